@@ -1,0 +1,4 @@
+//! Compiles an OpenAPI spec and a curation file into tool contracts, and contracts into Rust.
+
+mod diagnostic;
+mod model;

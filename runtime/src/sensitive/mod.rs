@@ -1,0 +1,1 @@
+//! Judges what is a secret, a regulated value or contact data.
