@@ -1,10 +1,272 @@
 //! Mistakes in the input: where each is, its cause and the next step.
+//!
+//! Passes push into one [`Diagnostics`] and carry on. The loader, which holds the files' text,
+//! turns what they found into [`Diagnostic`]s with lines and columns.
 
+use std::fmt::{self, Display};
 use std::sync::Arc;
+
+use serde::Serialize;
+
+/// How many characters of a long line are shown on each side of the caret.
+const EXCERPT_REACH: usize = 60;
 
 /// A node of an input file.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Origin {
     pub file: Arc<str>,
     pub pointer: String,
+}
+
+impl Origin {
+    /// The file as a whole.
+    pub fn root(file: impl Into<Arc<str>>) -> Self {
+        Self {
+            file: file.into(),
+            pointer: String::new(),
+        }
+    }
+
+    /// The member or item `key` of this node.
+    pub fn child(&self, key: impl Display) -> Self {
+        let key = key.to_string().replace('~', "~0").replace('/', "~1");
+        Self {
+            file: self.file.clone(),
+            pointer: format!("{}/{key}", self.pointer),
+        }
+    }
+}
+
+/// Collects the mistakes of one run.
+#[derive(Debug, Default)]
+pub(crate) struct Diagnostics {
+    pub findings: Vec<Finding>,
+}
+
+/// A diagnostic whose line is not known yet.
+#[derive(Debug)]
+pub(crate) struct Finding {
+    pub diagnostic: Diagnostic,
+    /// The byte of the text that is at fault, where there is no node to point at.
+    pub offset: Option<usize>,
+}
+
+impl Diagnostics {
+    pub fn error(&mut self, origin: &Origin, message: impl Into<String>, help: impl Into<String>) {
+        self.push(Severity::Error, origin, None, message.into(), help.into());
+    }
+
+    pub fn warning(
+        &mut self,
+        origin: &Origin,
+        message: impl Into<String>,
+        help: impl Into<String>,
+    ) {
+        self.push(Severity::Warning, origin, None, message.into(), help.into());
+    }
+
+    /// An error in text that could not be parsed.
+    pub fn error_at(
+        &mut self,
+        file: &Origin,
+        offset: Option<usize>,
+        message: String,
+        help: String,
+    ) {
+        self.push(Severity::Error, file, offset, message, help);
+    }
+
+    pub fn has_errors(&self) -> bool {
+        self.findings
+            .iter()
+            .any(|finding| finding.diagnostic.is_error())
+    }
+
+    fn push(
+        &mut self,
+        severity: Severity,
+        origin: &Origin,
+        offset: Option<usize>,
+        message: String,
+        help: String,
+    ) {
+        let diagnostic = Diagnostic {
+            file: origin.file.to_string(),
+            position: None,
+            pointer: origin.pointer.clone(),
+            severity,
+            message,
+            help,
+        };
+        self.findings.push(Finding { diagnostic, offset });
+    }
+}
+
+/// An error or a warning about a spec or a curation file.
+///
+/// It displays as the Rust compiler's diagnostics do, sorts by file and position, and serializes as
+/// `{file, line, column, pointer, severity, message, help}`, less what is not known.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Diagnostic {
+    file: String,
+    #[serde(flatten)]
+    position: Option<Position>,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pointer: String,
+    severity: Severity,
+    message: String,
+    help: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Severity {
+    Error,
+    Warning,
+}
+
+impl Diagnostic {
+    /// Whether this stops the run. A warning does not.
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+
+    /// What is wrong.
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+
+    /// What to do about it.
+    pub fn help(&self) -> &str {
+        &self.help
+    }
+
+    /// `file:line:column`, or `file#/json/pointer` where there is no line.
+    pub fn location(&self) -> String {
+        match &self.position {
+            Some(Position { line, column, .. }) => format!("{}:{line}:{column}", self.file),
+            None if self.pointer.is_empty() => self.file.clone(),
+            None => format!("{}#{}", self.file, self.pointer),
+        }
+    }
+
+    pub(crate) fn file(&self) -> &str {
+        &self.file
+    }
+
+    pub(crate) fn pointer(&self) -> &str {
+        &self.pointer
+    }
+
+    pub(crate) fn place(&mut self, position: Position) {
+        self.position = Some(position);
+    }
+}
+
+impl Display for Diagnostic {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let severity = if self.is_error() { "error" } else { "warning" };
+        write!(f, "{severity}: {}", printable(&self.message))?;
+        let number = self
+            .position
+            .as_ref()
+            .map(|position| position.line.to_string());
+        let gutter = " ".repeat(number.as_ref().map_or(1, String::len));
+        if !self.file.is_empty() {
+            write!(f, "\n{gutter}--> {}", printable(&self.location()))?;
+        }
+        if let Some(Position {
+            line,
+            excerpt,
+            caret,
+            ..
+        }) = &self.position
+        {
+            let indent = " ".repeat(*caret);
+            write!(f, "\n{gutter} |\n{line} | {excerpt}\n{gutter} | {indent}^")?;
+        }
+        if !self.help.is_empty() {
+            write!(f, "\nhelp: {}", printable(&self.help))?;
+        }
+        Ok(())
+    }
+}
+
+/// A place in a file, with the text around it. Lines and columns count from one.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub(crate) struct Position {
+    line: usize,
+    column: usize,
+    #[serde(skip)]
+    excerpt: String,
+    /// How many characters of the excerpt come before the place.
+    #[serde(skip)]
+    caret: usize,
+}
+
+impl Position {
+    /// `before` and `after` are the file's text on each side of the place.
+    pub fn new(line: usize, column: usize, before: &str, after: &str) -> Self {
+        let left: Vec<char> = clip(before.chars().rev());
+        let right: Vec<char> = clip(after.chars());
+        let excerpt: String = left.iter().rev().chain(&right).collect();
+        Self {
+            line,
+            column,
+            excerpt: printable(&excerpt),
+            caret: left.len(),
+        }
+    }
+}
+
+/// The characters up to the end of the line, cut short because a minified file is one line.
+fn clip(characters: impl Iterator<Item = char>) -> Vec<char> {
+    let line = characters.take_while(|character| !matches!(character, '\n' | '\r'));
+    let mut kept: Vec<char> = line.take(EXCERPT_REACH + 1).collect();
+    if kept.len() > EXCERPT_REACH {
+        kept.truncate(EXCERPT_REACH);
+        kept.extend(['.'; 3]);
+    }
+    kept
+}
+
+/// Text from a spec must not drive the terminal, or start a line that Cargo would obey.
+fn printable(text: &str) -> String {
+    text.replace(char::is_control, " ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn warning(origin: &Origin) -> Diagnostic {
+        let mut diagnostics = Diagnostics::default();
+        diagnostics.warning(origin, "too \x1b[1msmall", "raise it");
+        assert!(!diagnostics.has_errors());
+        diagnostics.findings.remove(0).diagnostic
+    }
+
+    #[test]
+    fn shows_the_line_with_a_caret() {
+        let mut diagnostic = warning(&Origin::root("a.yaml"));
+        diagnostic.place(Position::new(12, 7, "a: 1\nsize: ", "0\r\nb: 2"));
+        assert_eq!(
+            diagnostic.to_string(),
+            "warning: too  [1msmall\n  --> a.yaml:12:7\n   |\n12 | size: 0\n   |       ^\nhelp: raise it"
+        );
+    }
+
+    #[test]
+    fn clips_a_minified_line() {
+        let long = "é".repeat(10_000);
+        let position = Position::new(1, 10_001, &long, &long);
+        assert_eq!(position.excerpt.chars().count(), 2 * (EXCERPT_REACH + 3));
+        assert_eq!(position.caret, EXCERPT_REACH + 3);
+    }
+
+    #[test]
+    fn falls_back_to_the_pointer() {
+        let origin = Origin::root("a.json").child("/a~b").child(0);
+        assert_eq!(warning(&origin).location(), "a.json#/~1a~0b/0");
+    }
 }
