@@ -1,0 +1,122 @@
+//! Weighs a field's name against the rest that a spec says of it. The entry point is
+//! [`judge_declared`].
+
+use super::description::{Prose, subject};
+use super::name::{fits, read_name};
+use super::vocabulary::Verdict::{self, Certain, Harmless, Likely, Possible, Unknown};
+use super::vocabulary::{ACCOUNT, EMAIL, PAGING, PERSON_ID, finding};
+use super::words::{WordSet, words};
+use super::{Class, Field, Finding, Kind};
+
+const MARKED: Finding = finding(Class::Secret, "marked as secret in the spec");
+const MARKED_REGULATED: Finding = finding(Class::Regulated, "marked as personal data in the spec");
+const MARKED_PERSONAL: Finding = finding(Class::Personal, "marked as personal data in the spec");
+
+/// Formats of values that no secret takes.
+const PLAIN_FORMATS: [&str; 5] = ["date", "date-time", "time", "duration", "iri-reference"];
+
+/// Phrases that clear a field whatever its name.
+const DISCLAIMERS: &str = "not secret, not a secret, non secret, not sensitive, safe to share, \
+    last 4 digit, last four digit, last 4 char, last four char";
+
+/// Phrases that clear a field whose name leaves room for doubt.
+const OTHER_USES: &str = "paginat, paging, next page, next set of, page of results, more results, \
+    subsequent request, continuation, idempoten, cursor, public key, publishable, masked, kms, iam role";
+
+/// Phrases that confirm a doubtful name, for each kind of finding.
+const SIGNS_OF_SECRET: &str = "secret, password, authenticat, private key, api key, access token, \
+    bearer, credential, confidential, keep it safe, used to sign, to encrypt, to decrypt, \
+    authorization header, log in, sign in, only returned on creat, only once, one time";
+const SIGNS_OF_ACCOUNT: &str = "bank, iban, ach , checking, savings, routing, debit, sort code";
+const SIGNS_OF_PERSON_ID: &str = "social security, ssn, passport, national id, driver, driving, \
+    identity document, individual, government, person s, personal";
+const SIGNS_OF_CARD: &str = "card number, primary account number, credit card";
+
+/// Judges a property by its name, parent, shape, description and markers.
+pub fn judge_declared(field: &Field) -> Option<Finding> {
+    if field.kind == Kind::Boolean {
+        return None;
+    }
+    let name = read_name(field.name, field.parent);
+    let found = weigh(name, field)
+        .filter(|&found| fits(found, field.name, field.kind) && !has_plain_values(field, found));
+    found
+        .filter(|found| found.class != Class::Personal)
+        .or_else(|| by_marker(field, name, found))
+        .or(found)
+}
+
+/// A listed value or a date cannot be a secret, though it can be personal.
+fn has_plain_values(field: &Field, found: Finding) -> bool {
+    field.enumerated || found.class != Class::Personal && PLAIN_FORMATS.contains(&field.format)
+}
+
+fn weigh(name: Verdict, field: &Field) -> Option<Finding> {
+    match name {
+        Harmless => return None,
+        Certain(found) | Likely(found) if found.class == Class::Personal => return Some(found),
+        Unknown if field.format == "email" => return Some(EMAIL),
+        _ => {}
+    }
+    let prose = || Prose::new(field.description);
+    let (found, doubts) = match (name, subject(field.description)) {
+        (Certain(found), Harmless) if is_reference(&prose()) => (found, None),
+        (Certain(found), _) => (found, Some(DISCLAIMERS)),
+        (_, Harmless) => return None,
+        (Likely(found), Certain(_)) => (found, Some(DISCLAIMERS)),
+        (Likely(found), _) | (_, Certain(found)) => (found, Some(OTHER_USES)),
+        (Possible(_), Likely(found)) if found.class != Class::Personal => (found, Some(OTHER_USES)),
+        (Possible(found), _) if prose().mentions(signs_of(found)) => (found, Some(OTHER_USES)),
+        _ => return None,
+    };
+    let prose = prose();
+    (!prose.mentions(doubts?) && !prose.mentions(DISCLAIMERS)).then_some(found)
+}
+
+/// Whether a field that is named for a secret only points to one, or is a setting about it.
+fn is_reference(prose: &Prose) -> bool {
+    prose.mentions("name of, arn, id of, identifier of, resource name, reference, path to, whether, url of, uri of")
+}
+
+fn signs_of(found: Finding) -> &'static str {
+    match found {
+        ACCOUNT => SIGNS_OF_ACCOUNT,
+        PERSON_ID => SIGNS_OF_PERSON_ID,
+        _ if found.class == Class::Regulated => SIGNS_OF_CARD,
+        _ => SIGNS_OF_SECRET,
+    }
+}
+
+/// `personal` is what the name and the description found, if anything.
+fn by_marker(field: &Field, name: Verdict, personal: Option<Finding>) -> Option<Finding> {
+    static PAGE_WORDS: WordSet = WordSet::new(PAGING);
+    let marker = field
+        .marker
+        .or((field.format == "password").then_some("password"))?;
+    if field.kind == Kind::Object || name == Harmless && PAGE_WORDS.has_any(words(field.name)) {
+        return None;
+    }
+    match marker {
+        "x-twilio" => personal.or(Some(MARKED_PERSONAL)),
+        "x-pii" => personal.or(Some(MARKED_REGULATED)),
+        "password" | "writeOnly" => {
+            (personal.is_none() && bears_out_hint(field, name)).then_some(MARKED)
+        }
+        _ => Some(MARKED),
+    }
+}
+
+/// Specs put `format: password` and `writeOnly` on much that is merely private or not stored. So
+/// these count only if the description agrees, or if there is nothing else to go by.
+fn bears_out_hint(field: &Field, name: Verdict) -> bool {
+    if field.enumerated || field.kind == Kind::Number {
+        return false;
+    }
+    let prose = Prose::new(field.description);
+    match name {
+        _ if prose.mentions(OTHER_USES) => false,
+        Harmless => prose.mentions("signed url, presigned"),
+        Unknown => field.description.is_empty() || prose.mentions(SIGNS_OF_SECRET),
+        Certain(_) | Likely(_) | Possible(_) => subject(field.description) != Harmless,
+    }
+}

@@ -1,0 +1,233 @@
+//! Judges a field by its name and its parent's. The entry point is [`judge_name`].
+
+use std::sync::LazyLock;
+
+use foldhash::{HashMap, HashSet};
+
+use super::vocabulary::{
+    CODE, ENDINGS, FORMS, KEY, PAIR_NAMES, PAIR_VALUES, PARTIAL, PASSWORD, PREPOSITIONS, RULES,
+    SECRET, SHORT_ENDINGS, SWITCHES, TOKEN, Verdict, WRAPPERS,
+};
+use super::words::{Phrase, Word, WordSet, is_plural, trim_end, words};
+use super::{Class, Finding, Kind};
+
+/// Judges a field of which nothing but the name, the parent and the shape is known.
+pub fn judge_name(name: &str, parent: &str, kind: Kind) -> Option<Finding> {
+    let finding = match read_name(name, parent) {
+        Verdict::Certain(finding) | Verdict::Likely(finding) => finding,
+        // Among variables, `MAILER_KEY` is far more often a secret than an identifier.
+        Verdict::Possible(KEY) if is_variable(name) => KEY,
+        _ => return None,
+    };
+    fits(finding, name, kind).then_some(finding)
+}
+
+/// Whether this member of an object may hold the name of a name/value pair.
+pub fn is_pair_name(key: &str) -> bool {
+    words(key).last().is_some_and(|word| PAIR_NAMES.has(word))
+}
+
+/// Whether this member of an object may hold the value of a name/value pair.
+pub fn is_pair_value(key: &str) -> bool {
+    // A type may follow, as in `valueString`.
+    let last = words(key)
+        .filter(|&word| word != const { Word::new("string") })
+        .last();
+    last.is_some_and(|word| PAIR_VALUES.has(word))
+}
+
+/// Whether a value of this shape can be what the finding says.
+pub(super) fn fits(finding: Finding, name: &str, kind: Kind) -> bool {
+    let plural = is_plural(name.as_bytes());
+    match (kind, finding.class) {
+        (Kind::Boolean, _) => false,
+        (Kind::Text | Kind::Unknown, _) | (_, Class::Personal) => true,
+        (Kind::Object, _) | (Kind::Map, Class::Regulated) => false,
+        (Kind::Number, Class::Regulated) => !plural,
+        // A number under any other secret name counts or identifies secrets.
+        (Kind::Number, Class::Secret) => finding == CODE || (finding == PASSWORD && !plural),
+        // `secrets` and `Secret.data` hold nothing else, but `secret` and `credentials` are records.
+        (Kind::Map, Class::Secret) => {
+            let holds_values = plural || words(name).last().is_some_and(|word| FORMS.has(word));
+            holds_values && [SECRET, PASSWORD, KEY].contains(&finding)
+        }
+    }
+}
+
+fn is_variable(name: &str) -> bool {
+    name.ends_with("_KEY") && !name.bytes().any(|byte| byte.is_ascii_lowercase())
+}
+
+/// What a name says of its value, whatever the value's shape.
+pub(super) fn read_name(name: &str, parent: &str) -> Verdict {
+    let phrase = phrase_of(words(name));
+    let verdict = read_phrase(phrase.words(), parent);
+    match verdict {
+        // Bare `tokens` are more often pieces of text or coins.
+        Verdict::Likely(TOKEN) if is_plural(name.as_bytes()) => Verdict::Possible(TOKEN),
+        _ => verdict,
+    }
+}
+
+/// Collects words up to a preposition, and parts those that were written without a break.
+pub(super) fn phrase_of(words: impl Iterator<Item = Word>) -> Phrase {
+    let mut phrase = Phrase::default();
+    for word in words {
+        if !phrase.words().is_empty() && PREPOSITIONS.has(word) {
+            break;
+        }
+        INDEX.push_parted(&mut phrase, word);
+    }
+    phrase
+}
+
+pub(super) fn read_phrase(name: &[Word], parent: &str) -> Verdict {
+    let verdict = match trim_end(name, &FORMS) {
+        [] if name.is_empty() => Verdict::Unknown,
+        [] => read_form(name, parent),
+        // A form can be a head itself, as in `connection_string`.
+        core => match name
+            .get(..=core.len())
+            .map(|longer| apply_rules(longer, parent))
+        {
+            Some(verdict @ (Verdict::Certain(_) | Verdict::Likely(_))) => verdict,
+            _ => apply_rules(core, parent),
+        },
+    };
+    match verdict {
+        Verdict::Certain(finding) | Verdict::Likely(finding) | Verdict::Possible(finding)
+            if is_cleared(name, finding) =>
+        {
+            Verdict::Harmless
+        }
+        _ => verdict,
+    }
+}
+
+/// Whether the name is of a switch or of a harmless part, like `has_password` or `masked_pan`.
+fn is_cleared(name: &[Word], finding: Finding) -> bool {
+    matches!(name, [first, _, ..] if SWITCHES.has(*first))
+        || finding.class != Class::Personal
+            && finding != PASSWORD
+            && PARTIAL.has_any(name.iter().copied())
+}
+
+/// A name such as `value` or `data` means whatever its parent means.
+fn read_form(name: &[Word], parent: &str) -> Verdict {
+    let parent = phrase_of(words(parent));
+    let subject = trim_end(parent.words(), &WRAPPERS);
+    match apply_rules(subject, "") {
+        _ if !name.iter().any(|&word| WHOLE_VALUES.has(word)) => Verdict::Unknown,
+        Verdict::Certain(finding) | Verdict::Likely(finding) if !is_cleared(subject, finding) => {
+            Verdict::Likely(finding)
+        }
+        Verdict::Possible(finding) => Verdict::Possible(finding),
+        _ => Verdict::Unknown,
+    }
+}
+
+static WHOLE_VALUES: WordSet = WordSet::new(
+    "value val text string data content raw plain plaintext cleartext hash pem json primary secondary",
+);
+
+fn apply_rules(name: &[Word], parent: &str) -> Verdict {
+    let Some((head, before)) = name.split_last() else {
+        return Verdict::Unknown;
+    };
+    let Some(rules) = INDEX.rules.get(head) else {
+        return Verdict::Unknown;
+    };
+    let parent = phrase_of(words(parent));
+    let subject = trim_end(parent.words(), &WRAPPERS);
+    // `ApiKey.key` is an API key, as surely as `api_key` is.
+    let repeated = subject.strip_suffix(&[*head]);
+    let own = [before.last(), trim_end(before, &FORMS).last()];
+    let inherited = repeated
+        .unwrap_or(subject)
+        .last()
+        .filter(|_| own[1].is_none());
+
+    for rule in rules {
+        let context = before.iter().chain(if rule.reads_parent(before) {
+            parent.words()
+        } else {
+            &[]
+        });
+        if !rule.within.is_empty() && !rule.within.has_any(context.copied()) {
+            continue;
+        }
+        if rule.after.is_empty() || rule.after.has_any(own.into_iter().flatten().copied()) {
+            return rule.verdict;
+        }
+        if inherited.is_some_and(|&word| rule.after.has(word)) {
+            // The parent is weaker evidence: `Account.key` is seldom an account key.
+            return match rule.verdict {
+                Verdict::Certain(finding) => Verdict::Likely(finding),
+                Verdict::Likely(KEY) if repeated.is_none() => Verdict::Possible(KEY),
+                verdict => verdict,
+            };
+        }
+    }
+    Verdict::Unknown
+}
+
+struct IndexedRule {
+    after: WordSet,
+    within: WordSet,
+    verdict: Verdict,
+}
+
+impl IndexedRule {
+    /// A parent clears only a bare name: `PublicApp.key` may be public, `PublicApp.api_key` is not.
+    fn reads_parent(&self, before_head: &[Word]) -> bool {
+        self.verdict != Verdict::Harmless || before_head.is_empty()
+    }
+}
+
+/// The rules by head, so that the usual name costs one failed look-up.
+#[derive(Default)]
+struct Index {
+    rules: HashMap<Word, Vec<IndexedRule>>,
+    known: HashSet<Word>,
+}
+
+static INDEX: LazyLock<Index> = LazyLock::new(|| {
+    let mut index = Index::default();
+    for rule in RULES {
+        index.known.extend(
+            [rule.heads, rule.after, rule.within]
+                .into_iter()
+                .flat_map(words),
+        );
+        for head in words(rule.heads) {
+            index.rules.entry(head).or_default().push(IndexedRule {
+                after: WordSet::new(rule.after),
+                within: WordSet::new(rule.within),
+                verdict: rule.verdict,
+            });
+        }
+    }
+    index
+});
+
+impl Index {
+    fn push_parted(&self, phrase: &mut Phrase, word: Word) {
+        match self.part(word) {
+            Some((stem, ending)) => {
+                phrase.push(stem);
+                phrase.push(ending);
+            }
+            None => phrase.push(word),
+        }
+    }
+
+    fn part(&self, word: Word) -> Option<(Word, Word)> {
+        let split = |&ending: &Word| Some((word.strip_suffix(ending)?.singular(), ending));
+        let known = |(stem, _): &(Word, Word)| self.known.contains(stem);
+        let parts = ENDINGS
+            .iter()
+            .find_map(split)
+            .or_else(|| SHORT_ENDINGS.iter().filter_map(split).find(known))?;
+        (!self.rules.contains_key(&word)).then_some(parts)
+    }
+}

@@ -1,0 +1,108 @@
+//! Card numbers and US social security numbers in prose. The entry point is [`Scan::number`].
+
+use std::ops::{Range, RangeInclusive};
+
+use super::{Scan, is_word, skip, skip_back};
+
+/// The first four digits that card networks issue, and the lengths that go with them.
+const ISSUERS: [(RangeInclusive<u32>, &[usize]); 10] = [
+    (4000..=4999, &[16, 19]), // Visa
+    (5100..=5599, &[16]),     // Mastercard
+    (2221..=2720, &[16]),     // Mastercard
+    (3400..=3499, &[15]),     // American Express
+    (3700..=3799, &[15]),     // American Express
+    (3000..=3059, &[14]),     // Diners Club
+    (3600..=3699, &[14]),     // Diners Club
+    (3528..=3589, &[16]),     // JCB
+    (6011..=6011, &[16]),     // Discover
+    (6200..=6599, &[16, 19]), // UnionPay, Discover
+];
+
+/// How cards print their digits, longest first.
+const GROUPINGS: [&[usize]; 4] = [&[4, 4, 4, 4, 3], &[4, 4, 4, 4], &[4, 6, 5], &[4, 6, 4]];
+
+impl Scan<'_> {
+    /// Looks at a word that starts with a digit.
+    pub(super) fn number(&mut self, word: Range<usize>) -> Option<usize> {
+        let start = word.start;
+        let digits = skip(self.bytes, start, |byte| byte.is_ascii_digit()) - start;
+        let end = match digits {
+            3 => self
+                .groups_end(start, &[3, 2, 4])
+                .filter(|&end| is_ssn(&self.bytes[start..end])),
+            4 => GROUPINGS
+                .iter()
+                .filter_map(|groups| self.groups_end(start, groups))
+                .find(|&end| is_card(&self.bytes[start..end])),
+            14..=19 if digits == word.len() && self.is_in_prose(&word) => {
+                is_card(&self.bytes[word.clone()]).then_some(word.end)
+            }
+            _ => None,
+        }?;
+        self.withhold(start..end)
+    }
+
+    /// Where groups of digits of these lengths end, if the same space or dash stands between them.
+    fn groups_end(&self, start: usize, groups: &[usize]) -> Option<usize> {
+        let separator = self
+            .byte(start + groups[0])
+            .filter(|byte| b" -".contains(byte))?;
+        let mut end = start + groups[0];
+        for &length in &groups[1..] {
+            let group = self.bytes.get(end + 1..end + 1 + length)?;
+            if self.bytes[end] != separator || !group.iter().all(u8::is_ascii_digit) {
+                return None;
+            }
+            end += 1 + length;
+        }
+        (!self.byte(end).is_some_and(is_word)).then_some(end)
+    }
+
+    /// One long id in ten passes the card check. So unbroken digits count only between words, and
+    /// not alone, in a URL, in a fraction, in quotes or after "id".
+    fn is_in_prose(&self, digits: &Range<usize>) -> bool {
+        let opens = self
+            .byte_before(digits.start)
+            .is_none_or(|byte| byte.is_ascii_whitespace() || b"(:".contains(&byte));
+        let closes = match self.ahead(digits.end, 2) {
+            [b'.' | b',', next] => !is_word(*next),
+            [byte, ..] => !b"/@".contains(byte),
+            [] => digits.start > 0,
+        };
+        let label = &self.bytes[..skip_back(self.bytes, digits.start, 4, |byte| !is_word(byte))];
+        opens
+            && closes
+            && !matches!(
+                label,
+                [.., b' ' | b'_' | b'"', b'i', b'd'] | b"id" | [.., b'I', b'd' | b'D']
+            )
+    }
+}
+
+fn is_card(number: &[u8]) -> bool {
+    let digits = || {
+        number
+            .iter()
+            .filter(|byte| byte.is_ascii_digit())
+            .map(|byte| u32::from(byte - b'0'))
+    };
+    let issuer = digits().take(4).fold(0, |value, digit| value * 10 + digit);
+    let length = digits().count();
+    let luhn = |(place, digit): (usize, u32)| {
+        if place % 2 == 1 {
+            digit * 2 % 10 + digit / 5
+        } else {
+            digit
+        }
+    };
+    ISSUERS
+        .iter()
+        .any(|(issuers, lengths)| issuers.contains(&issuer) && lengths.contains(&length))
+        && digits().rev().enumerate().map(luhn).sum::<u32>() % 10 == 0
+}
+
+/// Whether `AAA-GG-SSSS` is a number that can have been issued.
+fn is_ssn(number: &[u8]) -> bool {
+    let (area, group, serial) = (&number[..3], &number[4..6], &number[7..]);
+    number[3] == b'-' && !matches!(area, b"000" | b"666") && group != b"00" && serial != b"0000"
+}
