@@ -1,4 +1,5 @@
 //! Compiles an OpenAPI spec and a curation file into tool contracts, and contracts into Rust.
 
+mod credential_use;
 mod diagnostic;
 mod model;

@@ -1,0 +1,14 @@
+//! Finds the operations, parameters and properties of an API that deal in credentials.
+//!
+//! The entry points are [`credential_operation`], [`is_credential_parameter`] and
+//! [`judge_property`]. What counts as the name of a secret is the runtime's `sensitive` module's
+//! to say.
+
+mod action;
+mod operation;
+mod parameter;
+mod property;
+
+pub(crate) use operation::credential_operation;
+pub(crate) use parameter::is_credential_parameter;
+pub(crate) use property::judge_property;
