@@ -8,6 +8,8 @@ mod action;
 mod operation;
 mod parameter;
 mod property;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use operation::credential_operation;
 pub(crate) use parameter::is_credential_parameter;

@@ -1,12 +1,15 @@
 //! Decides whether an operation hands out or replaces a credential. The entry point is
 //! [`credential_operation`].
 
+use std::cell::LazyCell;
+
 use openapi2mcp_runtime::contract::{Schema, Type};
-use openapi2mcp_runtime::sensitive::Class;
+use openapi2mcp_runtime::sensitive::{Class, WordSet, words};
 
 use super::action::{Action, Object, Verb, actions};
+use super::parameter::is_credential_parameter;
 use super::property::{judge_property, visit};
-use crate::model::{Api, Operation};
+use crate::model::{Api, Content, Operation};
 
 /// How many properties of one reply or body are read. Schemas may be huge, and form loops.
 const MOST_PROPERTIES: usize = 120;
@@ -17,93 +20,130 @@ const DEEPEST: usize = 2;
 /// A reply with a secret and at most this many values in all exists to carry the secret.
 const SMALL_REPLY: usize = 5;
 
+/// Steps of a path under which an API keeps its sign-in and its credentials.
+static AREAS: WordSet = WordSet::new("auth authentication oauth login credential password mfa");
+
+/// Inputs that only the token and authorization endpoints of OAuth take.
+const OAUTH_INPUTS: [&[&str]; 2] = [&["grant_type"], &["response_type", "client_id"]];
+
 /// Why the operation must not be a tool: it signs in, or it issues, exchanges, reveals, rotates or
 /// resets a credential.
 pub(crate) fn credential_operation(api: &Api, operation: &Operation) -> Option<String> {
-    let actions = actions(operation);
-    let only_ends_or_tests = actions.iter().any(|action| action.verb == Verb::Other);
     if matches!(operation.method.as_str(), "DELETE" | "HEAD" | "OPTIONS") {
         return None;
     }
     let successes = operation
         .replies
         .iter()
-        .filter(|reply| reply.status.starts_with('2'));
-    let reply = Contents::of(
-        api,
-        successes
-            .filter_map(|reply| reply.contents.first())
-            .map(|content| &content.schema),
-    );
-    let by_name = actions
-        .iter()
-        .filter(|_| !only_ends_or_tests)
-        .find_map(|action| judge_action(action, &reply));
-    let reason = by_name
-        .or_else(|| takes_a_grant(api, operation).then_some("exchanges a grant for a token"));
-    match (reason, reply.secret) {
-        (Some(reason), _) => Some(format!("it {reason}")),
-        (None, Some(secret)) if reply.values <= SMALL_REPLY && !reply.has_list => {
-            Some(format!("it exists to return a credential, `{secret}`"))
-        }
-        _ => None,
+        .filter(|reply| reply.status.starts_with('2') || reply.status == "default");
+    let reply = Contents::of(api, successes.flat_map(|reply| &reply.contents).next());
+    if let Some(reason) = by_purpose(api, operation, &reply) {
+        return Some(format!("it {reason}"));
     }
+    let is_small = reply.values <= SMALL_REPLY && !reply.has_list;
+    let is_grant = operation.method == "POST" && reply.has_token_terms;
+    let secret = reply.secret.filter(|_| is_small || is_grant)?;
+    Some(format!("it exists to return a credential, `{secret}`"))
 }
 
-fn judge_action(action: &Action, reply: &Contents) -> Option<&'static str> {
+fn by_purpose(api: &Api, operation: &Operation, reply: &Contents) -> Option<&'static str> {
+    if is_oauth_endpoint(api, operation) {
+        return Some("is a step of an OAuth flow");
+    }
+    let actions = actions(operation);
+    if actions.iter().any(|action| action.verb == Verb::Other) {
+        return None;
+    }
+    let takes_secret = LazyCell::new(|| Contents::of(api, body_of(operation)).foreign_secret);
+    actions
+        .iter()
+        .find_map(|action| judge_action(action, reply, || *takes_secret))
+        .or_else(|| {
+            let route = operation
+                .path
+                .split('/')
+                .filter(|step| !step.contains(['{', '-', '_', '.']));
+            let is_in_area = AREAS.has_any(route.filter_map(|step| words(step).last()));
+            (is_in_area && operation.method == "POST" && (reply.secret.is_some() || *takes_secret))
+                .then_some("passes a secret to or from the API's sign-in")
+        })
+}
+
+fn judge_action(
+    action: &Action,
+    reply: &Contents,
+    takes_secret: impl Fn() -> bool,
+) -> Option<&'static str> {
+    use Object::{Client, Credential, Doubtful, Password, Unlikely};
+    use Verb::{Change, Issue, Read, Rotate, SignIn};
+
     let returns_secret = reply.secret.is_some();
-    match (action.verb, action.object) {
-        (Verb::SignIn, _) => Some("signs in"),
-        (Verb::Other, _) | (_, Object::Other) => None,
-        (Verb::Rotate | Verb::Issue | Verb::Change, Object::Password) => {
-            Some("sets or resets a password")
+    Some(match (action.verb, action.object) {
+        (SignIn, _) => "signs in",
+        (Rotate | Issue | Change, Password) => "sets or resets a password",
+        (Rotate, Credential | Doubtful | Unlikely) => "rotates or resets a credential",
+        (Issue, Credential) => "issues a credential",
+        (Issue, Doubtful) if returns_secret || takes_secret() => "issues a credential",
+        (Issue, Client) if returns_secret => "issues a client secret",
+        (Issue, Unlikely)
+            if reply
+                .secret
+                .is_some_and(|name| name.to_lowercase().contains("token")) =>
+        {
+            "issues a token"
         }
-        (Verb::Rotate, _) => Some("rotates or resets a credential"),
-        (Verb::Issue, Object::Credential) => Some("issues a credential"),
-        (Verb::Issue, _) if returns_secret => Some("issues a credential"),
-        (Verb::Read | Verb::Change, _) if returns_secret => Some("reveals a credential"),
+        (Change, Credential | Doubtful) if takes_secret() => "replaces a credential",
+        (Read | Change, Password | Credential | Doubtful) if returns_secret => {
+            "reveals a credential"
+        }
         // Only a declared reply can show that it holds facts about credentials and nothing more.
-        (Verb::Read, Object::Credential | Object::Password) if reply.values <= 1 => {
-            Some("may reveal a credential")
+        (Read, Password | Credential) if reply.values <= 1 => "may reveal a credential",
+        _ => return None,
+    })
+}
+
+fn body_of(operation: &Operation) -> Option<&Content> {
+    operation.body.as_ref()?.contents.first()
+}
+
+fn is_oauth_endpoint(api: &Api, operation: &Operation) -> bool {
+    let takes = |name: &&str| {
+        let mut found = operation
+            .parameters
+            .iter()
+            .any(|parameter| parameter.name == *name);
+        if let Some(body) = body_of(operation) {
+            visit(api, &body.schema, &mut |node| {
+                found |= node.properties.contains_key(*name)
+            });
         }
-        (Verb::Issue | Verb::Read | Verb::Change, _) => None,
-    }
+        found
+    };
+    let path = operation.path.trim_end_matches('/');
+    path.contains("oauth") && path.ends_with("/authorize")
+        || OAUTH_INPUTS.iter().any(|inputs| inputs.iter().all(takes))
 }
 
-/// Whether this is an OAuth token endpoint, whatever it is called.
-fn takes_a_grant(api: &Api, operation: &Operation) -> bool {
-    let mut found = operation
-        .parameters
-        .iter()
-        .any(|parameter| parameter.name == "grant_type");
-    if let Some(content) = operation
-        .body
-        .as_ref()
-        .and_then(|body| body.contents.first())
-    {
-        visit(api, &content.schema, &mut |node| {
-            found |= node.properties.contains_key("grant_type")
-        });
-    }
-    found
-}
-
-/// What the upper levels of a reply hold.
+/// What the upper levels of a reply or a body hold.
 #[derive(Default)]
 struct Contents<'a> {
     /// The name of the first secret.
     secret: Option<&'a str>,
     /// How many properties hold no further ones.
     values: usize,
+    /// Whether a secret is more than the caller's own credential, which some bodies always carry.
+    foreign_secret: bool,
+    /// Whether there is a lifetime or a type beside a token, as in the reply of a token endpoint.
+    has_token_terms: bool,
     has_list: bool,
     properties: usize,
 }
 
 impl<'a> Contents<'a> {
-    fn of(api: &'a Api, schemas: impl Iterator<Item = &'a Schema>) -> Self {
+    fn of(api: &'a Api, content: Option<&'a Content>) -> Self {
         let mut contents = Self::default();
-        for schema in schemas.take(2) {
-            contents.add(api, "", schema, 0);
+        if let Some(content) = content {
+            contents.add(api, "", &content.schema, 0);
         }
         contents
     }
@@ -113,7 +153,7 @@ impl<'a> Contents<'a> {
         let mut is_object = false;
         visit(api, schema, &mut |node| {
             parent = node.reference.as_deref().unwrap_or(parent);
-            self.has_list |= depth == 0 && node.kind == Some(Type::Array);
+            self.has_list |= depth <= 1 && node.kind == Some(Type::Array);
             is_object |= !node.properties.is_empty();
             for (name, property) in &node.properties {
                 if depth > DEEPEST || self.properties == MOST_PROPERTIES {
@@ -125,7 +165,12 @@ impl<'a> Contents<'a> {
                     .is_some_and(|found| found.class == Class::Secret)
                 {
                     self.secret.get_or_insert(name);
+                    self.foreign_secret |=
+                        depth > 0 || !is_credential_parameter(name, property, None);
                 }
+                self.has_token_terms |= ["expires in", "token type"]
+                    .iter()
+                    .any(|term| words(name).eq(words(term)));
                 let is_value = !self.add(api, name, property, depth + 1);
                 self.values += usize::from(is_value);
             }

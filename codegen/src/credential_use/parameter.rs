@@ -9,7 +9,10 @@ use super::property::{add_notes, scalar_kind};
 use crate::model::Location;
 
 /// The names that APIs give the caller's credential, without their separators.
-const USUAL_NAMES: [&str; 16] = [
+const USUAL_NAMES: [&str; 19] = [
+    "accesskey",
+    "apptoken",
+    "usertoken",
     "apikey",
     "apitoken",
     "apisecret",
@@ -89,14 +92,14 @@ pub(crate) fn is_credential_parameter(
     let snake = name.to_snake_case();
     let joined = snake.trim_start_matches("x_").replace('_', "");
     let is_usual = USUAL_NAMES.contains(&joined.as_str());
+    let ends_as_usual = USUAL_NAMES.iter().any(|usual| joined.ends_with(usual));
     let is_secret = judge_declared(&field).is_some_and(|found| found.class == Class::Secret);
     let is_bare = matches!(joined.as_str(), "token" | "key" | "auth");
 
     match location {
-        Some(Location::Header | Location::Cookie) if is_usual => true,
+        Some(Location::Header | Location::Cookie) if ends_as_usual => kind != Kind::Boolean,
         Some(Location::Header | Location::Cookie) => {
-            let is_vendor_key =
-                snake.starts_with("x_") && description.is_empty() && is_secret_variable(name);
+            let is_vendor_key = snake.starts_with("x_") && is_secret_variable(name);
             (is_secret || is_vendor_key)
                 && !snake.contains("encryption")
                 && (says(&CALLER) || !says(&SUBJECT))
@@ -109,7 +112,6 @@ pub(crate) fn is_credential_parameter(
         }
         _ if says(&SUBJECT) && !description.starts_with("your ") => false,
         Some(_) => {
-            let ends_as_usual = USUAL_NAMES.iter().any(|usual| joined.ends_with(usual));
             is_secret
                 && (ends_as_usual
                     || says(&CALLER)

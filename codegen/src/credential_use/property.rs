@@ -1,7 +1,7 @@
 //! Describes a property to the runtime's judge. The entry point is [`judge_property`].
 
 use openapi2mcp_runtime::contract::{Schema, Type};
-use openapi2mcp_runtime::sensitive::{Field, Finding, Kind, judge_declared};
+use openapi2mcp_runtime::sensitive::{Class, Field, Finding, Kind, judge_declared};
 
 use crate::model::Api;
 
@@ -21,8 +21,10 @@ pub(crate) fn judge_property(
         ..Field::default()
     };
     let mut shape: Option<(Kind, bool)> = None;
+    let mut may_be_object = false;
     visit(api, schema, &mut |node| {
         let kind = kind_of(api, node);
+        may_be_object |= kind == Some(Kind::Object);
         // An object's own notes are about its members.
         if kind != Some(Kind::Object) || std::ptr::eq(node, schema) {
             add_notes(&mut field, node);
@@ -36,7 +38,8 @@ pub(crate) fn judge_property(
         }
     });
     (field.kind, field.enumerated) = shape.unwrap_or_default();
-    judge_declared(&field)
+    // Text that may be expanded to a card or an account is its id, not its number.
+    judge_declared(&field).filter(|found| !(may_be_object && found.class == Class::Regulated))
 }
 
 /// Calls `each` on a schema and on what it stands for: its reference, its items and its branches.

@@ -4,7 +4,7 @@
 use super::description::{Prose, subject};
 use super::name::{fits, read_name};
 use super::vocabulary::Verdict::{self, Certain, Harmless, Likely, Possible, Unknown};
-use super::vocabulary::{ACCOUNT, EMAIL, PAGING, PERSON_ID, finding};
+use super::vocabulary::{ACCOUNT, CODE, EMAIL, PAGING, PERSON_ID, TOKEN, finding};
 use super::words::{WordSet, words};
 use super::{Class, Field, Finding, Kind};
 
@@ -17,17 +17,19 @@ const PLAIN_FORMATS: [&str; 5] = ["date", "date-time", "time", "duration", "iri-
 
 /// Phrases that clear a field whatever its name.
 const DISCLAIMERS: &str = "not secret, not a secret, non secret, not sensitive, safe to share, \
-    last 4 digit, last four digit, last 4 char, last four char";
+    last 4 digit, last four digit, last 4 char, last four char, last four of, last 4 of, number truncated, number masked";
 
 /// Phrases that clear a field whose name leaves room for doubt.
 const OTHER_USES: &str = "paginat, paging, next page, next set of, page of results, more results, \
-    subsequent request, continuation, idempoten, cursor, public key, publishable, masked, kms, iam role";
+    next batch, continuation, idempoten, optimistic, concurren, cursor, public key, public ssh, \
+    managed key, publishable, masked, kms, iam role";
 
 /// Phrases that confirm a doubtful name, for each kind of finding.
-const SIGNS_OF_SECRET: &str = "secret, password, authenticat, private key, api key, access token, \
+const SIGNS_OF_SECRET: &str = "secret, password, authenticat, private, api key, access token, \
     bearer, credential, confidential, keep it safe, used to sign, to encrypt, to decrypt, \
     authorization header, log in, sign in, only returned on creat, only once, one time";
-const SIGNS_OF_ACCOUNT: &str = "bank, iban, ach , checking, savings, routing, debit, sort code";
+const SIGNS_OF_ACCOUNT: &str = "bank, iban, ach , checking, savings, routing, debit, sort code, \
+    payment account, unmasked";
 const SIGNS_OF_PERSON_ID: &str = "social security, ssn, passport, national id, driver, driving, \
     identity document, individual, government, person s, personal";
 const SIGNS_OF_CARD: &str = "card number, primary account number, credit card";
@@ -38,8 +40,9 @@ pub fn judge_declared(field: &Field) -> Option<Finding> {
         return None;
     }
     let name = read_name(field.name, field.parent);
-    let found = weigh(name, field)
-        .filter(|&found| fits(found, field.name, field.kind) && !has_plain_values(field, found));
+    let found = weigh(name, field).filter(|&found| {
+        fits(found, field.name, name, field.kind) && !has_plain_values(field, found)
+    });
     found
         .filter(|found| found.class != Class::Personal)
         .or_else(|| by_marker(field, name, found))
@@ -62,10 +65,14 @@ fn weigh(name: Verdict, field: &Field) -> Option<Finding> {
     let (found, doubts) = match (name, subject(field.description)) {
         (Certain(found), Harmless) if is_reference(&prose()) => (found, None),
         (Certain(found), _) => (found, Some(DISCLAIMERS)),
+        // "A unique identifier that authenticates the client" is a credential all the same.
+        (Likely(found), Harmless) if proves_identity(&prose()) => (found, Some(OTHER_USES)),
         (_, Harmless) => return None,
-        (Likely(found), Certain(_)) => (found, Some(DISCLAIMERS)),
+        (Likely(_) | Possible(_), Certain(found)) => (found, Some(DISCLAIMERS)),
         (Likely(found), _) | (_, Certain(found)) => (found, Some(OTHER_USES)),
-        (Possible(_), Likely(found)) if found.class != Class::Personal => (found, Some(OTHER_USES)),
+        (Possible(found), Likely(described)) if described == found && found != TOKEN => {
+            (found, Some(OTHER_USES))
+        }
         (Possible(found), _) if prose().mentions(signs_of(found)) => (found, Some(OTHER_USES)),
         _ => return None,
     };
@@ -75,7 +82,12 @@ fn weigh(name: Verdict, field: &Field) -> Option<Finding> {
 
 /// Whether a field that is named for a secret only points to one, or is a setting about it.
 fn is_reference(prose: &Prose) -> bool {
-    prose.mentions("name of, arn, id of, identifier of, resource name, reference, path to, whether, url of, uri of")
+    prose.mentions("name of, arn, id of, identifier of, resource name, reference, path to, whether, url of, uri of, masked")
+}
+
+fn proves_identity(prose: &Prose) -> bool {
+    prose.mentions("authenticate, authentication, api call, api request, secret")
+        && !is_reference(prose)
 }
 
 fn signs_of(found: Finding) -> &'static str {
@@ -109,14 +121,17 @@ fn by_marker(field: &Field, name: Verdict, personal: Option<Finding>) -> Option<
 /// Specs put `format: password` and `writeOnly` on much that is merely private or not stored. So
 /// these count only if the description agrees, or if there is nothing else to go by.
 fn bears_out_hint(field: &Field, name: Verdict) -> bool {
-    if field.enumerated || field.kind == Kind::Number {
+    if field.enumerated
+        || field.kind == Kind::Number
+        || !["", "password", "byte"].contains(&field.format)
+    {
         return false;
     }
     let prose = Prose::new(field.description);
     match name {
         _ if prose.mentions(OTHER_USES) => false,
         Harmless => prose.mentions("signed url, presigned"),
-        Unknown => field.description.is_empty() || prose.mentions(SIGNS_OF_SECRET),
+        Unknown | Possible(CODE) => field.description.is_empty() || prose.mentions(SIGNS_OF_SECRET),
         Certain(_) | Likely(_) | Possible(_) => subject(field.description) != Harmless,
     }
 }

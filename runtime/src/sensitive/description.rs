@@ -10,7 +10,7 @@ use super::words::{Word, WordSet, words};
 /// Words that come before the subject: "Output only. Gets or sets the ...".
 static OPENERS: WordSet = WordSet::new(
     "the a an this your its their optional required output input only immutable deprecated read \
-     write readonly get set or specifies specify contain return represent provide hold define is \
+     write readonly get set or and specifies specify contain return represent provide hold define is \
      field property parameter attribute",
 );
 
@@ -19,7 +19,7 @@ static CLOSERS: WordSet = WordSet::new(
     "of for to in on at by as from with within into that which who where when if is are was will \
      can must should may used use using associated assigned issued generated returned provided \
      required needed obtained received sent given created stored containing identifying \
-     representing specified configured you we it the a an and such",
+     representing specified configured you we it the a an this and such",
 );
 
 /// Openings that describe a switch.

@@ -6,20 +6,21 @@ use foldhash::{HashMap, HashSet};
 
 use super::vocabulary::{
     CODE, ENDINGS, FORMS, KEY, PAIR_NAMES, PAIR_VALUES, PARTIAL, PASSWORD, PREPOSITIONS, RULES,
-    SECRET, SHORT_ENDINGS, SWITCHES, TOKEN, Verdict, WRAPPERS,
+    SECRET, SHORT_ENDINGS, SWITCHES, TOKEN, Verdict, WHOLE_VALUES, WRAPPERS,
 };
 use super::words::{Phrase, Word, WordSet, is_plural, trim_end, words};
 use super::{Class, Finding, Kind};
 
 /// Judges a field of which nothing but the name, the parent and the shape is known.
 pub fn judge_name(name: &str, parent: &str, kind: Kind) -> Option<Finding> {
-    let finding = match read_name(name, parent) {
+    let verdict = read_name(name, parent);
+    let finding = match verdict {
         Verdict::Certain(finding) | Verdict::Likely(finding) => finding,
         // Among variables, `MAILER_KEY` is far more often a secret than an identifier.
         Verdict::Possible(KEY) if is_variable(name) => KEY,
         _ => return None,
     };
-    fits(finding, name, kind).then_some(finding)
+    fits(finding, name, verdict, kind).then_some(finding)
 }
 
 /// Whether this member of an object may hold the name of a name/value pair.
@@ -37,15 +38,17 @@ pub fn is_pair_value(key: &str) -> bool {
 }
 
 /// Whether a value of this shape can be what the finding says.
-pub(super) fn fits(finding: Finding, name: &str, kind: Kind) -> bool {
+pub(super) fn fits(finding: Finding, name: &str, verdict: Verdict, kind: Kind) -> bool {
     let plural = is_plural(name.as_bytes());
     match (kind, finding.class) {
         (Kind::Boolean, _) => false,
         (Kind::Text | Kind::Unknown, _) | (_, Class::Personal) => true,
         (Kind::Object, _) | (Kind::Map, Class::Regulated) => false,
         (Kind::Number, Class::Regulated) => !plural,
-        // A number under any other secret name counts or identifies secrets.
-        (Kind::Number, Class::Secret) => finding == CODE || (finding == PASSWORD && !plural),
+        // A number under a plural or a doubtful name counts or identifies secrets.
+        (Kind::Number, Class::Secret) => {
+            finding == CODE || !plural && matches!(verdict, Verdict::Certain(_))
+        }
         // `secrets` and `Secret.data` hold nothing else, but `secret` and `credentials` are records.
         (Kind::Map, Class::Secret) => {
             let holds_values = plural || words(name).last().is_some_and(|word| FORMS.has(word));
@@ -115,7 +118,7 @@ fn is_cleared(name: &[Word], finding: Finding) -> bool {
 /// A name such as `value` or `data` means whatever its parent means.
 fn read_form(name: &[Word], parent: &str) -> Verdict {
     let parent = phrase_of(words(parent));
-    let subject = trim_end(parent.words(), &WRAPPERS);
+    let subject = trim_end(trim_end(parent.words(), &WRAPPERS), &WHOLE_VALUES);
     match apply_rules(subject, "") {
         _ if !name.iter().any(|&word| WHOLE_VALUES.has(word)) => Verdict::Unknown,
         Verdict::Certain(finding) | Verdict::Likely(finding) if !is_cleared(subject, finding) => {
@@ -125,10 +128,6 @@ fn read_form(name: &[Word], parent: &str) -> Verdict {
         _ => Verdict::Unknown,
     }
 }
-
-static WHOLE_VALUES: WordSet = WordSet::new(
-    "value val text string data content raw plain plaintext cleartext hash pem json primary secondary",
-);
 
 fn apply_rules(name: &[Word], parent: &str) -> Verdict {
     let Some((head, before)) = name.split_last() else {
@@ -148,12 +147,7 @@ fn apply_rules(name: &[Word], parent: &str) -> Verdict {
         .filter(|_| own[1].is_none());
 
     for rule in rules {
-        let context = before.iter().chain(if rule.reads_parent(before) {
-            parent.words()
-        } else {
-            &[]
-        });
-        if !rule.within.is_empty() && !rule.within.has_any(context.copied()) {
+        if !admits(&rule.with, before, &[]) || !admits(&rule.within, before, parent.words()) {
             continue;
         }
         if rule.after.is_empty() || rule.after.has_any(own.into_iter().flatten().copied()) {
@@ -171,17 +165,15 @@ fn apply_rules(name: &[Word], parent: &str) -> Verdict {
     Verdict::Unknown
 }
 
-struct IndexedRule {
-    after: WordSet,
-    within: WordSet,
-    verdict: Verdict,
+fn admits(set: &WordSet, name: &[Word], parent: &[Word]) -> bool {
+    set.is_empty() || set.has_any(name.iter().chain(parent).copied())
 }
 
-impl IndexedRule {
-    /// A parent clears only a bare name: `PublicApp.key` may be public, `PublicApp.api_key` is not.
-    fn reads_parent(&self, before_head: &[Word]) -> bool {
-        self.verdict != Verdict::Harmless || before_head.is_empty()
-    }
+struct IndexedRule {
+    after: WordSet,
+    with: WordSet,
+    within: WordSet,
+    verdict: Verdict,
 }
 
 /// The rules by head, so that the usual name costs one failed look-up.
@@ -195,13 +187,14 @@ static INDEX: LazyLock<Index> = LazyLock::new(|| {
     let mut index = Index::default();
     for rule in RULES {
         index.known.extend(
-            [rule.heads, rule.after, rule.within]
+            [rule.heads, rule.after, rule.with, rule.within]
                 .into_iter()
                 .flat_map(words),
         );
         for head in words(rule.heads) {
             index.rules.entry(head).or_default().push(IndexedRule {
                 after: WordSet::new(rule.after),
+                with: WordSet::new(rule.with),
                 within: WordSet::new(rule.within),
                 verdict: rule.verdict,
             });

@@ -27,6 +27,8 @@ pub(super) struct Rule {
     pub heads: &'static str,
     /// The word before the head. For a name of one word, that is the parent's last word.
     pub after: &'static str,
+    /// A word anywhere in the name.
+    pub with: &'static str,
     /// A word anywhere in the name or the parent.
     pub within: &'static str,
     pub verdict: Verdict,
@@ -36,6 +38,7 @@ const fn rule(heads: &'static str, verdict: Verdict) -> Rule {
     Rule {
         heads,
         after: "",
+        with: "",
         within: "",
         verdict,
     }
@@ -44,6 +47,10 @@ const fn rule(heads: &'static str, verdict: Verdict) -> Rule {
 impl Rule {
     const fn after(self, after: &'static str) -> Self {
         Self { after, ..self }
+    }
+
+    const fn with(self, with: &'static str) -> Self {
+        Self { with, ..self }
     }
 
     const fn within(self, within: &'static str) -> Self {
@@ -80,8 +87,10 @@ const NUMBER_OR_ID: &str = "number no num nr nbr id identifier code";
 const CARDS: &str = "card creditcard cc credit debit";
 const PEOPLE: &str = "person personal individual employee patient passenger traveler traveller guest \
     applicant candidate driver citizen holder owner director representative borrower kyc";
+const COMPANIES: &str = "company business organization organisation merchant supplier vendor";
 const BANKS: &str = "bank banking ach sepa bacs becs eft wire iban checking saving debit deposit \
-    payout beneficiary payee creditor debtor routing mandate echeck clabe";
+    payout beneficiary payee creditor debtor routing mandate echeck clabe funding financial payor \
+    disbursement";
 
 /// The words that make a token a place in a list or a guard against repeats.
 pub(super) const PAGING: &str = "page paging pagination next prev previous continuation continue \
@@ -102,9 +111,10 @@ pub(super) static RULES: &[Rule] = &[
     rule("kubeconfig", Certain(CREDENTIAL)),
     rule("config", Likely(CREDENTIAL)).after("kube"),
     rule("authorization", Harmless).after("payment card pre prior return work transaction"),
-    rule("authorization", Likely(CREDENTIAL)),
+    rule("authorization", Likely(TOKEN)),
     rule("header", Likely(CREDENTIAL)).after("authorization auth authentication"),
     rule("auth", Likely(CREDENTIAL)).after("basic registry"),
+    rule("ticket", Likely(SESSION)).after("session auth authentication login sso access kerberos"),
     rule("auth assertion ticket salt", Possible(CREDENTIAL)),
     rule("string str", Likely(CONNECTION)).after("connection conn"),
     rule("string", Likely(PASSWORD)).after("community auth"),
@@ -113,7 +123,7 @@ pub(super) static RULES: &[Rule] = &[
     rule("phrase word", Certain(RECOVERY)).after("seed recovery mnemonic"),
     rule("mnemonic seed", Likely(RECOVERY)).within("wallet totp otp mfa secret"),
     rule("mnemonic seed", Possible(RECOVERY)),
-    rule("url uri link", Likely(SECRET)).after("otpauth totp magic sas"),
+    rule("url uri link", Likely(SECRET)).after("otpauth otp totp magic sas"),
     rule("url uri", Likely(SECRET)).after("secret").within("totp otp mfa"),
     rule("cookie", Likely(SESSION)).after("session auth authentication login set"),
     rule("cookie session", Possible(SESSION)),
@@ -122,34 +132,39 @@ pub(super) static RULES: &[Rule] = &[
     // A token grants access, unless it is known to do something else.
     rule("token", Certain(TOKEN)).after("access refresh auth oauth authentication authorization \
         bearer api session security id identity jwt secret private personal sas login reset bot"),
-    rule("token", Harmless).within(PAGING),
+    rule("token", Harmless).with(PAGING),
+    rule("token", Harmless).after("page paging pagination cursor continuation"),
     rule("token", Harmless).after("change lock sequence version concurrency etag commit revision \
         correlation tracking trace cancellation consistency batch query search filter \
         input output prompt completion total max min cached reasoning stop text word \
-        base quote native erc nft fungible swap pool reward stake from to buy sell dkim public publishable"),
+        base quote native erc nft fungible swap pool reward stake from to buy sell dkim publishable"),
     rule("token", Possible(TOKEN)).after("client request update creation task job operation result \
         device push fcm notification purchase card payment source file object resource item order \
-        transaction attribution feedback"),
+        transaction attribution feedback unique block public"),
     rule("token", Likely(TOKEN)),
     rule("jwt bearer", Likely(TOKEN)),
     rule("pat sas", Possible(TOKEN)),
 
     // A key identifies something, unless it is known to open something.
-    rule("key", Harmless).within("public pub publishable kms idempotency partition"),
+    rule("key", Harmless).with("public pub publishable kms managed idempotency partition"),
+    rule("key", Harmless).after("public publishable"),
     rule("key", Certain(KEY)).after("api secret private priv shared preshared psk auth \
         authentication authorization hmac sas credential"),
     rule("key", Likely(KEY)).after("access signing sign signature encryption decryption crypto \
         cipher aes symmetric master admin root session stream streaming app application consumer \
         license licence activation recovery security account storage subscription server service \
         ssl tls cert certificate wpa wep wifi webhook sdk developer write ingest ingestion \
-        function instrumentation registration enrollment unlock totp otp mfa jwt token pass rsa"),
-    rule("key", Likely(KEY)).after("primary secondary").within("access auth shared key credential sas"),
+        function instrumentation registration enrollment unlock totp otp mfa jwt token pass rsa \
+        encrypted plaintext wrapped"),
+    rule("key", Likely(KEY)).after("primary secondary policy readonly").within("access auth shared key credential sas"),
     rule("key", Harmless).after("tag object sort range hash foreign unique cache routing row \
         group project issue metadata attribute parameter property field label dimension filter \
         lookup reference external parent resource entity item file bucket translation message"),
     rule("key", Possible(KEY)),
     rule("private secret", Likely(KEY)).after("key"),
     rule("psk privkey", Certain(KEY)),
+    // The private members of a JSON Web Key (RFC 7518).
+    rule("d p q dp dq qi k", Certain(KEY)).after("key jwk"),
     rule("pfx pkcs keystore keytab", Likely(KEY)),
     rule("signature", Likely(KEY)).after("access"),
 
@@ -158,19 +173,22 @@ pub(super) static RULES: &[Rule] = &[
     rule("code value number", Certain(CARD_CODE)).after("cvv cvc"),
     rule("code value number", Certain(CARD_CODE)).after("security verification validation").within(CARDS),
     rule("csc cid cvd", Likely(CARD_CODE)).within(CARDS),
-    rule("code", Likely(CARD_CODE)).after("security"),
+    rule("code", Likely(CARD_CODE)).after("security").with("security"),
+    rule("track", Likely(CARD_CODE)).within("card payment swipe magstripe emv"),
     rule("passcode", Certain(CODE)),
+    rule("pin", Harmless).after("map location gpio input output chat message"),
     rule("pin otp totp", Likely(CODE)),
     rule("code", Certain(CODE)).after("pass secret otp totp mfa tfa recovery backup"),
-    rule("code", Possible(CODE)).after("auth authorization pin").within("payment card transaction charge address"),
-    rule("code", Likely(CODE)).after("access activation verification pin reset login unlock factor oauth"),
-    rule("code", Possible(CODE)).after("auth authorization authentication device confirmation \
-        invite invitation registration pairing user validation"),
+    rule("code", Possible(CODE)).after("auth authorization pin verification").within("payment card transaction charge \
+        refund order receipt gateway address"),
+    rule("code", Likely(CODE)).after("access activation verification pin reset login unlock factor \
+        oauth auth authorization authentication"),
+    
     rule("verifier", Likely(CODE)).after("code oauth password"),
     rule(NUMBER, Likely(CODE)).after("pin"),
 
     // Cards and bank accounts.
-    rule(NUMBER, Possible(CARD)).after("card").within("loyalty membership library sim business"),
+    rule(NUMBER, Possible(CARD)).after("card").within("loyalty membership library sim business time score job rate"),
     rule(NUMBER, Certain(PERSON_ID)).after("card").within("identity national"),
     rule(NUMBER, Certain(CARD)).after("card creditcard cc pan"),
     rule(NUMBER, Certain(CARD)).after("account").within("primary card"),
@@ -180,25 +198,30 @@ pub(super) static RULES: &[Rule] = &[
     rule("iban bban clabe", Certain(ACCOUNT)),
     rule(NUMBER_OR_ID, Certain(ACCOUNT)).after("iban"),
     rule(NUMBER, Certain(ACCOUNT)).after("account acct acc").within(BANKS),
+    rule(NUMBER, Likely(ACCOUNT)).after("account acct").with("payment full unmasked clear encrypted settlement"),
     rule(NUMBER, Possible(ACCOUNT)).after("account acct"),
     rule("account", Likely(ACCOUNT)).after("bank"),
 
     // The ids that a government gives a person. A company's are public.
     rule("ssn itin nino aadhaar aadhar cpf curp bsn pesel personnummer", Certain(PERSON_ID)),
-    rule("sin nin dni nie nif tin tfn passport", Possible(PERSON_ID)).within("company business organization"),
-    rule("passport dni", Likely(PERSON_ID)),
-    rule("sin nin nie nif tin tfn", Likely(PERSON_ID)).within(PEOPLE),
-    rule("sin nin nie nif tin tfn", Possible(PERSON_ID)),
+    
+    rule("sin nin dni nie nif tin tfn", Likely(PERSON_ID)).within(PEOPLE),
+    rule("nif tin", Possible(PERSON_ID)).within(COMPANIES),
+    rule("passport nif tin tfn", Likely(PERSON_ID)),
+    rule("sin nin dni nie", Possible(PERSON_ID)),
     rule("security", Certain(PERSON_ID)).after("social"),
     rule(NUMBER_OR_ID, Certain(PERSON_ID)).after("security insurance").within("social national"),
     rule(NUMBER_OR_ID, Certain(PERSON_ID)).after("ssn aadhaar aadhar nhs medicare"),
-    rule(NUMBER, Certain(PERSON_ID)).after("passport ni"),
+    rule(NUMBER, Certain(PERSON_ID)).after("passport"),
+    rule(NUMBER, Certain(PERSON_ID)).after("ni").with("ni"),
+    rule(NUMBER_OR_ID, Possible(PERSON_ID)).after("national government taxpayer tax").within(COMPANIES),
     rule("id identifier identification identity", Likely(PERSON_ID)).after("national government citizen taxpayer"),
     rule(NUMBER, Likely(PERSON_ID)).after("id identity identification registration").within("national government personal taxpayer"),
     rule("license licence", Certain(PERSON_ID)).after("driver driving"),
     rule(NUMBER, Certain(PERSON_ID)).after("license licence").within("driver driving"),
     rule(NUMBER, Likely(PERSON_ID)).after("document doc").within("id identity identification passport kyc"),
     rule(NUMBER, Likely(PERSON_ID)).after("id identity identification document tax").within(PEOPLE),
+    rule(NUMBER, Likely(PERSON_ID)).after("id identity identification").within("identity document health user kyc"),
     rule(NUMBER_OR_ID, Likely(PERSON_ID)).after("tax fiscal").within(PEOPLE),
     rule(NUMBER_OR_ID, Possible(PERSON_ID)).after("tax"),
     rule(NUMBER, Possible(PERSON_ID)).after("id identity identification document license licence"),
@@ -220,20 +243,26 @@ pub(super) static RULES: &[Rule] = &[
     rule("name", Likely(NAME)).after("first last middle given family maiden holder cardholder"),
     rule("name", Likely(NAME)).after("full legal").within("user customer contact member person employee patient"),
 
-    rule("code number no num", Possible(CODE)),
-    rule("id ids identifier uuid guid sid arn name username alias label title description type kind \
+    rule("code", Possible(CODE)),
+    rule("namespace id ids identifier uuid guid sid arn name username alias label title description type kind \
         status state mode method algorithm format version count length size limit date time \
         timestamp at expiry expiration ttl duration url uri link href endpoint path location \
         reference ref prefix suffix hint fingerprint thumbprint scope policy provider source \
         enabled required flag error reason result message comment note region role owner user \
-        etag cursor marker", Harmless),
+        etag cursor marker amount price", Harmless),
 ];
 
 /// Words for the form that a value takes. The head is the word before them: `password_hash`.
 pub(super) static FORMS: WordSet = WordSet::new(
     "value val text string str data content body bytes binary blob material json pem der base b hex \
      raw plain plaintext clear cleartext encoded encrypted decrypted hash hashed digest salt sha md \
-     confirm confirmation repeat again new old current primary secondary full formatted v one two",
+     confirm confirmation repeat again new old current primary secondary full formatted v one two \
+     actual enc ciphertext representation",
+);
+
+/// The forms that, as a whole name, hold the value that the parent names: `ApiKey.value`.
+pub(super) static WHOLE_VALUES: WordSet = WordSet::new(
+    "value val text string data content raw plain plaintext cleartext hash pem json primary secondary",
 );
 
 /// Words that end the name of a schema and say nothing of its subject: `CardResponse`.
@@ -245,7 +274,7 @@ pub(super) static WRAPPERS: WordSet = WordSet::new(
 
 /// Words that show that only a part or a stand-in of the value is there.
 pub(super) static PARTIAL: WordSet = WordSet::new(
-    "masked mask redacted obfuscated obscured truncated partial last ending tokenized example sample",
+    "masked mask redacted obfuscated obscured truncated partial last ending tokenized example sample digit",
 );
 
 /// First words that make a name a question, a switch or a count: `has_password`.

@@ -158,7 +158,7 @@ impl Scan<'_> {
             });
         }
         // These are steps of an ARN, a path or a scope, not names: `arn:aws:secret:db`.
-        if !is_spaced && matches!(before, Some(b':' | b'/')) {
+        if !is_spaced && matches!(before, Some(b':' | b'/' | b'$' | b'`')) {
             return None;
         }
         let margin = skip_back(self.bytes, name.start, LONGEST_NAME, |byte| {

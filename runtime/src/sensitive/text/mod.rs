@@ -1,6 +1,6 @@
 //! Finds secrets inside free text. The entry point is [`secrets_in`].
 //!
-//! One pass walks the text. A word or a punctuation mark may start a detector, and each detector
+//! One pass walks the text. A notable byte may start a detector, and each detector
 //! either looks a bounded distance or has the pass skip what it read, so the time is linear.
 
 mod assignment;
@@ -22,22 +22,25 @@ pub fn secrets_in(text: &str, found: &mut Vec<Range<usize>>) {
         found,
         pair_until: 0,
     };
-    let mut at = 0;
-    while let Some(&byte) = bytes.get(at) {
-        let next = if is_word(byte) {
-            skip(bytes, at, is_word)
-        } else {
-            at + 1
-        };
-        let read_to = match byte {
+    let mut from = 0;
+    while let Some(offset) = bytes[from..]
+        .iter()
+        .position(|&byte| class(byte) & NOTABLE != 0)
+    {
+        let at = from + offset;
+        let mut next = at + 1;
+        let read_to = match bytes[at] {
             b':' if bytes[next..].starts_with(b"//") => scan.url(next + 2),
             b':' | b'=' => scan.assignment(at),
             b'<' => scan.element(at),
             b'$' => scan.password_hash(at),
-            _ if next - at >= shapes::SHORTEST_WORD => scan.word(at..next),
-            _ => None,
+            b'.' => scan.dotted_token(at),
+            _ => {
+                next = skip(bytes, at, is_word);
+                scan.word(skip_back(bytes, at, offset, is_word)..next)
+            }
         };
-        at = read_to.map_or(next, |end| end.max(next));
+        from = read_to.map_or(next, |end| end.max(next));
     }
 }
 
@@ -80,16 +83,29 @@ impl Scan<'_> {
 }
 
 /// Letters, digits, `_` and `-`: what names and tokens are made of.
-fn is_word(byte: u8) -> bool {
-    static TABLE: [bool; 256] = {
-        let (mut table, mut byte) = ([false; 256], 0u8);
-        while byte < 128 {
-            table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'-';
+const WORD: u8 = 1;
+/// Every secret has such a byte in it or before it. Most of a sentence has none.
+const NOTABLE: u8 = 2;
+
+fn class(byte: u8) -> u8 {
+    static CLASSES: [u8; 256] = {
+        let (mut classes, mut byte) = ([0; 256], 0u8);
+        while byte.is_ascii() {
+            classes[byte as usize] = match byte {
+                b'a'..=b'z' => WORD,
+                b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'-' => WORD | NOTABLE,
+                b':' | b'=' | b'<' | b'$' | b'.' => NOTABLE,
+                _ => 0,
+            };
             byte += 1;
         }
-        table
+        classes
     };
-    TABLE[usize::from(byte)]
+    CLASSES[usize::from(byte)]
+}
+
+fn is_word(byte: u8) -> bool {
+    class(byte) & WORD != 0
 }
 
 fn is_blank(byte: u8) -> bool {

@@ -1,5 +1,5 @@
 //! Secrets that are known by their look alone: tokens, private keys, hashes, passwords in URLs.
-//! The entry points are [`Scan::word`], [`Scan::url`] and [`Scan::password_hash`].
+//! The entry points are [`Scan::word`] and [`Scan::url`].
 
 use std::ops::Range;
 
@@ -7,9 +7,6 @@ use memchr::memmem;
 
 use super::value::is_placeholder;
 use super::{Scan, is_word, skip, skip_back};
-
-/// No shorter word starts a secret.
-pub(super) const SHORTEST_WORD: usize = 2;
 
 /// The prefixes that issuers give their secret tokens, and the least length of what follows.
 #[rustfmt::skip]
@@ -49,24 +46,26 @@ const HASHES: [&str; 14] = [
 const SHORTEST_TOKEN: usize = 15;
 
 impl Scan<'_> {
-    /// Looks at a run of word bytes.
-    pub(super) fn word(&mut self, word: Range<usize>) -> Option<usize> {
+    /// Looks at a word that is more than small letters.
+    pub(super) fn word(&mut self, mut word: Range<usize>) -> Option<usize> {
+        // In escaped text a word may follow the `n` of a line break.
+        if self.byte_before(word.start) == Some(b'\\') && b"nrt".contains(&self.bytes[word.start]) {
+            word.start += 1;
+        }
         match &self.bytes[word.clone()] {
-            [b'0'..=b'9', ..] => self.number(word),
-            [b'e', b'y', b'J', ..] => self.jwt(word),
-            b"Bearer" | b"bearer" | b"Basic" => self.authorization(word),
-            [b'-', .., b'-', b'B', b'E', b'G', b'I', b'N'] => self.private_key(word),
-            letters if letters.len() >= SHORTEST_TOKEN => self.prefixed_token(word),
-            [_, _] | [_, _, _] | [_, _, _, _] if self.byte(word.end) == Some(b'.') => {
-                self.dotted_token(word)
+            b"Bearer" | b"Basic" => self.authorization(word),
+            _ if self.bytes[..word.start].ends_with(b"bearer ") => {
+                self.authorization(word.start - 7..word.start - 1)
             }
+            [b'0'..=b'9', _, _, ..] => self.number(word),
+            [b'e', b'y', b'J', ..] => self.jwt(word),
+            [.., b'-', b'-', b'B', b'E', b'G', b'I', b'N'] => self.private_key(word),
+            letters if letters.len() >= SHORTEST_TOKEN => self.prefixed_token(word),
             _ => None,
         }
     }
 
-    fn prefixed_token(&mut self, mut word: Range<usize>) -> Option<usize> {
-        // In escaped text a token may follow the `n` of a line break.
-        word.start += usize::from(self.byte_before(word.start) == Some(b'\\'));
+    fn prefixed_token(&mut self, word: Range<usize>) -> Option<usize> {
         let letters = &self.bytes[word.clone()];
         let fits = |prefix: &str, least: usize| {
             let rest = letters.strip_prefix(prefix.as_bytes());
@@ -79,15 +78,17 @@ impl Scan<'_> {
         if known { self.withhold(word) } else { None }
     }
 
-    fn dotted_token(&mut self, word: Range<usize>) -> Option<usize> {
-        let &(_, least) = DOTTED
+    /// Looks at a `.`.
+    pub(super) fn dotted_token(&mut self, dot: usize) -> Option<usize> {
+        let &(first, least) = DOTTED
             .iter()
-            .find(|(first, _)| *first == &self.text[word.clone()])?;
-        let end = self.dotted_end(word.end);
-        if end - word.end > least {
-            self.withhold(word.start..end)
+            .find(|(first, _)| self.bytes[..dot].ends_with(first.as_bytes()))?;
+        let (start, end) = (dot - first.len(), self.dotted_end(dot));
+        let is_token = end - dot > least && !self.byte_before(start).is_some_and(is_word);
+        if is_token {
+            self.withhold(start..end)
         } else {
-            None
+            Some(end)
         }
     }
 

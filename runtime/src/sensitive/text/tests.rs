@@ -1,1 +1,253 @@
-//! Tests.
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use super::secrets_in;
+
+/// The text with `#` in place of each secret.
+fn scrub(text: &str) -> String {
+    let mut found = Vec::new();
+    secrets_in(text, &mut found);
+    found.sort_by_key(|range| range.start);
+    let (mut scrubbed, mut at) = (String::new(), 0);
+    for range in found {
+        assert!(!text[range.clone()].is_empty());
+        if range.start >= at {
+            scrubbed.extend([&text[at..range.start], "#"]);
+        }
+        at = at.max(range.end);
+    }
+    scrubbed + &text[at..]
+}
+
+/// Texts in which `#` stands for a secret.
+const PLACES: &[&str] = &[
+    "export MAILER_KEY=# && run",
+    "PGPASSWORD=# psql",
+    "run --api-token=# --verbose",
+    "spring.datasource.password = #\nport = 1",
+    "grant=refresh&client_secret=#&scope=read",
+    "Server=db;User Id=app;Password=#;Pooling=true",
+    "Endpoint=sb://bus;SharedAccessKeyName=send;SharedAccessKey=#",
+    "amqp://worker:#@queue:5672/jobs",
+    "redis://:#@cache",
+    "https://files.test/a?expires=9&X-Amz-Signature=#&v=2",
+    "<a href=\"/a?x=1&amp;access_token=#\">file</a>",
+    "https://hooks.slack.com/services/#",
+    "db:\n  password: #\n  host: db",
+    "api_keys:\n  - #\n  - #\nregion: west",
+    "private_key: |\n  #\nname: deploy",
+    "- name: SMTP_PASSWORD\n  value: #\n- name: PORT\n  value: 25",
+    "could not connect (user: app, password: #) after 3 tries",
+    "Your API key: #",
+    "Authorization: Token #\r\nAccept: text/plain",
+    "sent Bearer # twice",
+    "sent bearer # twice",
+    r##"{"user":"app","passphrase":"#","n":1}"##,
+    r##"{"body":"{\"secret\": \"#\", \"n\": 1}"}"##,
+    r##"{"passwords": ["#", "#"], "n": ["kept"]}"##,
+    r##"{"log":"started\nDB_PASSWORD=#\nready"}"##,
+    "{'auth_token' => '#'}",
+    r##"<add key="ApiKey" value="#"/><add key="Mode" value="fast"/>"##,
+    r##"<ws:Password type="text">#</ws:Password>"##,
+    "<secret><![CDATA[#]]></secret>",
+];
+
+#[test]
+fn values_are_found_by_their_place() {
+    for place in PLACES {
+        assert_eq!(scrub(&place.replace('#', "q7Zr-41xk")), *place);
+    }
+}
+
+#[test]
+fn awkward_values_are_withheld_whole() {
+    for (text, scrubbed) in [
+        (
+            "passphrase: four plain words here\nn: 1",
+            "passphrase: #\nn: 1",
+        ),
+        ("PASSWORD=a&b;c,d next", "PASSWORD=# next"),
+        ("mysql://app:p@ss:w@db/x", "mysql://app:#@db/x"),
+        (
+            r#""password": "a\"b\\", "n": 1"#,
+            r##""password": "#", "n": 1"##,
+        ),
+        (
+            r#"\"password\":\"a\\\"b\",\"n\":1"#,
+            r##"\"password\":\"#\",\"n\":1"##,
+        ),
+        ("password: 'it''s'\nn: 1", "password: '#'\nn: 1"),
+        ("secret: >-\n  one\n\n  two\nn: 1", "secret: >-\n  #\nn: 1"),
+        ("secret=\"cut sho", "secret=\"#"),
+        ("pin: 0042", "pin: #"),
+        ("password=größe ok", "password=# ok"),
+    ] {
+        assert_eq!(scrub(text), scrubbed);
+    }
+}
+
+#[test]
+fn values_are_found_by_their_shape() {
+    let tail = "a1B2c3D4e5".repeat(4);
+    let pem = |edge: &str| format!("-----{edge} EC PRIVATE KEY-----");
+    for secret in [
+        format!("ghp_{tail}"),
+        format!("sk-proj-{tail}"),
+        format!("AKIA{}", "A1B2".repeat(4)),
+        format!("ya29.{tail}"),
+        format!("eyJ{tail}.eyJ{tail}.{tail}"),
+        format!("$2b$12${tail}"),
+        format!("{}\n{tail}\n{}", pem("BEGIN"), pem("END")),
+        "5555555555554444".to_owned(),
+        "3782 822463 10005".to_owned(),
+        "4111-1111-1111-1111".to_owned(),
+        "219-09-9999".to_owned(),
+    ] {
+        assert_eq!(scrub(&format!("saw {secret}, then")), "saw #, then");
+    }
+    assert_eq!(scrub(&format!("a {}\n{tail}", pem("BEGIN"))), "a #");
+    assert_eq!(
+        scrub("used Basic YXBwOmxldG1laW4= once"),
+        "used Basic # once"
+    );
+}
+
+#[test]
+fn look_alikes_stay() {
+    for text in [
+        "A password is needed, and the token has expired.",
+        "password: must have 12 characters",
+        "Bad token: expired",
+        "Bearer tokens replace Basic authentication.",
+        "https://api.test/a?page_token=q7Zr41xk&$skiptoken=q7Zr41xk&key=name",
+        "https://api.test:8443?to=a@b.test",
+        "ssh://git@host.test/repo",
+        "arn:aws:secretsmanager:west:1:secret:db-a1b2",
+        "max_tokens=4096 has_password=yes secret_name=db",
+        "password=${DB_PASSWORD} token={token} secret=**** api_key=[withheld]",
+        "token: ${{ secrets.DEPLOY }}",
+        r#"{"password": null, "secret": {"name": "db"}, "token": ""}"#,
+        "secret:\n  name: db\n",
+        "if password == other",
+        "usage: login <user> <password> [flags]",
+        "eyJwYWdlIjoyLCJzaXplIjo1MH0",
+        "sk-learn-is-a-library-for-machine-learning",
+        "-----BEGIN PUBLIC KEY-----\nMFkw\n-----END PUBLIC KEY-----",
+        "5555555555554444",
+        "order id 5555555555554444 is at /orders/5555555555554444",
+        "5555 5555 5555 4445 fails the check, as 0.5555555555554444 is a fraction",
+        "call 555-123-4567 at 10:20:30",
+    ] {
+        assert_eq!(scrub(text), text);
+    }
+}
+
+/// A detector that read ahead without moving the pass on would take hours here.
+#[test]
+fn long_repeats_are_read_once() {
+    let pieces = [
+        "eyJhbGciOiJI.",
+        "hvs.",
+        "$2b$",
+        "a://",
+        "<secret ",
+        "<secret>",
+        "token=[",
+        "token: [\"",
+        "token: ['a' 'a' ",
+        "token=null,",
+        "secret:\n",
+        "secret: |\n",
+        "secret: | ",
+        "Bearer ",
+        "4111 ",
+        "name=",
+        "\\",
+        " ",
+        "pin:",
+    ];
+    for piece in pieces {
+        let text = piece.repeat(200_000 / piece.len());
+        assert!(scrub(&text).len() <= 2 * text.len());
+    }
+}
+
+fn config() -> ProptestConfig {
+    ProptestConfig {
+        cases: 2000,
+        rng_seed: RngSeed::Fixed(7),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    }
+}
+
+const FRAGMENTS: &[&str] = &[
+    "password",
+    "token",
+    "name",
+    "value",
+    "key",
+    "Bearer",
+    "bearer",
+    "Basic",
+    "eyJhbGciOiJI",
+    "hvs",
+    "4111",
+    "219-09-",
+    "-----BEGIN",
+    " PRIVATE KEY",
+    "-END ",
+    "$2b$",
+    "://",
+    "<![CDATA[",
+    "</",
+    "- ",
+    "é",
+    "🔑",
+    "n",
+    ":",
+    "=",
+    " ",
+    "\n",
+    "\r",
+    "\"",
+    "'",
+    "\\",
+    "<",
+    ">",
+    "[",
+    "]",
+    "{",
+    "}",
+    "|",
+    "&",
+    "?",
+    "@",
+    ".",
+    ",",
+    "*",
+];
+
+proptest! {
+    #![proptest_config(config())]
+
+    #[test]
+    fn a_planted_secret_goes_and_the_rest_stays(
+        place in prop::sample::select(PLACES),
+        secret in "[a-z][A-Z][0-9][A-Za-z0-9_-]{5,30}",
+        before in "([a-zé]{1,2} ){0,9}",
+        after in "([a-zé]{1,2} ){0,9}",
+    ) {
+        let expected = format!("{before}\n{place}\n{after}");
+        prop_assert_eq!(scrub(&expected.replace('#', &secret)), expected);
+    }
+
+    #[test]
+    fn ranges_are_valid_in_any_text(pieces in prop::collection::vec(prop::sample::select(FRAGMENTS), 0..24)) {
+        let (text, mut found) = (pieces.concat(), Vec::new());
+        secrets_in(&text, &mut found);
+        for range in found {
+            prop_assert!(text.get(range).is_some_and(|secret| !secret.is_empty()));
+        }
+    }
+}

@@ -26,6 +26,8 @@ static REMARKS: WordSet = WordSet::new(
      string str text int integer number boolean bool object",
 );
 
+const MARK: &str = "[withheld]";
+
 /// Values that stand for the lack of one.
 const BLANKS: [&str; 9] = [
     "null",
@@ -35,12 +37,25 @@ const BLANKS: [&str; 9] = [
     "true",
     "false",
     "~",
-    "[withheld]",
+    MARK,
     "[redacted]",
 ];
 
 /// The schemes of an `Authorization` header, which stand before the secret.
-const SCHEMES: [&str; 5] = ["bearer ", "basic ", "token ", "digest ", "apikey "];
+const SCHEMES: [&str; 12] = [
+    "bearer ",
+    "basic ",
+    "token ",
+    "digest ",
+    "apikey ",
+    "api-key ",
+    "key ",
+    "jwt ",
+    "oauth ",
+    "bot ",
+    "ssws ",
+    "negotiate ",
+];
 
 impl Scan<'_> {
     /// Withholds the value that follows the sign of an assignment.
@@ -99,12 +114,12 @@ impl Scan<'_> {
         let word = start..self.word_end(start, place);
         let value = &self.bytes[word.clone()];
         let is_count = value.iter().all(u8::is_ascii_digit)
-            && value.len() < 8
+            && value.len() < 6
             && !is_withheld(name, Kind::Number);
         let is_remark = !matches!(place, Place::Query | Place::Setting)
             && value.iter().all(u8::is_ascii_alphabetic)
             && REMARKS.has(Word::new(&self.text[word.clone()]));
-        if is_count || is_remark || is_placeholder(value) || self.ahead(start, 3) == b"${{" {
+        if is_count || is_remark || is_placeholder(value) {
             return Some(word.end);
         }
         match place {
@@ -116,17 +131,18 @@ impl Scan<'_> {
     /// The end of a value without quotes. Punctuation inside a password is part of it, unless
     /// another setting or the end of the word follows.
     fn word_end(&self, start: usize, place: Place) -> usize {
-        if self.ahead(start, BLANKS[7].len()) == BLANKS[7].as_bytes() {
-            return start + BLANKS[7].len();
+        if self.bytes[start..].starts_with(MARK.as_bytes()) && self.ends_word(start + MARK.len()) {
+            return start + MARK.len();
         }
         let ends_at = |at: usize| match self.bytes[at] {
             b'&' | b'#' | b')' | b'\'' | b'"' | b'<' | b'>' | b'\\' if place == Place::Query => {
                 true
             }
             b'&' | b';' | b',' if self.starts_setting(at + 1) => true,
-            b';' | b',' | b')' | b'}' | b']' | b'"' | b'\'' => self
-                .byte(at + 1)
-                .is_none_or(|next| next.is_ascii_whitespace() || b",}]\"".contains(&next)),
+            b';' | b',' | b')' | b']' | b'"' | b'\'' | b'`' => self.ends_word(at + 1),
+            b'}' if self.bytes[start] != b'{' && self.bytes[start] != b'$' => {
+                self.ends_word(at + 1)
+            }
             b'\\' => matches!(self.byte(at + 1), Some(b'n' | b'r' | b'"')) && at > start,
             b'<' => self.byte(at + 1) == Some(b'/'),
             byte => byte.is_ascii_whitespace(),
@@ -134,6 +150,11 @@ impl Scan<'_> {
         (start..self.bytes.len())
             .find(|&at| ends_at(at))
             .unwrap_or(self.bytes.len())
+    }
+
+    fn ends_word(&self, at: usize) -> bool {
+        self.byte(at)
+            .is_none_or(|next| next.is_ascii_whitespace() || b",.}]\"`".contains(&next))
     }
 
     fn starts_setting(&self, at: usize) -> bool {
@@ -149,16 +170,15 @@ impl Scan<'_> {
             at = skip(self.bytes, at, |byte| {
                 byte.is_ascii_whitespace() || byte == b','
             });
-            let bare = at..skip(self.bytes, at, |byte| !b",[]{}\n".contains(&byte));
+            let bare = || at..skip(self.bytes, at, |byte| !b",[]{}\n".contains(&byte));
             let (item, end) = match self.quoted(at) {
                 Some(quoted) => quoted,
-                None if bare.is_empty()
-                    || place == Place::Sentence
-                    || self.bytes[bare.clone()] == *b"withheld" =>
+                None if place == Place::Sentence
+                    || ["", "withheld"].contains(&&self.text[bare()]) =>
                 {
                     return Some(at);
                 }
-                None => (bare.clone(), bare.end),
+                None => (bare(), bare().end),
             };
             self.withhold_unless_placeholder(item);
             at = end;
