@@ -2,4 +2,5 @@
 
 mod credential_use;
 mod diagnostic;
+mod load;
 mod model;

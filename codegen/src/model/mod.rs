@@ -1,9 +1,42 @@
 //! The API as the later stages see it, whichever version of OpenAPI described it.
+//!
+//! [`build`] reads it straight from the document, one operation at a time, so what is broken costs
+//! only the operations that need it.
+
+mod content;
+mod operation;
+mod parameter;
+mod reader;
+mod schema;
+mod security;
+mod server;
+#[cfg(test)]
+mod tests;
 
 use indexmap::IndexMap;
 use openapi2mcp_runtime::contract::{Schema, Style};
 
-use crate::diagnostic::Origin;
+use self::reader::Reader;
+use crate::diagnostic::{Diagnostics, Origin};
+use crate::load::Document;
+
+pub(crate) fn build(document: Document, diagnostics: &mut Diagnostics) -> Api {
+    let mut reader = Reader::new(&document);
+    let schemes = reader.schemes();
+    let mut operations = reader.operations();
+    let schemas = reader.shared_schemas(&mut operations);
+    reader.report(diagnostics);
+    let title = document
+        .root()
+        .get("info")
+        .and_then(|info| info.text("title"));
+    Api {
+        title: title.unwrap_or_default().to_owned(),
+        operations,
+        schemes,
+        schemas,
+    }
+}
 
 pub(crate) struct Api {
     pub title: String,
@@ -68,7 +101,7 @@ pub(crate) struct Parameter {
     pub media_type: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Location {
     Path,
     Query,
