@@ -44,6 +44,17 @@ impl Scan<'_> {
         }
     }
 
+    /// Looks at a word such as `--password`, whose value follows a space.
+    pub(super) fn flag(&mut self, word: Range<usize>) -> Option<usize> {
+        let has_value = matches!(self.ahead(word.end, 2), [b' ', next] if *next != b'-');
+        let name = &self.text[word.clone()];
+        if has_value && is_withheld(name, Kind::Text) {
+            self.value(name, word.end, Place::Sentence)
+        } else {
+            None
+        }
+    }
+
     /// Looks at a `<`.
     pub(super) fn element(&mut self, open: usize) -> Option<usize> {
         let name = open + 1..skip(self.bytes, open + 1, |byte| is_word(byte) || byte == b':');

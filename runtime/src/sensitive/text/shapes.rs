@@ -60,6 +60,7 @@ impl Scan<'_> {
             [b'0'..=b'9', _, _, ..] => self.number(word),
             [b'e', b'y', b'J', ..] => self.jwt(word),
             [.., b'-', b'-', b'B', b'E', b'G', b'I', b'N'] => self.private_key(word),
+            [b'-', b'-', b'a'..=b'z', ..] => self.flag(word),
             letters if letters.len() >= SHORTEST_TOKEN => self.prefixed_token(word),
             _ => None,
         }
@@ -180,7 +181,17 @@ impl Scan<'_> {
         });
         let authority = &self.bytes[start..end];
         let at_sign = memchr::memrchr(b'@', authority)?;
-        let colon = memchr::memchr(b':', &authority[..at_sign])?;
+        let Some(colon) = memchr::memchr(b':', &authority[..at_sign]) else {
+            // A long user name with no password is a token.
+            let user = &authority[..at_sign];
+            let is_token =
+                user.len() >= 24 && user.iter().copied().all(is_word) && looks_random(user);
+            return if is_token {
+                self.withhold(start..start + at_sign)
+            } else {
+                None
+            };
+        };
         let (user, password) = (&authority[..colon], &authority[colon + 1..at_sign]);
         // In `host:8080?to=a@b` the sign belongs to the query.
         let is_port = password

@@ -24,6 +24,8 @@ const PLACES: &[&str] = &[
     "export MAILER_KEY=# && run",
     "PGPASSWORD=# psql",
     "run --api-token=# --verbose",
+    "run --db-password # --verbose",
+    "secrets:\n  mailer: #\n  billing: #\nregion: west",
     "spring.datasource.password = #\nport = 1",
     "grant=refresh&client_secret=#&scope=read",
     "Server=db;User Id=app;Password=#;Pooling=true",
@@ -80,6 +82,10 @@ fn awkward_values_are_withheld_whole() {
         ("secret: >-\n  one\n\n  two\nn: 1", "secret: >-\n  #\nn: 1"),
         ("secret=\"cut sho", "secret=\"#"),
         ("pin: 0042", "pin: #"),
+        (
+            "https://0a1b2c3d4e5f0a1b2c3d4e5f@host/1",
+            "https://#@host/1",
+        ),
         ("password=größe ok", "password=# ok"),
     ] {
         assert_eq!(scrub(text), scrubbed);
@@ -129,6 +135,8 @@ fn look_alikes_stay() {
         r#"{"password": null, "secret": {"name": "db"}, "token": ""}"#,
         "secret:\n  name: db\n",
         "if password == other",
+        "pass --password to set it, or --token --quiet",
+        r#"<a href="/a?token=">sign in</a>"#,
         "usage: login <user> <password> [flags]",
         "eyJwYWdlIjoyLCJzaXplIjo1MH0",
         "sk-learn-is-a-library-for-machine-learning",
@@ -195,6 +203,8 @@ const FRAGMENTS: &[&str] = &[
     "4111",
     "219-09-",
     "-----BEGIN",
+    "--pwd",
+    "secrets",
     " PRIVATE KEY",
     "-END ",
     "$2b$",

@@ -23,7 +23,7 @@ pub(super) enum Place {
 static REMARKS: WordSet = WordSet::new(
     "is are was must should can cannot may has does not no the a an this your it please too required \
      optional invalid missing expired incorrect wrong empty unknown revoked field value expected \
-     string str text int integer number boolean bool object",
+     to and or flag option string str text int integer number boolean bool object",
 );
 
 const MARK: &str = "[withheld]";
@@ -61,6 +61,12 @@ impl Scan<'_> {
     /// Withholds the value that follows the sign of an assignment.
     pub(super) fn value(&mut self, name: &str, after_sign: usize, place: Place) -> Option<usize> {
         let start = skip(self.bytes, after_sign, is_blank);
+        // In `href="?token=">` the quote closes the text around an empty value.
+        if matches!(place, Place::Query | Place::Setting)
+            && matches!(self.ahead(start, 2), [b'"' | b'\'', b' ' | b'>' | b')'])
+        {
+            return None;
+        }
         if let Some((inside, end)) = self.quoted(start) {
             self.withhold_unless_placeholder(inside);
             return Some(end);
@@ -69,7 +75,7 @@ impl Scan<'_> {
             (_, Place::Query | Place::Setting) if start > after_sign => None,
             (b'[', Place::Line { .. } | Place::Sentence) => self.inline_list(start, place),
             (b'{', Place::Line { .. } | Place::Sentence) => None,
-            (b'\n' | b'\r', Place::Line { indent }) => self.lines_below(start, indent),
+            (b'\n' | b'\r', Place::Line { indent }) => self.lines_below(name, start, indent),
             (b'|' | b'>', Place::Line { indent }) if self.line_end(start) - start <= 3 => {
                 self.block(start, indent)
             }
@@ -197,8 +203,9 @@ impl Scan<'_> {
         self.withhold(first..end)
     }
 
-    /// A YAML list of scalars, or a scalar on a line of its own. A mapping is left to the pass.
-    fn lines_below(&mut self, mut end: usize, indent: usize) -> Option<usize> {
+    /// A YAML list of scalars, a scalar on a line of its own, or a map that holds only secrets.
+    /// Any other mapping is left to the pass.
+    fn lines_below(&mut self, name: &str, mut end: usize, indent: usize) -> Option<usize> {
         while let Some((start, depth)) = self.next_line(end) {
             let line = &self.text[start..self.line_end(start)];
             let item = match line.strip_prefix("- ") {
@@ -206,9 +213,11 @@ impl Scan<'_> {
                 None if depth > indent => line,
                 _ => break,
             };
-            if item.contains(": ") || item.ends_with(':') {
-                break;
-            }
+            let item = match item.split_once(": ") {
+                Some((_, value)) if item == line && is_withheld(name, Kind::Map) => value,
+                None if !item.ends_with(':') => item,
+                _ => break,
+            };
             end = start + line.len();
             self.withhold_unless_placeholder(end - item.len()..end);
         }
