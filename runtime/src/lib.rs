@@ -4,3 +4,11 @@
 pub mod contract;
 #[doc(hidden)]
 pub mod sensitive;
+#[doc(hidden)]
+pub mod decimal;
+#[doc(hidden)]
+pub mod expression;
+#[doc(hidden)]
+pub mod naming;
+#[doc(hidden)]
+pub mod size;

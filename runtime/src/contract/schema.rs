@@ -3,9 +3,14 @@
 //! The generator brings every spec's schemas to this form: one type for each node, `allOf` merged
 //! where that is possible, `oneOf` read as `anyOf` and `const` as `enum`.
 
+use std::borrow::Cow;
+use std::sync::OnceLock;
+
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Number, Value};
+
+use super::{Named, Text};
 
 /// The rules for one value. The default admits anything, null included.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -22,7 +27,7 @@ pub struct Schema {
     pub nullable: bool,
     #[serde(skip_serializing_if = "is_default")]
     pub description: Option<String>,
-    /// A hint, never enforced. `binary` marks a file.
+    /// A hint, never enforced, except for [`Schema::FILE`].
     #[serde(skip_serializing_if = "is_default")]
     pub format: Option<String>,
     /// The allowed values; empty allows any.
@@ -148,6 +153,128 @@ pub struct Notes {
     pub inherits: Vec<String>,
 }
 
-pub(super) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+impl Schema {
+    /// The format of an upload: base64, or an object with `content`, `filename` and `media_type`.
+    pub const FILE: &str = "x-file";
+
+    pub fn of(kind: Type) -> Self {
+        Self { kind: Some(kind), ..Self::default() }
+    }
+
+    pub fn is_file(&self) -> bool {
+        self.format.as_deref() == Some(Self::FILE)
+    }
+
+    /// The schemas directly inside this one.
+    pub fn children(&self) -> impl Iterator<Item = &Schema> {
+        let single = [&self.items, &self.contains, &self.additional_properties, &self.property_names, &self.not];
+        (single.into_iter().flatten().map(|child| &**child))
+            .chain(self.properties.values())
+            .chain(self.pattern_properties.iter().map(|(_, child)| child))
+            .chain([&self.prefix_items, &self.any_of, &self.all_of].into_iter().flatten())
+    }
+
+    pub fn children_mut(&mut self) -> impl Iterator<Item = &mut Schema> {
+        let single = [&mut self.items, &mut self.contains, &mut self.additional_properties, &mut self.property_names, &mut self.not];
+        (single.into_iter().flatten().map(|child| &mut **child))
+            .chain(self.properties.values_mut())
+            .chain(self.pattern_properties.iter_mut().map(|(_, child)| child))
+            .chain([&mut self.prefix_items, &mut self.any_of, &mut self.all_of].into_iter().flatten())
+    }
+
+    fn nothing() -> Self {
+        Self { not: Some(Box::default()), ..Self::default() }
+    }
+}
+
+impl Type {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Null => "null",
+            Self::Boolean => "boolean",
+            Self::Integer => "integer",
+            Self::Number => "number",
+            Self::String => "string",
+            Self::Array => "array",
+            Self::Object => "object",
+        }
+    }
+}
+
+/// A schema that generated code gives as JSON text, parsed when a call first needs it.
+#[derive(Clone, Debug)]
+pub struct LazySchema {
+    text: &'static str,
+    parsed: OnceLock<Box<Schema>>,
+}
+
+impl LazySchema {
+    pub fn get(&self) -> &Schema {
+        self.parsed.get_or_init(|| Box::new(self.parse()))
+    }
+
+    pub fn get_mut(&mut self) -> &mut Schema {
+        self.get();
+        self.parsed.get_mut().expect("the schema has just been parsed")
+    }
+
+    /// Reads the schema without keeping it, since most listed tools are never called.
+    pub fn peek(&self) -> Cow<'_, Schema> {
+        self.parsed.get().map_or_else(|| Cow::Owned(self.parse()), |schema| Cow::Borrowed(&**schema))
+    }
+
+    fn parse(&self) -> Schema {
+        let mut reader = serde_json::Deserializer::from_str(self.text);
+        // The generator has bounded the depth already.
+        reader.disable_recursion_limit();
+        Schema::deserialize(&mut reader).unwrap_or_else(|_| Schema::nothing())
+    }
+}
+
+impl From<&'static str> for LazySchema {
+    fn from(text: &'static str) -> Self {
+        Self { text, parsed: OnceLock::new() }
+    }
+}
+
+impl From<Schema> for LazySchema {
+    fn from(schema: Schema) -> Self {
+        Self { text: "", parsed: OnceLock::from(Box::new(schema)) }
+    }
+}
+
+/// The shared schemas that references name.
+#[derive(Debug, Default)]
+pub struct Definitions(Named<LazySchema>);
+
+impl Definitions {
+    pub fn insert(&mut self, name: impl Into<Text>, schema: impl Into<LazySchema>) {
+        self.0.insert(name.into(), schema.into());
+    }
+
+    pub fn contains(&self, name: &str) -> bool {
+        self.0.contains_key(name)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &Schema)> {
+        self.0.iter().map(|(name, schema)| (&**name, schema.get()))
+    }
+
+    /// What a reference names. One that leads nowhere admits nothing.
+    pub fn get(&self, name: &str) -> &Schema {
+        static NOTHING: OnceLock<Schema> = OnceLock::new();
+        self.0.get(name).map_or_else(|| NOTHING.get_or_init(Schema::nothing), LazySchema::get)
+    }
+
+    /// The schema at the end of a chain of references.
+    pub fn resolve<'a>(&'a self, mut schema: &'a Schema) -> &'a Schema {
+        while let Some(name) = &schema.reference {
+            schema = self.get(name);
+        }
+        schema
+    }
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }

@@ -1,0 +1,149 @@
+//! Schemas as hosts accept them: no references, one type for each node, and few bytes.
+//!
+//! [`input_schema`] folds what does not fit, and [`unfold`] shows it on request. Neither changes
+//! what is validated.
+
+mod fold;
+mod view;
+
+use std::borrow::Cow;
+
+use serde_json::{Map, Value, json};
+
+use super::{Definitions, Input, Schema, Tool, Type, Work};
+use crate::naming::{self, CURSOR, FIELDS};
+use fold::Entry;
+pub use view::shorten;
+
+/// Past this, some hosts drop a schema's descriptions and then its structure.
+pub const SCHEMA_BUDGET: usize = 5000;
+/// Leaves room in a result for what stands around an unfolded schema.
+const UNFOLD_BUDGET: usize = 36_000;
+/// Hosts allow 1,024 characters; the rest is kept for [`FOLDED_NOTE`].
+pub const MAX_DESCRIPTION: usize = 960;
+pub const FOLDED_NOTE: &str = " describe_tool shows the arguments in full.";
+
+/// A schema in the form that is listed.
+pub struct Listed {
+    pub schema: Map<String, Value>,
+    /// Something was shortened or left out.
+    pub folded: bool,
+}
+
+/// A tool's arguments as one object schema of about [`SCHEMA_BUDGET`] bytes at most.
+pub fn input_schema(tool: &Tool, definitions: &Definitions) -> Listed {
+    arguments(tool, definitions, SCHEMA_BUDGET)
+}
+
+/// As [`input_schema`], within another number of bytes.
+pub fn arguments(tool: &Tool, definitions: &Definitions, budget: usize) -> Listed {
+    let mut schemas: Vec<(&str, Cow<'_, Schema>, bool)> = tool
+        .arguments()
+        .map(|input| (&*input.name, with_default(input), tool.requires(input)))
+        .collect();
+    if tool.paging.is_some() {
+        let cursor = described(Type::String, "The _next of an earlier result, to get more.");
+        schemas.push((CURSOR, Cow::Owned(cursor), false));
+    }
+    if tool.read_only {
+        let mut fields = described(Type::Array, "Return only these dotted paths.");
+        fields.items = Some(Box::new(Schema::of(Type::String)));
+        schemas.push((FIELDS, Cow::Owned(fields), false));
+    }
+    let entries = schemas.iter().map(|(name, schema, required)| Entry { name, schema, required: *required });
+    fold::object(&entries.collect::<Vec<_>>(), definitions, budget)
+}
+
+fn with_default(input: &Input) -> Cow<'_, Schema> {
+    let mut schema = input.schema.peek();
+    if input.default.is_some() && schema.default != input.default {
+        schema.to_mut().default.clone_from(&input.default);
+    }
+    schema
+}
+
+fn described(kind: Type, description: &str) -> Schema {
+    Schema { description: Some(description.to_owned()), ..Schema::of(kind) }
+}
+
+/// The schema at a dotted path of a tool's arguments, or of all of them. A step of the path may
+/// also name one branch of a union.
+///
+/// # Errors
+///
+/// Says which step of the path leads nowhere.
+pub fn unfold(tool: &Tool, definitions: &Definitions, path: &str) -> Result<Listed, String> {
+    if path.is_empty() {
+        return Ok(arguments(tool, definitions, UNFOLD_BUDGET));
+    }
+    let mut options: Vec<(Cow<'_, str>, &Schema)> =
+        tool.arguments().map(|input| (Cow::from(&*input.name), input.schema.get())).collect();
+    let mut rest = path;
+    loop {
+        // A name may hold dots itself, so the longest one that fits is the step.
+        let steps = options.iter().filter_map(|(name, schema)| {
+            let after = rest.strip_prefix(&**name)?;
+            Some((if after.is_empty() { after } else { after.strip_prefix('.')? }, *schema))
+        });
+        let Some((after, schema)) = steps.min_by_key(|(after, _)| after.len()) else {
+            let step = rest.split('.').next().unwrap_or(rest);
+            let hint = naming::nearest(step, options.iter().map(|(name, _)| &**name))
+                .map_or(String::new(), |near| format!(" Did you mean `{near}`?"));
+            return Err(format!("`{path}` leads nowhere: there is no `{step}`.{hint}"));
+        };
+        if after.is_empty() {
+            return Ok(fold::single(schema, definitions, UNFOLD_BUDGET));
+        }
+        (options, rest) = (steps_from(schema, definitions), after);
+    }
+}
+
+fn steps_from<'a>(schema: &'a Schema, definitions: &'a Definitions) -> Vec<(Cow<'a, str>, &'a Schema)> {
+    let schema = element(schema, definitions);
+    let holders = [schema].into_iter().chain(schema.any_of.iter().map(|branch| element(branch, definitions)));
+    let properties = holders.flat_map(|holder| &holder.properties).map(|(name, child)| (Cow::from(name), child));
+    properties.chain(branches(schema)).collect()
+}
+
+/// The branches of a union, each by its schema's name or else its position.
+fn branches(schema: &Schema) -> impl Iterator<Item = (Cow<'_, str>, &Schema)> {
+    schema.any_of.iter().enumerate().map(|(index, branch)| {
+        (branch.reference.as_ref().map_or_else(|| index.to_string().into(), Cow::from), branch)
+    })
+}
+
+/// What a schema describes once lists and maps, which add no step to a path, are looked through.
+fn element<'a>(schema: &'a Schema, definitions: &'a Definitions) -> &'a Schema {
+    const MAX_NESTING: usize = 8;
+    let inner = |schema: &&'a Schema| {
+        let values = schema.additional_properties.as_ref().filter(|_| schema.properties.is_empty());
+        schema.items.as_ref().or(values).map(|inner| definitions.resolve(inner))
+    };
+    let nested = std::iter::successors(Some(definitions.resolve(schema)), inner);
+    nested.take(MAX_NESTING).last().unwrap_or(schema)
+}
+
+/// The names that a result may hold, where the curation fixes them. It states no types, so that a
+/// reply which has drifted from the spec cannot fail it.
+pub fn output_schema(tool: &Tool) -> Option<Map<String, Value>> {
+    let mut paths: Vec<&str> = tool.select.iter().map(|path| &**path).collect();
+    if let Work::Task(task) = &tool.work
+        && let Some(Value::Object(output)) = &task.output
+        && paths.is_empty()
+    {
+        paths = output.keys().map(String::as_str).collect();
+    }
+    if paths.is_empty() {
+        return None;
+    }
+    let mut names = json!({});
+    for path in paths {
+        let steps = tool.paging.is_some().then_some("items").into_iter().chain(path.split('.'));
+        let leaf = steps.fold(&mut names, |node, step| &mut node["properties"][step]);
+        if leaf.is_null() {
+            *leaf = json!({});
+        }
+    }
+    let members = [("type", "object".into()), ("properties", names["properties"].take())];
+    Some(members.into_iter().map(|(key, value)| (key.to_owned(), value)).collect())
+}

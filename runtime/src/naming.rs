@@ -1,0 +1,109 @@
+//! The rules for names that the generator and a server both follow.
+
+use heck::ToShoutySnakeCase;
+
+pub const SEARCH_TOOLS: &str = "search_tools";
+pub const DESCRIBE_TOOL: &str = "describe_tool";
+pub const CALL_READ_TOOL: &str = "call_read_tool";
+pub const CALL_WRITE_TOOL: &str = "call_write_tool";
+pub const OWN_TOOLS: [&str; 4] = [SEARCH_TOOLS, DESCRIBE_TOOL, CALL_READ_TOOL, CALL_WRITE_TOOL];
+
+pub const FIELDS: &str = "_fields";
+pub const CURSOR: &str = "_cursor";
+pub const WITHHELD: &str = "_withheld";
+pub const NOTICE: &str = "_notice";
+pub const NEXT: &str = "_next";
+pub const OWN_ARGUMENTS: [&str; 2] = [FIELDS, CURSOR];
+pub const OWN_KEYS: [&str; 3] = [WITHHELD, NOTICE, NEXT];
+
+/// Ends a name of the API that is also one of the server's own.
+pub const API_SUFFIX: &str = "_api";
+/// Stands in text for a value that was taken out.
+pub const MARK: &str = "[withheld]";
+
+pub const MAX_TOOL_NAME: usize = 48;
+pub const MAX_ARGUMENT_NAME: usize = 64;
+
+/// Whether every host accepts this as the name of a tool.
+pub fn is_tool_name(name: &str) -> bool {
+    name.len() <= MAX_TOOL_NAME
+        && name.starts_with(|c: char| c.is_ascii_lowercase())
+        && name.bytes().all(|b| matches!(b, b'a'..=b'z' | b'0'..=b'9' | b'_'))
+}
+
+/// Whether every host accepts this as the name of an argument.
+pub fn is_argument_name(name: &str) -> bool {
+    name.len() <= MAX_ARGUMENT_NAME
+        && name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+        && name.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_')
+}
+
+/// The variable of a server for `what`: `shop` and `bearerAuth` give `SHOP_BEARER_AUTH`.
+pub fn variable(server: &str, what: &str) -> String {
+    let words = format!("{server} {what}").replace(|c: char| !c.is_ascii_alphanumeric(), " ");
+    words.to_shouty_snake_case()
+}
+
+/// The candidate that a mistyped name most likely means.
+pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    const ALIKE: f64 = 0.5;
+    let letters = |text: &str| -> String {
+        text.chars().filter(|c| c.is_alphanumeric()).take(128).flat_map(char::to_lowercase).collect()
+    };
+    let name = letters(name);
+    let likeness = |candidate: &str| {
+        let candidate = letters(candidate);
+        let is_part = name.len().min(candidate.len()) >= 2
+            && (candidate.contains(&name) || name.contains(&candidate));
+        let likeness = strsim::normalized_damerau_levenshtein(&name, &candidate);
+        if is_part { likeness.max(ALIKE) } else { likeness }
+    };
+    candidates
+        .into_iter()
+        .map(|candidate| (likeness(candidate), candidate))
+        .filter(|&(likeness, _)| likeness >= ALIKE)
+        .reduce(|best, next| if next.0 > best.0 { next } else { best })
+        .map(|(_, candidate)| candidate)
+}
+
+/// Whether `text` fits a pattern in which `*` stands for any run of characters.
+pub fn glob_matches(pattern: &str, text: &str) -> bool {
+    let Some((head, rest)) = pattern.split_once('*') else {
+        return pattern == text;
+    };
+    let (middle, tail) = rest.rsplit_once('*').unwrap_or(("", rest));
+    let between = text.strip_prefix(head).and_then(|text| text.strip_suffix(tail));
+    between.is_some_and(|between| {
+        middle.split('*').try_fold(between, |rest, part| Some(rest.split_once(part)?.1)).is_some()
+    })
+}
+
+/// The longest start of `text` that takes at most `bytes`.
+pub fn clip(text: &str, bytes: usize) -> &str {
+    &text[..text.floor_char_boundary(bytes)]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn globs_match_whole_names() {
+        assert!(glob_matches("*_internal", "cost_internal"));
+        assert!(glob_matches("a*b*c", "a-b-b-c"));
+        assert!(!glob_matches("a*a", "a"));
+        assert!(!glob_matches("note", "notes"));
+    }
+
+    #[test]
+    fn the_nearest_name_must_be_near() {
+        assert_eq!(nearest("quantty", ["quality", "quantity"]), Some("quantity"));
+        assert_eq!(nearest("orderId", ["id", "order_id"]), Some("order_id"));
+        assert_eq!(nearest("zebra", ["limit", "offset"]), None);
+    }
+
+    #[test]
+    fn variables_are_upper_snake_case() {
+        assert_eq!(variable("my-shop", "X-Auth-Token"), "MY_SHOP_X_AUTH_TOKEN");
+    }
+}
