@@ -1,6 +1,7 @@
 //! Compiles an OpenAPI spec and a curation file into tool contracts, and contracts into Rust.
 
 mod credential_use;
+mod compiled;
 mod diagnostic;
 mod load;
 mod model;

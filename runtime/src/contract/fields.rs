@@ -44,7 +44,7 @@ impl FieldRule {
         Self { treatment, target: Target::Member { shape: shape.into(), name: name.into() } }
     }
 
-    fn matches(&self, field: &Field<'_>) -> bool {
+    fn matches(&self, field: &Field<'_, '_>) -> bool {
         // Case matters only to `allow`, so that another spelling fails closed.
         let is = |pattern: &str, name: &str| match self.treatment {
             Treatment::Allow => glob_matches(pattern, name),
@@ -119,13 +119,13 @@ impl Shape {
 
 /// A field and its surroundings.
 #[derive(Clone, Copy)]
-pub struct Field<'a> {
-    pub name: &'a str,
+pub struct Field<'f, 'a> {
+    pub name: &'f str,
     pub kind: Kind,
     /// The keys from the root to the object that holds it.
-    pub parents: &'a [&'a str],
+    pub parents: &'f [&'f str],
     /// The shapes of that object.
-    pub holders: &'a [&'a Shape],
+    pub holders: &'f [&'a Shape],
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -156,7 +156,7 @@ impl<'a> Policy<'a> {
     }
 
     /// The curation comes first, then the spec's declaration, then the name.
-    pub fn decide<'s>(&self, field: &Field<'s>) -> Verdict<'s> {
+    pub fn decide<'s>(&self, field: &Field<'_, 's>) -> Verdict<'s> {
         let ruled = self.rules.iter().filter(|rule| rule.matches(field));
         match ruled.map(|rule| rule.treatment).max() {
             Some(Treatment::Withhold) => return Verdict::Withhold("the curation says so"),

@@ -1,0 +1,146 @@
+//! A spec and its curation as contracts, with what reports and the lock need to explain them.
+
+use std::collections::HashMap;
+
+use indexmap::IndexMap;
+use openapi2mcp_runtime::contract::{Contracts, Field, Policy, Shape, Tool, Verdict};
+use openapi2mcp_runtime::sensitive::Kind;
+use serde::Serialize;
+
+use crate::diagnostic::Diagnostic;
+
+pub struct Compiled {
+    pub contracts: Contracts,
+    /// The spec's title.
+    pub title: String,
+    pub skipped: Vec<Skipped>,
+    pub warnings: Vec<Diagnostic>,
+    /// Every object that a tool's reply declares, by the names that `Contracts::shapes` uses.
+    pub(crate) replies: IndexMap<String, ReplyObject>,
+    /// By tool name.
+    pub(crate) details: HashMap<String, ToolDetails>,
+}
+
+/// An operation that is no tool and no step.
+#[derive(Serialize)]
+pub struct Skipped {
+    /// Such as `POST /login`.
+    pub operation: String,
+    pub kind: SkipKind,
+    pub reason: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum SkipKind {
+    Credential,
+    Excluded,
+    Deprecated,
+    Internal,
+    Unsupported,
+}
+
+#[derive(Default)]
+pub(crate) struct ToolDetails {
+    /// The spec's operations behind the tool, as `GET /orders` with the path as written.
+    pub operations: Vec<String>,
+    /// How a curation file names the first of them: its id, else its route.
+    pub operation_id: String,
+    /// The objects of a successful reply; for a task, of the last step's.
+    pub returns: Vec<String>,
+    /// Inputs that were left out because they are secrets, each with the reason.
+    pub dropped: Vec<(String, String)>,
+    pub allow_credentials: Option<String>,
+}
+
+/// One kind of object in a reply. A list is described by its items.
+#[derive(Default)]
+pub(crate) struct ReplyObject {
+    pub fields: IndexMap<String, ReplyField>,
+    /// The object that undeclared fields hold, in a map.
+    pub others: Option<String>,
+    /// The branches of a union.
+    pub also: Vec<String>,
+    /// The shared schemas that were merged into this one.
+    pub inherits: Vec<String>,
+}
+
+pub(crate) struct ReplyField {
+    pub kind: Kind,
+    pub is_list: bool,
+    pub holds: Option<String>,
+}
+
+/// A declared field of one tool's reply, and what becomes of it.
+pub(crate) struct ReplyNode<'a> {
+    /// From the reply's root; `*` is any key of a map.
+    pub path: Vec<&'a str>,
+    pub kind: Kind,
+    pub is_list: bool,
+    pub verdict: Verdict<'a>,
+    /// False where `select` leaves it out.
+    pub is_selected: bool,
+}
+
+impl Compiled {
+    /// The declared fields of a tool's reply, shallow ones first, and whether there are more than
+    /// `limit`. Recursion ends at the first repeat. A task's `output` is not applied.
+    pub(crate) fn reply_fields<'a>(&'a self, tool: &'a Tool, limit: usize) -> (Vec<ReplyNode<'a>>, bool) {
+        let policy = self.contracts.policy(tool);
+        let roots = self.details.get(&*tool.name).into_iter().flat_map(|details| &details.returns);
+        let roots: Vec<&str> = roots.map(String::as_str).collect();
+        let mut pending = std::collections::VecDeque::from([(Vec::new(), roots, Vec::new())]);
+        let mut nodes = Vec::new();
+        while let Some((parents, names, mut above)) = pending.pop_front() {
+            let holders = policy.shapes(names.iter().copied());
+            let fields = fields_of(&self.replies, &names);
+            above.extend(names);
+            for (name, (field, mut holds)) in fields {
+                if nodes.len() == limit {
+                    return (nodes, true);
+                }
+                let node = node(tool, &policy, &holders, &parents, name, field);
+                holds.retain(|object| !above.contains(object));
+                if !holds.is_empty() && node.is_selected && matches!(node.verdict, Verdict::Keep | Verdict::Allow) {
+                    pending.push_back((node.path.clone(), holds, above.clone()));
+                }
+                nodes.push(node);
+            }
+        }
+        (nodes, false)
+    }
+}
+
+fn node<'a>(tool: &Tool, policy: &Policy<'a>, holders: &[&'a Shape], parents: &[&'a str], name: &'a str, field: &ReplyField) -> ReplyNode<'a> {
+    let path = [parents, &[name]].concat();
+    let dotted = path.join(".");
+    let items = tool.paging.as_ref().and_then(|paging| paging.items.as_deref());
+    let overlaps = |selected: &str| {
+        let steps = items.into_iter().flat_map(|items| items.split('.')).chain(selected.split('.'));
+        steps.zip(dotted.split('.')).all(|(step, key)| step == key || step == "*" || key == "*")
+    };
+    let is_selected = match &tool.select[..] {
+        [] => items.is_none() || overlaps("*"),
+        selected => selected.iter().any(|path| overlaps(path)),
+    };
+    let verdict = policy.decide(&Field { name, kind: field.kind, parents, holders });
+    ReplyNode { path, kind: field.kind, is_list: field.is_list, verdict, is_selected }
+}
+
+/// The fields of an object that may be any of `names`, each with the objects that it may hold.
+pub(crate) fn fields_of<'a>(replies: &'a IndexMap<String, ReplyObject>, names: &[&str]) -> IndexMap<&'a str, (&'a ReplyField, Vec<&'a str>)> {
+    const ANY_KEY: &ReplyField = &ReplyField { kind: Kind::Object, is_list: false, holds: None };
+    let mut objects: indexmap::IndexSet<usize> = names.iter().filter_map(|name| replies.get_index_of(*name)).collect();
+    let mut fields = IndexMap::<_, (_, Vec<&str>)>::new();
+    let mut next = 0;
+    while let Some(object) = objects.get_index(next).map(|&index| &replies[index]) {
+        next += 1;
+        objects.extend(object.also.iter().filter_map(|name| replies.get_index_of(name)));
+        let declared = object.fields.iter().map(|(name, field)| (&**name, field, field.holds.as_deref()));
+        for (name, field, holds) in declared.chain(object.others.as_deref().map(|held| ("*", ANY_KEY, Some(held)))) {
+            let held = &mut fields.entry(name).or_insert((field, Vec::new())).1;
+            held.extend(holds.filter(|object| !held.contains(object)));
+        }
+    }
+    fields
+}
