@@ -1,0 +1,136 @@
+//! Reads a request as an action and the concepts that it is about. See [`Query::new`].
+
+use foldhash::HashMap;
+
+use super::vocabulary::{Action, action_of, alternatives, is_filler};
+use super::words::{are_kin, is_plural, stem, words};
+use super::{Index, Term};
+use crate::naming::clip;
+
+const MAX_BYTES: usize = 400;
+/// An everyday verb mostly speaks through the action, since APIs choose among them freely.
+const VERB: f32 = 0.3;
+/// Two words that a tool also has side by side.
+const PHRASE: f32 = 0.25;
+/// A word after a preposition tells where, not what.
+const CIRCUMSTANCE: f32 = 0.85;
+
+#[derive(Default)]
+pub(super) struct Query {
+    pub action: Option<Action>,
+    pub wants_many: bool,
+    /// For each thing that the request mentions, the terms that may mean it and their weights.
+    pub concepts: Vec<Vec<(Term, f32)>>,
+    /// How nearly the request mentions a term, from 0 to 1.
+    pub mentions: HashMap<Term, f32>,
+}
+
+impl Query {
+    pub(super) fn new(text: &str, index: &Index) -> Self {
+        let words: Vec<String> = words(clip(text, MAX_BYTES)).collect();
+        let first = words.iter().position(|word| !is_filler(word));
+        // In `get rid of`, the second word is the verb.
+        let verb = words.iter().position(|word| word == "rid").or(first);
+        let verb = verb.filter(|&at| action_of(&words[at]).is_some());
+        let action = verb.and_then(|at| action_of(&words[at]));
+        let mut query = Self {
+            action,
+            ..Self::default()
+        };
+        let mut weight = 1.0;
+        let mut last: Option<String> = None;
+        for (at, word) in words.iter().enumerate() {
+            let stem = stem(word);
+            let mut readings = Vec::new();
+            if at > 0 {
+                // A phrase of the tables may hold filler, as `turn on` does.
+                readings.extend(known(
+                    index,
+                    alternatives(&(self::stem(&words[at - 1]) + &stem)),
+                ));
+            }
+            if is_filler(word) {
+                if last.is_some() && matches!(&**word, "of" | "in" | "on" | "for" | "from" | "to") {
+                    weight = CIRCUMSTANCE;
+                }
+                query.add(index, readings, weight);
+                continue;
+            }
+            query.wants_many |= matches!(&**word, "list" | "all" | "which" | "who" | "search")
+                || weight > CIRCUMSTANCE && is_plural(word) && action_of(word).is_none();
+            if let Some(last) = last.replace(stem.clone()) {
+                query.add_phrase(index, &(last + &stem));
+            }
+            let is_verb =
+                Some(at) <= verb || matches!(&**word, "is" | "are" | "has" | "all" | "new");
+            readings.extend(meanings(index, &stem));
+            query.add(index, readings, if is_verb { VERB } else { weight });
+        }
+        query
+    }
+
+    fn add(&mut self, index: &Index, mut readings: Vec<(Term, f32)>, weight: f32) {
+        // A rare synonym is no better evidence than the word itself would have been.
+        let own = readings.iter().find(|(_, nearness)| *nearness >= 1.0);
+        let ceiling = own.map_or(f32::MAX, |&(term, _)| index.rarity(term));
+        for (term, nearness) in &mut readings {
+            let mention = self.mentions.entry(*term).or_default();
+            *mention = mention.max(*nearness);
+            *nearness *= weight * index.rarity(*term).min(ceiling);
+        }
+        if !readings.is_empty() {
+            self.concepts.push(readings);
+        }
+    }
+
+    fn add_phrase(&mut self, index: &Index, joined: &String) {
+        // Where the API writes the two words as one, that word is all the evidence there is.
+        let weight = if index.stems.contains(joined) {
+            1.0
+        } else {
+            PHRASE
+        };
+        self.add(index, known(index, [(&**joined, 1.0)]).collect(), weight);
+    }
+}
+
+/// The terms that a word may mean, each with how nearly it does.
+fn meanings(index: &Index, stem: &str) -> Vec<(Term, f32)> {
+    let mut found: Vec<_> = known(index, [(stem, 1.0)])
+        .chain(known(index, alternatives(stem)))
+        .collect();
+    let is_unknown = found.is_empty();
+    let nearness = |other: &str| {
+        let (short, long) = if stem.len() < other.len() {
+            (stem, other)
+        } else {
+            (other, stem)
+        };
+        let is_part = long.starts_with(short) || long.ends_with(short);
+        if are_kin(stem, other) {
+            Some(0.75)
+        } else if is_part && short.len() >= 4 && long.len() >= short.len() + 3 {
+            Some(0.4)
+        } else {
+            let may_be_slip = is_unknown && short.len() >= 5 && long.len() <= short.len() + 1;
+            (may_be_slip && strsim::osa_distance(stem, other) == 1).then_some(0.6)
+        }
+    };
+    found.extend(known(
+        index,
+        index
+            .stems
+            .iter()
+            .filter_map(|other| Some((&**other, nearness(other)?))),
+    ));
+    found
+}
+
+fn known<'a>(
+    index: &Index,
+    stems: impl IntoIterator<Item = (&'a str, f32)>,
+) -> impl Iterator<Item = (Term, f32)> {
+    stems
+        .into_iter()
+        .filter_map(|(stem, nearness)| Some((*index.terms.get(stem)?, nearness)))
+}

@@ -1,0 +1,120 @@
+//! What search knows of English and of the words that APIs have in common.
+
+use std::sync::LazyLock;
+
+use foldhash::{HashMap, HashSet};
+
+use super::words::stem;
+
+/// What a request wants done, or what a tool does.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Action {
+    Read,
+    Create,
+    Update,
+    Delete,
+}
+
+const VERBS: [(Action, &str); 4] = [
+    (
+        Action::Read,
+        "get list show fetch retrieve read view see display describe find search look lookup query \
+         browse check inspect download tell what which who whose where when how is are does has",
+    ),
+    (
+        Action::Create,
+        "create add make new open post insert register write file submit put give",
+    ),
+    (
+        Action::Update,
+        "update edit change modify set patch alter adjust replace rename configure mark turn \
+         increase decrease raise lower correct close reopen",
+    ),
+    (
+        Action::Delete,
+        "delete remove destroy drop erase clear purge discard wipe kick rid take",
+    ),
+];
+
+/// Words that say nothing of which tool is meant.
+const FILLER: &str = "a an the of to in on at for from by with into and or as it its this that \
+    these those there their them they be been was were am have had do did i we you us can could \
+    would should will want need please some any one so if about given specified specific certain \
+    particular existing api";
+
+/// Each group, up to its semicolon, spells one thing in several ways. `_` joins a phrase.
+const SPELLINGS: &str = "repo repository; org organization organisation; config configuration; \
+    env environment; app application; db database; msg message; info information; dir directory \
+    folder; doc document documentation; auth authentication; admin administrator; stat statistic; \
+    spec specification; param parameter; var variable; ref reference; pr pull_request; vm \
+    virtual_machine; cert certificate; pic picture photo image; id identifier; txn tx transaction; \
+    addr address; acct account; perm permission; pkg package; lang language; geo geographic; num \
+    number; qty quantity; promo promotion; prefs preference; ns namespace; sync synchronize; exec \
+    execute; hook webhook; mail email; 2fa mfa two_factor; sms text_message; dm direct_message; \
+    people person; children child; indices indexes index; licence license; colour color; \
+    catalogue catalog; favourite favorite; sent send; paid pay; ran run; made make; built build; \
+    my me mine myself our authenticated current_user; rerun re_run";
+
+/// Each group holds words that often stand for each other.
+const SYNONYMS: &str = "user person member account someone somebody; customer client buyer; \
+    employee staff worker; company business organization; group team; comment note reply remark; \
+    issue ticket bug problem; message text chat; channel room conversation; file document \
+    attachment; content file; setting configuration preference option; label tag; permission \
+    access role right; status state health progress; log history activity audit event; statistic \
+    metric analytic usage report; count number total many; price cost rate fee; payment charge \
+    pay; invoice bill; coupon discount voucher promotion; product item article; order purchase \
+    buy; cart basket; stock inventory; refund money_back; balance fund money; event meeting \
+    appointment; booking reservation book reserve; location place address region; server machine \
+    instance host vm; disk volume storage; backup snapshot; job task run; alert alarm \
+    notification; version revision release; limit quota; video movie film; song track music; \
+    avatar picture icon logo; url link; category type kind genre; latest newest last recent; \
+    similar related recommendation; popular top trending; detail information metadata profile; \
+    start begin launch run trigger execute; stop cancel abort halt terminate end; pause suspend; \
+    restart reboot; retry rerun again; resume unpause continue; enable activate turn_on; disable \
+    deactivate turn_off; send post publish; copy clone duplicate; move transfer; merge combine; \
+    approve accept confirm; reject decline deny dismiss; verify validate check test; search find \
+    lookup query; upload import attach; download export; restore recover undelete; follow \
+    subscribe watch; unfollow unsubscribe unwatch; block ban; like favorite star save; assign \
+    attach associate link; unassign detach disassociate unlink; invite invitation; share grant; \
+    complete finish done close resolve; resize scale; compare diff difference; rename name title; \
+    subscribe subscription; describe description; react reaction emoji";
+
+pub(super) fn is_filler(word: &str) -> bool {
+    static WORDS: LazyLock<HashSet<&str>> = LazyLock::new(|| FILLER.split(' ').collect());
+    WORDS.contains(word)
+}
+
+/// The action that a verb or a question word asks for, in its plain or its `-s` form.
+pub(super) fn action_of(word: &str) -> Option<Action> {
+    static ACTIONS: LazyLock<HashMap<&str, Action>> = LazyLock::new(|| {
+        let each =
+            |(action, verbs): (_, &'static str)| verbs.split(' ').map(move |verb| (verb, action));
+        VERBS.into_iter().flat_map(each).collect()
+    });
+    let forms = [Some(word), word.strip_suffix('s'), word.strip_suffix("es")];
+    forms
+        .into_iter()
+        .flatten()
+        .find_map(|form| ACTIONS.get(form).copied())
+}
+
+/// The stems that may stand for this one, each with how nearly it does. A phrase is its stems
+/// with nothing between them.
+pub(super) fn alternatives(of: &str) -> impl Iterator<Item = (&'static str, f32)> {
+    static GROUPS: LazyLock<Vec<(Vec<String>, f32)>> = LazyLock::new(|| {
+        let phrase = |phrase: &str| phrase.split('_').map(stem).collect();
+        let groups = |(table, nearness): (&'static str, f32)| {
+            table
+                .split(';')
+                .map(move |group| (group.split_whitespace().map(phrase).collect(), nearness))
+        };
+        [(SPELLINGS, 0.95), (SYNONYMS, 0.6)]
+            .into_iter()
+            .flat_map(groups)
+            .collect()
+    });
+    let groups = GROUPS
+        .iter()
+        .filter(move |(group, _)| group.iter().any(|word| word == of));
+    groups.flat_map(|(group, nearness)| group.iter().map(|word| (&**word, *nearness)))
+}
