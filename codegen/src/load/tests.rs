@@ -99,6 +99,12 @@ fn json_numbers_keep_their_digits() {
 }
 
 #[test]
+fn half_an_emoji_is_replaced() {
+    let spec = tree(r#"{"openapi": "3.0.0", "a": "\ud83e \udd80 \ud83e\udd80 \\ud83e\n"}"#);
+    assert_eq!(spec["a"], "\u{fffd} \u{fffd} 🦀 \\ud83e\n");
+}
+
+#[test]
 fn own_keys_win_over_merged_ones() {
     let spec = tree(format!(
         "{HEAD}a: &a {{x: 1, y: 1}}\nb: &b {{y: 2, z: 2}}\nc: {{x: 3, <<: [*a, *b], 404: null}}\n---\n"

@@ -52,7 +52,7 @@ impl<'d> Reader<'d> {
 
     /// A reply that cannot be read has no contents.
     pub(super) fn replies(&mut self, operation: Node<'d>, through: Option<&'d str>) -> Vec<Reply> {
-        let mut replies = Vec::new();
+        let mut replies = Vec::with_capacity(operation.map("responses").count());
         for (status, written) in operation
             .map("responses")
             .filter(|(status, _)| !status.starts_with("x-"))
@@ -94,7 +94,12 @@ impl<'d> Reader<'d> {
             .get("content")
             .map(|content| self.follow(content))
             .transpose()?;
-        let mut contents = Vec::new();
+        // A content is large, and most lists hold one.
+        let mut contents = Vec::with_capacity(
+            content
+                .as_ref()
+                .map_or(0, |content| content.node.members().count()),
+        );
         for (media_type, written) in content
             .into_iter()
             .flat_map(|content| content.node.members())

@@ -120,7 +120,7 @@ impl<'d> Reader<'d> {
         operation: Node<'d>,
     ) -> Vec<Parameter> {
         let mut variables = variables(path);
-        let mut parameters = Vec::new();
+        let mut parameters = Vec::with_capacity(declared.len());
         for declaration in declared {
             let Place::Parameter(location) = declaration.place else {
                 continue;

@@ -83,6 +83,12 @@ impl<'d> Reader<'d> {
         self.budget.is_some()
     }
 
+    /// Says whether `bytes` are left, before they are set aside. If not, the budget has run out.
+    pub fn affords(&mut self, bytes: usize) -> bool {
+        self.budget = self.budget.filter(|budget| *budget >= bytes as u64);
+        self.budget.is_some()
+    }
+
     /// Follows the references to a path item, a parameter, a body or the like, which each use copies.
     pub fn follow(&mut self, node: Node<'d>) -> Result<Followed<'d>, String> {
         let followed = self.chase(node)?;

@@ -18,7 +18,7 @@ const MAX_EXPANSIONS: usize = 3;
 
 impl<'d> Reader<'d> {
     /// One schema for all the parts of `node`, of which the last is its own rules.
-    pub(super) fn combine(&mut self, parts: Vec<Schema>, node: Node<'d>, role: Role) -> Schema {
+    pub(super) fn combine(&mut self, mut parts: Vec<Schema>, node: Node<'d>, role: Role) -> Schema {
         if self.is_one_reference(&parts, node, role) {
             let mut schema = Schema::default();
             for mut part in parts {
@@ -33,8 +33,10 @@ impl<'d> Reader<'d> {
             && let Some(&outer) = self.schemas.active.last()
             && let Some(base) = parts.iter().find_map(|part| part.reference.as_ref())
         {
-            let name = format!("{}_{base}", self.schemas.name(outer));
+            let outer = self.schemas.name(outer);
+            let name = format!("{}_{base}", &outer[..outer.floor_char_boundary(64)]);
             let description = parts.iter().rev().find_map(|part| part.description.clone());
+            parts.shrink_to_fit();
             let index = self.schemas.add(&name, None, State::Parts(parts));
             return Schema {
                 description,
@@ -181,7 +183,13 @@ impl<'d> Reader<'d> {
         extend(&mut schema.required, later.required);
         schema.pattern_properties.extend(later.pattern_properties);
         schema.dependent_required.extend(later.dependent_required);
-        schema.all_of.extend(later.all_of);
+        // Two bases with an ancestor in common both bring its rules.
+        let known = schema.all_of.len();
+        for rule in later.all_of {
+            if !schema.all_of[..known].contains(&rule) {
+                schema.all_of.push(rule);
+            }
+        }
         let rest = Schema {
             pattern: adopt(&mut schema.pattern, later.pattern),
             multiple_of: adopt(&mut schema.multiple_of, later.multiple_of),
@@ -191,7 +199,7 @@ impl<'d> Reader<'d> {
             not: adopt(&mut schema.not, later.not),
             ..Schema::default()
         };
-        if !is_annotation(&rest) {
+        if !is_annotation(&rest) && !schema.all_of.contains(&rest) {
             schema.all_of.push(rest);
         }
     }
@@ -314,7 +322,13 @@ fn adopt<T: Default + PartialEq>(rule: &mut T, later: T) -> T {
 fn extend<T: Eq + Hash>(list: &mut Vec<T>, more: Vec<T>) {
     if list.is_empty() {
         *list = more;
-    } else if !more.is_empty() {
+    } else if more.len() <= 8 {
+        for item in more {
+            if !list.contains(&item) {
+                list.push(item);
+            }
+        }
+    } else {
         *list = take(list)
             .into_iter()
             .chain(more)

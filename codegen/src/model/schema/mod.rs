@@ -19,7 +19,7 @@ use super::reader::Reader;
 use crate::load::{Json, Node, Version};
 
 /// What one schema counts for against the size limit.
-const SCHEMA_BYTES: usize = 320;
+const SCHEMA_BYTES: usize = 400;
 
 /// How a schema stands to the one that holds it.
 #[derive(Clone, Copy, PartialEq)]
@@ -77,15 +77,18 @@ impl<'d> Reader<'d> {
         if !node.is_object() {
             return self.shorthand(node);
         }
+        // Most nodes are a bare reference.
+        if let (Some(reference), [_]) = (node.reference(), node.json.members()) {
+            return self.refer(node, reference);
+        }
         let mut parts = Vec::new();
         let own = self.gather(node, &mut parts);
-        if parts.is_empty() {
-            let mut schema = own;
-            self.review(&mut schema, node, role);
-            return schema;
-        }
-        parts.push(own);
-        let mut schema = self.combine(parts, node, role);
+        let mut schema = if parts.is_empty() {
+            own
+        } else {
+            parts.push(own);
+            self.combine(parts, node, role)
+        };
         self.review(&mut schema, node, role);
         schema
     }
@@ -114,6 +117,12 @@ impl<'d> Reader<'d> {
 
     /// Gives the node's own rules, and adds to `parts` the other schemas that must hold.
     fn gather(&mut self, node: Node<'d>, parts: &mut Vec<Schema>) -> Schema {
+        let inside = node
+            .members()
+            .map(|(_, value)| value.json.members().len() + value.json.items().len());
+        if !self.affords(inside.sum::<usize>().saturating_mul(SCHEMA_BYTES)) {
+            return Schema::default();
+        }
         let reference = node
             .reference()
             .or_else(|| node.json.get("$dynamicRef")?.as_str());
@@ -125,6 +134,7 @@ impl<'d> Reader<'d> {
             }
         }
         for member in node.list("allOf") {
+            self.spend(SCHEMA_BYTES);
             let rules = if member.is_object() {
                 self.gather(member, parts)
             } else {
@@ -148,7 +158,7 @@ impl<'d> Reader<'d> {
         own: &mut Schema,
         parts: &mut Vec<Schema>,
     ) {
-        let mut branches = Vec::new();
+        let mut branches = Vec::with_capacity(node.list(key).count());
         let mut has_null = false;
         for written in node.list(key) {
             let branch = self.lower(written, Role::Part);

@@ -9,8 +9,8 @@ use crate::load::Node;
 use crate::model::reader::Reader;
 
 /// Valid in the dialects that specs are written in, but beyond `regex_lite`.
-const ADVANCED: [&str; 12] = [
-    "(?=", "(?!", "(?<=", "(?<!", "(?>", r"\p", r"\P", r"\k<", r"\1", r"\2", r"\uD", r"\ud",
+const ADVANCED: [&str; 10] = [
+    "(?=", "(?!", "(?<=", "(?<!", "(?>", r"\p", r"\P", r"\k<", r"\uD", r"\ud",
 ];
 
 #[derive(Clone)]
@@ -59,6 +59,7 @@ fn judge(written: &str) -> Outcome {
         Ok(_) => Outcome::Usable(pattern),
         Err(why)
             if why.contains("size limit")
+                || why.contains("backreference")
                 || ADVANCED.iter().any(|feature| written.contains(feature)) =>
         {
             Outcome::Unsupported

@@ -119,6 +119,25 @@ fn the_model_grows_with_the_spec_and_not_with_its_paths() {
 }
 
 #[test]
+fn a_common_ancestor_is_inherited_once() {
+    let level = |level: usize| {
+        format!(
+            "\nL{level}: {{allOf: [@L{0}, @L{0}], pattern: p{level}}}",
+            level + 1
+        )
+    };
+    let (api, warnings) = with_schemas(
+        "3.0.3",
+        &format!(
+            "S: @L0\nL30: {{}}{}",
+            (0..30).map(level).collect::<String>()
+        ),
+    );
+    assert_warned(&warnings, &[]);
+    assert_eq!(api.schemas["L0"].all_of.len(), 29);
+}
+
+#[test]
 fn a_parent_is_the_union_of_its_subtypes() {
     let api = check(
         "S: {type: object, properties: {form: {type: string}}, discriminator: {propertyName: form}}
