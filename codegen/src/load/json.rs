@@ -1,6 +1,7 @@
 //! JSON text to a tree: [`parse`].
 
 use std::fmt;
+use std::rc::Rc;
 
 use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 
@@ -94,7 +95,7 @@ impl<'de> Visitor<'de> for &mut Reader<'_> {
     }
 
     fn visit_str<E>(self, text: &str) -> Result<Json, E> {
-        Ok(Json::String(text.into()))
+        Ok(Json::String(self.builder.text(text)))
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Json, A::Error> {
@@ -106,16 +107,38 @@ impl<'de> Visitor<'de> for &mut Reader<'_> {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<Json, A::Error> {
-        let mut next = members.next_key::<Box<str>>()?;
+        let mut next = members.next_key_seed(Key(self.builder))?;
         if next.as_deref() == Some(NUMBER_KEY) {
-            return members.next_value().map(Json::Number);
+            return members.next_value_seed(Key(self.builder)).map(Json::Number);
         }
         self.build(Builder::open_object)?;
         while let Some(key) = next {
             let value = members.next_value_seed(&mut *self)?;
             self.build(|builder| builder.member(key, value))?;
-            next = members.next_key()?;
+            next = members.next_key_seed(Key(self.builder))?;
         }
         Ok(self.builder.close_object(&[]))
+    }
+}
+
+struct Key<'a>(&'a mut Builder);
+
+impl<'de> DeserializeSeed<'de> for Key<'_> {
+    type Value = Rc<str>;
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Rc<str>, D::Error> {
+        deserializer.deserialize_str(self)
+    }
+}
+
+impl Visitor<'_> for Key<'_> {
+    type Value = Rc<str>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a string")
+    }
+
+    fn visit_str<E>(self, text: &str) -> Result<Rc<str>, E> {
+        Ok(self.0.text(text))
     }
 }

@@ -34,7 +34,7 @@ const NAME_MAPS: [&str; 9] = [
 pub(super) struct Links {
     /// Other files, in the order of their first mention.
     pub files: IndexSet<Url>,
-    pub anchors: HashMap<Box<str>, Json>,
+    pub anchors: HashMap<Rc<str>, Json>,
     pub ids: HashMap<Url, Json>,
     /// The scope of each reference that has one, by the identity of the object that holds it.
     pub scopes: HashMap<usize, Rc<Scope>>,

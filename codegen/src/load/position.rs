@@ -160,7 +160,9 @@ impl Search {
             let start = at;
             at += 1;
             match byte {
-                b' ' | b'\n' | b'\r' | b'\t' | b',' | b':' => {}
+                b' ' | b'\n' | b'\r' | b'\t' | b',' | b':' => {
+                    at += bytes[at..].iter().take_while(|&&byte| byte == b' ').count();
+                }
                 b'{' | b'[' => self.enter(start, byte == b'{'),
                 b'}' | b']' => drop(self.open.pop()),
                 b'"' => {

@@ -15,15 +15,15 @@ use super::fault::Limit;
 /// Objects up to this size are searched faster than they are indexed.
 pub(super) const SMALL_OBJECT: usize = 24;
 
-pub(crate) type Member = (Box<str>, Json);
+pub(crate) type Member = (Rc<str>, Json);
 
 #[derive(Clone, Debug)]
 pub(crate) enum Json {
     Null,
     Bool(bool),
     /// In JSON's syntax, with every digit.
-    Number(Box<str>),
-    String(Box<str>),
+    Number(Rc<str>),
+    String(Rc<str>),
     Array(Rc<[Json]>),
     /// No key occurs twice.
     Object(Rc<[Member]>),
@@ -123,6 +123,8 @@ pub(super) struct Builder {
     open: Vec<(usize, usize)>,
     items: Vec<Json>,
     members: Vec<Member>,
+    /// Short strings that were seen lately, by their hash.
+    recent: Vec<Option<Rc<str>>>,
 }
 
 impl Builder {
@@ -136,6 +138,22 @@ impl Builder {
             open: Vec::new(),
             items: Vec::new(),
             members: Vec::new(),
+            recent: vec![None; 4096],
+        }
+    }
+
+    /// Shares the short strings that a spec repeats, which saves most of its allocations.
+    pub fn text(&mut self, text: &str) -> Rc<str> {
+        if text.len() > 64 {
+            return text.into();
+        }
+        let hash = text.bytes().fold(0_usize, |hash, byte| {
+            hash.wrapping_mul(31).wrapping_add(byte.into())
+        });
+        let slot = hash % self.recent.len();
+        match &mut self.recent[slot] {
+            Some(known) if **known == *text => known.clone(),
+            slot => slot.insert(text.into()).clone(),
         }
     }
 
@@ -158,7 +176,7 @@ impl Builder {
         Ok(())
     }
 
-    pub fn member(&mut self, key: Box<str>, value: Json) -> Result<(), Limit> {
+    pub fn member(&mut self, key: Rc<str>, value: Json) -> Result<(), Limit> {
         self.count(&key)?;
         self.members.push((key, value));
         Ok(())

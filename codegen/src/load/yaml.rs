@@ -4,6 +4,7 @@
 //! Scalars follow YAML 1.2, so `no` and `2026-01-01` are strings, and so is `007`.
 
 use std::collections::HashMap;
+use std::rc::Rc;
 
 use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, Span, StrInput};
 
@@ -195,9 +196,9 @@ impl<'a> Reader<'a> {
     }
 
     /// A key is its text as written, so `200` and `null` are keys like any other.
-    fn key(&mut self, event: Event<'a>) -> Result<Box<str>, Cause> {
+    fn key(&mut self, event: Event<'a>) -> Result<Rc<str>, Cause> {
         if let (Some((text, _)), None) = (event.scalar(), event.anchor_id()) {
-            return Ok(text.into());
+            return Ok(self.builder.text(text));
         }
         let start = self.offset;
         match self.node(event)?.value {
