@@ -5,3 +5,8 @@ mod compiled;
 mod diagnostic;
 mod load;
 mod model;
+#[cfg(feature = "scaffold")]
+mod report;
+
+#[cfg(feature = "scaffold")]
+pub use report::ReportFormat;

@@ -1,1 +1,4 @@
 //! The text files of a generated crate.
+
+pub mod report;
+pub mod starter;

@@ -1,0 +1,119 @@
+//! A server in a few lines. See [`Compiled::summary`].
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::reply::withheld_everywhere;
+use super::tool::{effect, placement};
+use super::{count, one_line};
+use crate::compiled::{Compiled, SkipKind};
+use openapi2mcp_runtime::contract::Applies;
+
+/// Something that whoever runs the server has to set.
+#[derive(PartialEq, Serialize)]
+pub(crate) struct Variable {
+    pub set: String,
+    pub purpose: String,
+}
+
+impl Compiled {
+    /// The tools, the skipped operations, the withheld fields and the variables to set, on lines
+    /// that each end in a newline.
+    pub fn summary(&self) -> String {
+        let tools = tally(self.contracts.tools.iter().map(effect));
+        let skipped = tally(self.skipped.iter().map(|skipped| kind_word(skipped.kind)));
+        let mut lines = vec![
+            format!("Tools     {tools}"),
+            format!("Skipped   {skipped}"),
+            format!("Withheld  {}", withheld(self)),
+        ];
+        for (index, Variable { set, purpose }) in variables(self).into_iter().enumerate() {
+            lines.push(format!(
+                "{:10}{set}, for {purpose}",
+                if index == 0 { "Set" } else { "" }
+            ));
+        }
+        lines.iter().map(|line| one_line(line) + "\n").collect()
+    }
+}
+
+/// Such as `3 (2 read, 1 write)`.
+fn tally<'a>(words: impl Iterator<Item = &'a str>) -> String {
+    let mut counts = BTreeMap::<_, usize>::new();
+    words.for_each(|word| *counts.entry(word).or_default() += 1);
+    let total: usize = counts.values().sum();
+    let mut parts = Vec::from_iter(counts);
+    parts.sort_by_key(|&(_, number)| std::cmp::Reverse(number));
+    let parts: Vec<_> = parts
+        .iter()
+        .map(|(word, number)| format!("{number} {word}"))
+        .collect();
+    if total == 0 {
+        "none".to_owned()
+    } else {
+        format!("{total} ({})", parts.join(", "))
+    }
+}
+
+fn withheld(compiled: &Compiled) -> String {
+    const NAMED: usize = 6;
+    let fields = withheld_everywhere(compiled);
+    let names = fields
+        .keys()
+        .take(NAMED)
+        .copied()
+        .collect::<Vec<_>>()
+        .join(", ");
+    match fields.len() {
+        0 => "no declared field; replies are still filtered as they arrive".to_owned(),
+        all @ ..=NAMED => format!("{}: {names}", count(all, "declared field")),
+        all => format!("{all} declared fields: {names} and {} more", all - NAMED),
+    }
+}
+
+pub(crate) fn variables(compiled: &Compiled) -> Vec<Variable> {
+    let contracts = &compiled.contracts;
+    let credentials = contracts.credentials.iter().map(|credential| {
+        let place =
+            placement(&credential.kind).unwrap_or_else(|| format!("parameter {}", credential.name));
+        let optional = if credential.applies == Applies::WheneverSet {
+            " (optional)"
+        } else {
+            ""
+        };
+        Variable {
+            set: credential.to_set(),
+            purpose: format!("the {place}{optional}"),
+        }
+    });
+    let pinned = contracts.variables().map(|(target, name)| Variable {
+        set: name.into(),
+        purpose: target.into(),
+    });
+    let mut operations = contracts.tools.iter().flat_map(|tool| tool.operations());
+    let needs_url =
+        contracts.server.is_none() && operations.any(|operation| operation.server.is_none());
+    let base_url = needs_url.then(|| Variable {
+        set: openapi2mcp_runtime::naming::variable(&contracts.name, "mcp base url")
+            + " (or --base-url)",
+        purpose: "the API's address, which the spec does not give".to_owned(),
+    });
+    let mut all: Vec<Variable> = Vec::new();
+    for variable in base_url.into_iter().chain(credentials).chain(pinned) {
+        if all.iter().all(|known| known.set != variable.set) {
+            all.push(variable);
+        }
+    }
+    all
+}
+
+pub(super) fn kind_word(kind: SkipKind) -> &'static str {
+    match kind {
+        SkipKind::Credential => "credential",
+        SkipKind::Excluded => "excluded",
+        SkipKind::Deprecated => "deprecated",
+        SkipKind::Internal => "internal",
+        SkipKind::Unsupported => "unsupported",
+    }
+}
