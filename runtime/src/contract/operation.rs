@@ -49,6 +49,12 @@ impl Operation {
         format!("{} {}", self.method, self.path)
     }
 
+    /// Whether every request needs the caller to give this input.
+    pub fn requires(&self, input: &Input) -> bool {
+        let is_always_sent = input.place != Place::Member || self.body.as_ref().is_some_and(|body| body.required);
+        input.required && input.default.is_none() && is_always_sent
+    }
+
     pub fn is_read(&self) -> bool {
         matches!(&*self.method, "GET" | "HEAD" | "OPTIONS" | "QUERY")
     }

@@ -1,6 +1,6 @@
 //! One thing that the model can ask for.
 
-use super::{FieldRule, Input, Operation, Paging, Place, Task, Text};
+use super::{FieldRule, Input, Operation, Paging, Task, Text};
 
 #[derive(Clone, Debug)]
 pub struct Tool {
@@ -108,11 +108,10 @@ impl Tool {
 
     /// Whether every call must give this argument.
     pub fn requires(&self, input: &Input) -> bool {
-        let body = match &self.work {
-            Work::Request(operation) if input.place == Place::Member => operation.body.as_ref(),
-            _ => None,
-        };
-        input.required && input.default.is_none() && body.is_none_or(|body| body.required)
+        match &self.work {
+            Work::Request(operation) => operation.requires(input),
+            Work::Task(_) | Work::Custom(_) => input.required && input.default.is_none(),
+        }
     }
 
     /// The requests that a call makes, in order.

@@ -1,0 +1,154 @@
+//! The names of tools and arguments: valid for every host, distinct, and stable.
+
+use std::collections::{HashMap, HashSet};
+
+use heck::ToSnakeCase;
+use openapi2mcp_runtime::contract::{Input, Place};
+use openapi2mcp_runtime::naming::{self, API_SUFFIX, MAX_ARGUMENT_NAME, MAX_TOOL_NAME};
+
+use crate::model::Operation;
+
+/// A name for every operation, so that none depends on which others are selected.
+pub(super) fn tool_names(operations: &[Operation]) -> Vec<String> {
+    let wanted: Vec<String> = operations.iter().map(wanted_name).collect();
+    let mut claims = HashMap::<&str, (usize, usize)>::new();
+    for (name, operation) in wanted.iter().zip(operations) {
+        let (all, current) = claims.entry(name).or_default();
+        (*all, *current) = (*all + 1, *current + usize::from(!operation.deprecated));
+    }
+    // Rivals are all told apart by a mark, so that reordering the spec cannot swap two tools.
+    let keeps = |name: &str, operation: &Operation| {
+        let (all, current) = claims[name];
+        name.len() <= MAX_TOOL_NAME && (all == 1 || (current == 1 && !operation.deprecated))
+    };
+    let pairs = || wanted.iter().zip(operations);
+    let mut taken: HashSet<String> = pairs().filter(|(name, operation)| keeps(name, operation)).map(|(name, _)| name.clone()).collect();
+    let name = |(name, operation): (&String, &Operation)| {
+        let mut seed = if claims[&**name].0 == 1 { name.clone() } else { super::route(operation) };
+        while !keeps(name, operation) {
+            let marked = format!("{}_{:04x}", abridge(name, MAX_TOOL_NAME - 5), mark(&seed));
+            if taken.insert(marked.clone()) {
+                return marked;
+            }
+            seed.push('+');
+        }
+        name.clone()
+    };
+    pairs().map(name).collect()
+}
+
+fn wanted_name(operation: &Operation) -> String {
+    let given = [&operation.tool_name, &operation.id].into_iter().flatten().map(|id| snake(id)).find(|name| !name.is_empty());
+    let name = match given {
+        Some(name) if name.starts_with(|c: char| c.is_ascii_lowercase()) => name,
+        Some(name) => snake(&format!("{} {name}", operation.method)),
+        None => snake(&format!("{} {}", operation.method, operation.path.replace('{', " by "))),
+    };
+    match name {
+        name if naming::OWN_TOOLS.contains(&&*name) => name + API_SUFFIX,
+        name if !name.starts_with(|c: char| c.is_ascii_lowercase()) => format!("call_{name}"),
+        name => name,
+    }
+}
+
+pub(super) fn snake(text: &str) -> String {
+    text.replace(|c: char| !c.is_ascii_alphanumeric(), " ").to_snake_case()
+}
+
+/// Drops words from the middle: a long id starts with its area and ends with what sets it apart.
+fn abridge(name: &str, limit: usize) -> String {
+    let mut words: Vec<&str> = name.split('_').collect();
+    let mut length = name.len();
+    while length > limit && words.len() > 2 {
+        length -= words.remove(words.len() / 2).len() + 1;
+    }
+    naming::clip(&words.join("_"), limit).to_owned()
+}
+
+/// FNV-1a, folded. It is spelled out because a name must never change with a library's version.
+fn mark(text: &str) -> u32 {
+    let hash = text.bytes().fold(0x811c_9dc5_u32, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193));
+    (hash >> 16) ^ (hash & 0xffff)
+}
+
+/// Gives each input its argument name. What the server sets comes last, so it takes no name away.
+pub(super) fn name_inputs(inputs: &mut [Input]) {
+    let mut order: Vec<&mut Input> = inputs.iter_mut().collect();
+    order.sort_by_key(|input| (!input.is_argument(), input.place));
+    let mut taken = HashMap::<String, Place>::new();
+    for input in order {
+        let mut name = argument_name(&input.name);
+        let with = |name: &str, suffix: &str| format!("{}_{suffix}", naming::clip(name, MAX_ARGUMENT_NAME - suffix.len() - 1));
+        if taken.get(&name).is_some_and(|place| place.word() != input.place.word()) {
+            name = with(&name, input.place.word());
+        }
+        let numbered = (2..).map(|number: usize| with(&name, &number.to_string()));
+        let free = [name.clone()].into_iter().chain(numbered).find(|name| !taken.contains_key(name)).unwrap_or_default();
+        taken.insert(free.clone(), input.place);
+        input.name = free.into();
+    }
+}
+
+fn argument_name(wire: &str) -> String {
+    if naming::OWN_ARGUMENTS.contains(&wire) || naming::OWN_KEYS.contains(&wire) {
+        return format!("{wire}{API_SUFFIX}");
+    }
+    if naming::is_argument_name(wire) {
+        return wire.to_owned();
+    }
+    let name = snake(wire);
+    let name = if name.starts_with(|c: char| c.is_ascii_lowercase()) { name } else { snake(&format!("arg {name}")) };
+    abridge(&name, MAX_ARGUMENT_NAME)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    fn operation(path: &str, id: Option<&str>) -> Operation {
+        Operation { method: "GET".into(), path: path.into(), id: id.map(Into::into), ..Operation::default() }
+    }
+
+    #[test]
+    fn awkward_ids_get_plain_names() {
+        let cases = [
+            (Some("HTTPProxy.listAll"), "http_proxy_list_all"),
+            (Some("3dModels"), "get_3d_models"),
+            (Some("searchTools"), "search_tools_api"),
+            (Some("注文"), "get_carts_by_cart_id_lines"),
+            (None, "get_carts_by_cart_id_lines"),
+            (Some("teams/list-every-single-member-of-a-team-in-an-organization"), "teams_list_every_single_in_an_organization_"),
+        ];
+        for (id, expected) in cases {
+            let name = tool_names(&[operation("/carts/{cartId}/lines", id)]).remove(0);
+            assert_eq!(if expected.ends_with('_') { &name[..name.len() - 4] } else { &name }, expected);
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn any_ids_give_valid_distinct_names_in_any_order(ids in prop::collection::vec(prop::option::of("[aA1_./é ]{0,4}|[ab_]{45,70}|\\PC{0,20}"), 1..30)) {
+            let mut operations: Vec<_> = ids.iter().enumerate().map(|(n, id)| operation(&format!("/{n}"), id.as_deref())).collect();
+            let names = tool_names(&operations);
+            prop_assert!(names.iter().all(|name| naming::is_tool_name(name)), "{names:?}");
+            prop_assert_eq!(names.iter().collect::<HashSet<_>>().len(), names.len());
+            operations.reverse();
+            prop_assert!(tool_names(&operations).iter().rev().eq(&names));
+        }
+
+        #[test]
+        fn any_parameters_give_valid_distinct_arguments(
+            wires in prop::collection::vec(("[a_2\\[é]{0,3}|a{60,70}|_fields", prop::sample::select(&[Place::Path, Place::Query, Place::Member])), 1..30),
+        ) {
+            let mut inputs: Vec<_> = wires.into_iter().map(|(wire, place)| Input::new(place, wire, "{}")).collect();
+            name_inputs(&mut inputs);
+            prop_assert!(inputs.iter().all(|input| naming::is_argument_name(&input.name) && input.name != naming::FIELDS));
+            prop_assert_eq!(inputs.iter().map(|input| &input.name).collect::<HashSet<_>>().len(), inputs.len());
+        }
+    }
+}

@@ -1,0 +1,176 @@
+//! Particular values that must not appear in any text, found in one pass however many there are.
+
+use std::ops::Range;
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD_NO_PAD;
+use foldhash::{HashMap, HashSet};
+use percent_encoding::percent_decode_str;
+
+/// A shorter withheld value is too likely to occur by chance. It is also the width of the index.
+const LONG: usize = 8;
+/// A credential shorter than this is replaced only where it is a whole string.
+const SHORT: usize = 4;
+const FILTER_BITS: u32 = 16;
+
+#[derive(Default)]
+pub(crate) struct Known {
+    values: HashSet<Box<[u8]>>,
+    /// The lengths of the values that start with these eight bytes.
+    lengths: HashMap<u64, Vec<usize>>,
+    /// One bit for each hash of such a start, to pass over most positions without a look-up.
+    starts: Vec<u64>,
+    short: Vec<String>,
+    has_credentials: bool,
+}
+
+impl Known {
+    pub fn is_empty(&self) -> bool {
+        self.values.is_empty() && self.short.is_empty()
+    }
+
+    /// A value that was withheld.
+    pub fn add(&mut self, value: &str) {
+        let Some(start) = value.as_bytes().first_chunk::<LONG>() else { return };
+        if value.chars().nth(LONG - 1).is_none() && !self.has_credentials || !self.values.insert(value.as_bytes().into()) {
+            return;
+        }
+        let start = u64::from_le_bytes(*start);
+        let lengths = self.lengths.entry(start).or_default();
+        if !lengths.contains(&value.len()) {
+            lengths.push(value.len());
+        }
+        self.starts.resize(1 << (FILTER_BITS - 6), 0);
+        let (word, bit) = slot(start);
+        self.starts[word] |= bit;
+    }
+
+    /// A credential, in every form in which an API may echo it.
+    pub fn add_credential(&mut self, secret: &str) {
+        self.has_credentials = true;
+        let bare = secret.split_once(' ').map(|(_, rest)| rest.trim()).filter(|rest| rest.len() >= LONG);
+        for secret in [secret].into_iter().chain(bare).filter(|secret| !secret.is_empty()) {
+            if secret.len() < LONG {
+                self.short.push(secret.to_owned());
+            }
+            self.add(secret);
+            encodings(secret).iter().for_each(|form| self.add(form));
+        }
+    }
+
+    pub fn is_in(&self, bytes: &[u8]) -> bool {
+        let mut found = Vec::new();
+        self.find(&String::from_utf8_lossy(bytes), &mut found);
+        !found.is_empty()
+    }
+
+    pub fn is_exactly(&self, text: &str) -> bool {
+        (text.len() >= LONG && self.values.contains(text.as_bytes())) || self.short.iter().any(|short| short == text && text.len() >= SHORT)
+    }
+
+    pub fn find(&self, text: &str, found: &mut Vec<Range<usize>>) {
+        self.find_plain(text, found);
+        // Percent-encoding has too many spellings to list, so such a word is decoded instead.
+        if self.has_credentials && text.contains('%') {
+            let mut start = 0;
+            for word in text.split([' ', '\n', '&', '?', '"', '<', '>']) {
+                let value = word.split_once('=').map_or(0, |(key, _)| key.len() + 1);
+                let hides = |part: &str| {
+                    let mut inner = Vec::new();
+                    let once = percent_decode_str(part).decode_utf8_lossy();
+                    self.find_plain(&once, &mut inner);
+                    self.find_plain(&percent_decode_str(&once).decode_utf8_lossy(), &mut inner);
+                    !inner.is_empty()
+                };
+                if word.contains('%') && hides(word) {
+                    found.push(start + if hides(&word[value..]) { value } else { 0 }..start + word.len());
+                }
+                start += word.len() + 1;
+            }
+        }
+    }
+
+    fn find_plain(&self, text: &str, found: &mut Vec<Range<usize>>) {
+        for short in self.short.iter().filter(|short| short.len() >= SHORT || *short == text) {
+            found.extend(text.match_indices(short).map(|(start, _)| start..start + short.len()));
+        }
+        if self.starts.is_empty() {
+            return;
+        }
+        let bytes = text.as_bytes();
+        for (at, window) in bytes.array_windows::<LONG>().enumerate() {
+            let start = u64::from_le_bytes(*window);
+            let (word, bit) = slot(start);
+            if self.starts[word] & bit != 0 {
+                let ranges = self.lengths.get(&start).into_iter().flatten().map(|length| at..at + length);
+                found.extend(ranges.filter(|range| bytes.get(range.clone()).is_some_and(|value| self.values.contains(value))));
+            }
+        }
+    }
+}
+
+fn slot(start: u64) -> (usize, u64) {
+    let hash = start.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (u64::BITS - FILTER_BITS);
+    ((hash >> 6) as usize, 1 << (hash & 63))
+}
+
+fn encodings(secret: &str) -> Vec<String> {
+    let json = serde_json::Value::from(secret).to_string();
+    let json = &json[1..json.len() - 1];
+    let html = quick_xml::escape::escape(secret).into_owned();
+    let hex: String = secret.bytes().map(|byte| format!("{byte:02x}")).collect();
+    let mut forms = vec![
+        json.replace('/', "\\/"),
+        json.to_owned(),
+        html.replace("&apos;", "&#39;").replace('/', "&#x2F;"),
+        html.replace("&apos;", "&#x27;"),
+        html,
+        url::form_urlencoded::byte_serialize(secret.as_bytes()).collect(),
+        hex.to_uppercase(),
+        hex,
+    ];
+    // Inside longer base64 the secret starts at one of three offsets, and shares the characters
+    // at its ends with its neighbours.
+    for offset in 0..3 {
+        let encoded = BASE64_STANDARD_NO_PAD.encode([&[0; 2][..offset], secret.as_bytes()].concat());
+        let inner = &encoded[(offset * 8).div_ceil(6)..(offset + secret.len()) * 8 / 6];
+        for form in [inner].into_iter().chain((offset == 0).then_some(&*encoded)) {
+            forms.extend([form.to_owned(), form.replace('+', "-").replace('/', "_")]);
+        }
+    }
+    forms
+}
+
+#[cfg(test)]
+mod tests {
+    use base64::prelude::BASE64_STANDARD;
+
+    use super::*;
+
+    #[test]
+    fn a_credential_is_found_however_it_is_echoed() {
+        let secret = "k3y/with+odd&parts";
+        let mut known = Known::default();
+        known.add_credential(&format!("Token {secret}"));
+        let mut echoes = vec![
+            format!("bad key {secret}!"),
+            "?next=k3y/with%2bodd%26parts".to_owned(),
+            "?next=%3Fk%3Dk3y%252Fwith%252Bodd%2526parts".to_owned(),
+            "k3y\\/with+odd&parts".to_owned(),
+            "<p>k3y/with+odd&amp;parts</p>".to_owned(),
+        ];
+        echoes.extend(["", "a", "ab"].map(|before| BASE64_STANDARD.encode(format!("{before}{secret}:tail"))));
+        for echo in echoes {
+            assert!(known.is_in(echo.as_bytes()), "{echo}");
+        }
+        assert!(!known.is_in(b"k3y/with%20other parts"));
+    }
+
+    #[test]
+    fn a_short_withheld_value_is_not_searched_for() {
+        let mut known = Known::default();
+        known.add("1234567");
+        known.add("12345678");
+        assert!(!known.is_in(b"a 1234567 b") && known.is_in(b"a 12345678 b"));
+    }
+}

@@ -1,0 +1,127 @@
+//! The result of a call, with the server's remarks, within the size that hosts accept.
+
+use serde_json::{Map, Value, json};
+
+use super::filter::{Filter, Filtered, Kept};
+use super::fit;
+use crate::Error;
+use crate::naming::{API_SUFFIX, NEXT, NOTICE, OWN_KEYS, WITHHELD, clip};
+use crate::size::json_size;
+
+/// Hosts warn of larger results, and some refuse them.
+pub(crate) const MAX_BYTES: usize = 40_000;
+const GET_LESS: &str = "Ask for less: filter, page, or name _fields.";
+
+/// What a tool returned, as the model sees it.
+#[derive(Clone, Debug)]
+pub struct Output {
+    pub(crate) body: Body,
+    is_error: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Body {
+    /// An object, and the same as compact JSON.
+    Data(Value, String),
+    /// The text, and the server's remarks on it.
+    Text(String, Option<String>),
+    Bytes { media_type: String, bytes: Vec<u8> },
+}
+
+impl Output {
+    /// Whether the call failed.
+    pub fn is_error(&self) -> bool {
+        self.is_error
+    }
+
+    /// The structured result. Text and binary replies have none.
+    pub fn data(&self) -> Option<&Value> {
+        match &self.body {
+            Body::Data(data, _) => Some(data),
+            _ => None,
+        }
+    }
+
+    /// The result as text. A binary reply has none.
+    pub fn text(&self) -> Option<&str> {
+        match &self.body {
+            Body::Data(_, text) | Body::Text(text, _) => Some(text),
+            Body::Bytes { .. } => None,
+        }
+    }
+
+    pub(crate) fn success(mut reply: Filtered, max_bytes: Option<usize>) -> Self {
+        let max_bytes = max_bytes.unwrap_or(MAX_BYTES);
+        let (mut notices, next) = (std::mem::take(&mut reply.notices), reply.next.take());
+        let (kept, mut withheld) = reply.into_parts();
+        while json_size(&withheld, max_bytes) > max_bytes / 4 && withheld.pop().is_some() {}
+        let body = match kept {
+            Kept::Json(value) | Kept::Status(value) => {
+                let mut remarks = Map::new();
+                remarks.extend((!withheld.is_empty()).then(|| (WITHHELD.into(), withheld.into())));
+                remarks.extend(next.map(|next| (NEXT.into(), next.into())));
+                data(as_object(value), remarks, notices, max_bytes)
+            }
+            Kept::Text(mut text) => {
+                notices.extend((!withheld.is_empty()).then(|| format!("Withheld: {}.", withheld.join(", "))));
+                if text.len() + notices.join(" ").len() > max_bytes {
+                    notices.push(format!("The text is cut from {} bytes. Ask for less.", text.len()));
+                    let start = clip(&text, max_bytes.saturating_sub(notices.join(" ").len()));
+                    let line_end = start.rfind('\n').filter(|&end| end > start.len() / 2);
+                    text.truncate(line_end.unwrap_or(start.len()));
+                }
+                Body::Text(text, (!notices.is_empty()).then(|| notices.join(" ")))
+            }
+            Kept::Bytes { media_type, bytes } => Body::Bytes { media_type, bytes },
+        };
+        Self { body, is_error: false }
+    }
+
+    pub(crate) fn failure(error: Error, filter: &Filter<'_>, max_bytes: Option<usize>) -> Self {
+        let mut failure = json!({"error": filter.message(error.message)});
+        if let Some(status) = error.status {
+            failure["status"] = status.into();
+        }
+        if let Some(body) = error.body {
+            failure["body"] = *body;
+        }
+        Self { body: data(failure, Map::new(), Vec::new(), max_bytes.unwrap_or(MAX_BYTES)), is_error: true }
+    }
+
+    /// An answer made from the contracts alone, which hold no secret.
+    pub(crate) fn from_contracts(answer: Value) -> Self {
+        Self { body: data(answer, Map::new(), Vec::new(), MAX_BYTES), is_error: false }
+    }
+}
+
+/// Wraps what is no object, and moves the API's keys out of the way of the server's own.
+fn as_object(value: Value) -> Value {
+    let Value::Object(mut members) = value else { return json!({"result": value}) };
+    for own in OWN_KEYS {
+        if let Some(member) = members.shift_remove(own) {
+            let mut key = format!("{own}{API_SUFFIX}");
+            while members.contains_key(&key) {
+                key += API_SUFFIX;
+            }
+            members.insert(key, member);
+        }
+    }
+    members.into()
+}
+
+fn data(mut value: Value, mut remarks: Map<String, Value>, mut notices: Vec<String>, max_bytes: usize) -> Body {
+    let notice_size = |notices: &[String]| if notices.is_empty() { 0 } else { json_size(notices, max_bytes) + NOTICE.len() + 4 };
+    let room = max_bytes.saturating_sub(json_size(&remarks, max_bytes) - 2 + usize::from(!remarks.is_empty()) + notice_size(&notices));
+    if json_size(&value, room) > room {
+        let reserve = (max_bytes / 3).clamp(100, 400);
+        let cuts = fit::shrink(&mut value, room.saturating_sub(reserve));
+        let told = [format!("Cut to fit: {}. {GET_LESS}", cuts.join("; ")), format!("Cut to fit. {GET_LESS}")];
+        notices.extend(told.into_iter().find(|notice| notice_size(std::slice::from_ref(notice)) <= reserve));
+    }
+    remarks.extend((!notices.is_empty()).then(|| (NOTICE.into(), notices.join(" ").into())));
+    if let Value::Object(members) = &mut value {
+        members.extend(remarks);
+    }
+    let text = value.to_string();
+    Body::Data(value, text)
+}

@@ -1,0 +1,37 @@
+//! Where a server's variables come from.
+
+use std::collections::HashMap;
+use std::fs;
+
+use secrecy::SecretString;
+
+pub(crate) enum Variables {
+    Process,
+    /// Only these, so that a test neither needs nor sees the environment.
+    Given(HashMap<String, String>),
+}
+
+impl Variables {
+    /// The value of `name`, or the content of the file that `<name>_FILE` names. Empty is unset.
+    pub fn get(&self, name: &str) -> Result<Option<SecretString>, String> {
+        let file_variable = format!("{name}_FILE");
+        let text = match (self.raw(name), self.raw(&file_variable)) {
+            (Some(_), Some(_)) => return Err(format!("both {name} and {file_variable} are set; unset one")),
+            (None, Some(path)) => {
+                // The path is not shown: people put the secret itself here by mistake.
+                fs::read_to_string(path).map_err(|error| format!("cannot read the file that {file_variable} names: {error}"))?
+            }
+            (value, None) => value.unwrap_or_default(),
+        };
+        let text = text.trim_start_matches('\u{feff}').trim();
+        Ok((!text.is_empty()).then(|| text.into()))
+    }
+
+    fn raw(&self, name: &str) -> Option<String> {
+        let value = match self {
+            Self::Process => std::env::var(name).ok(),
+            Self::Given(given) => given.get(name).cloned(),
+        };
+        value.filter(|value| !value.is_empty())
+    }
+}

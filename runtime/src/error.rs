@@ -1,0 +1,48 @@
+//! Why a call failed.
+
+use std::fmt;
+
+use serde_json::Value;
+
+/// A failed call, which the model sees as a tool error. Its message goes through the filter.
+///
+/// Any standard error converts into one, so `?` works in a hand-written tool.
+#[derive(Debug)]
+pub struct Error {
+    pub(crate) message: String,
+    pub(crate) status: Option<u16>,
+    /// The API's reply, already filtered.
+    pub(crate) body: Option<Box<Value>>,
+}
+
+impl Error {
+    /// An error with this message for the model.
+    pub fn new(message: impl Into<String>) -> Self {
+        Self { message: message.into(), status: None, body: None }
+    }
+
+    /// The HTTP status, if the failure is a reply of the API.
+    pub fn status(&self) -> Option<u16> {
+        self.status
+    }
+
+    pub(crate) fn argument(name: &str, problem: impl fmt::Display) -> Self {
+        Self::new(format!("Argument `{name}` {problem}."))
+    }
+
+    pub(crate) fn reworded(self, reword: impl FnOnce(&str) -> String) -> Self {
+        Self { message: reword(&self.message), ..self }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.message)
+    }
+}
+
+impl<E: std::error::Error> From<E> for Error {
+    fn from(error: E) -> Self {
+        Self::new(error.to_string())
+    }
+}

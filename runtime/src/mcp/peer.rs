@@ -1,0 +1,120 @@
+//! Talks back to the client during a call: progress, and the question before a confirmed tool.
+//!
+//! On 2026-07-28 the question is the call's result, and the client repeats the call with the
+//! answer. Before that, the server sends a request of its own and waits.
+
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, SystemTime};
+
+use futures::FutureExt;
+use futures::future::BoxFuture;
+use rmcp::model::{self, ElicitRequestParams, ElicitationAction, InputRequiredResult, InputResponses, ProtocolVersion};
+use rmcp::{ErrorData, RoleServer};
+
+use super::{Handler, Request};
+use crate::context::{Answer, Caller, Client, lock};
+use crate::engine::Engine;
+
+/// How long a question waits for its answer.
+const PATIENCE: Duration = Duration::from_secs(600);
+const QUESTION_KEY: &str = "confirm";
+
+pub(super) struct Peer {
+    pub caller: Caller,
+    engine: Arc<Engine>,
+    link: rmcp::Peer<RoleServer>,
+    progress_token: Option<model::ProgressToken>,
+    progress: AtomicU32,
+    is_modern: bool,
+    can_ask: bool,
+    /// The answer that came with the request, and the state that says what it answers.
+    answer: Mutex<Option<(serde_json::Value, String)>>,
+    question: Mutex<Option<Result<InputRequiredResult, ErrorData>>>,
+}
+
+impl Peer {
+    pub fn new(handler: &Handler, request: &Request) -> Result<Self, ErrorData> {
+        let is_modern = request.protocol_version().is_some_and(|version| version.as_str() >= ProtocolVersion::V_2026_07_28.as_str());
+        let elicitation = request.client_capabilities().and_then(|capabilities| capabilities.elicitation);
+        // A client that names no mode has forms.
+        let has_forms = elicitation.is_some_and(|modes| modes.form.is_some() || modes.url.is_none());
+        Ok(Self {
+            caller: handler.caller(request)?,
+            engine: Arc::clone(&handler.engine),
+            link: request.peer.clone(),
+            progress_token: request.meta.get_progress_token(),
+            progress: AtomicU32::new(0),
+            can_ask: has_forms && (is_modern || handler.can_ask_legacy),
+            is_modern,
+            answer: Mutex::default(),
+            question: Mutex::default(),
+        })
+    }
+
+    pub fn with_answer(self, responses: Option<InputResponses>, state: Option<String>) -> Self {
+        *lock(&self.answer) = responses.and_then(|mut responses| responses.remove(QUESTION_KEY)).zip(state);
+        self
+    }
+
+    /// What must be returned in place of the call's result, if the call stopped to ask.
+    pub fn question(&self) -> Option<Result<InputRequiredResult, ErrorData>> {
+        lock(&self.question).take()
+    }
+
+    fn confirm_by_result(&self, question: &str, subject: &str) -> Answer {
+        let purpose = format!("confirm {subject}");
+        let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
+        let is_current = |state: &str| self.engine.seal().open(state, &purpose, &self.caller).is_some_and(|expiry: u64| now <= expiry);
+        if let Some((answer, _)) = lock(&self.answer).take().filter(|(_, state)| is_current(state)) {
+            return if answer["action"] == "accept" { Answer::Yes } else { Answer::No };
+        }
+        let asked = if self.can_ask {
+            let request = model::InputRequest::Elicitation(model::ElicitRequest::new(form(question)));
+            let state = self.engine.seal().close(&(now + PATIENCE.as_secs()), &purpose, &self.caller);
+            let state = state.map_err(|error| ErrorData::internal_error(error.message, None));
+            state.map(|state| InputRequiredResult::new(Some([(QUESTION_KEY.to_owned(), request)].into()), Some(state)))
+        } else {
+            Err(ErrorData::missing_required_client_capability(model::ClientCapabilities::builder().enable_elicitation().build()))
+        };
+        *lock(&self.question) = Some(asked);
+        Answer::Unavailable
+    }
+}
+
+/// A form with no fields: accepting it is the whole answer.
+fn form(question: &str) -> ElicitRequestParams {
+    let requested_schema = model::ElicitationSchema::new(Default::default());
+    ElicitRequestParams::FormElicitationParams { meta: None, message: question.to_owned(), requested_schema }
+}
+
+impl Client for Peer {
+    fn progress(&self, message: String) -> BoxFuture<'_, ()> {
+        async move {
+            if let Some(token) = self.progress_token.clone() {
+                let done = self.progress.fetch_add(1, Ordering::Relaxed) + 1;
+                let report = model::ProgressNotificationParam::new(token, done.into()).with_message(message);
+                // A client that has gone away cancels the call by other means.
+                let _ = self.link.notify_progress(report).await;
+            }
+        }
+        .boxed()
+    }
+
+    fn confirm<'a>(&'a self, question: &'a str, subject: &'a str) -> BoxFuture<'a, Answer> {
+        async move {
+            if self.is_modern {
+                return self.confirm_by_result(question, subject);
+            }
+            if !self.can_ask {
+                return Answer::Unavailable;
+            }
+            match self.link.create_elicitation_with_timeout(form(question), Some(PATIENCE)).await {
+                Ok(reply) if reply.action == ElicitationAction::Accept => Answer::Yes,
+                Ok(_) => Answer::No,
+                Err(_) => Answer::Unavailable,
+            }
+        }
+        .boxed()
+    }
+}

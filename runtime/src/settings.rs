@@ -1,0 +1,97 @@
+//! The flags that decide how a server calls its API.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Args, ValueEnum};
+use secrecy::SecretString;
+use url::Url;
+
+#[derive(Args, Clone, Debug)]
+#[command(next_help_heading = "Server")]
+pub(crate) struct Settings {
+    /// Send every request here, in place of the spec's servers
+    #[arg(long, value_name = "URL", global = true, value_parser = parse_base_url)]
+    pub base_url: Option<Url>,
+    /// How long one request may take, with its retries
+    #[arg(long, value_name = "TIME", global = true, default_value = "30s", value_parser = parse_duration)]
+    pub timeout: Duration,
+    /// Offer only the tools that change nothing
+    #[arg(long, global = true)]
+    pub read_only: bool,
+    /// Whether tools are listed or searched
+    #[arg(long, value_enum, global = true, default_value = "auto")]
+    pub listing: Listing,
+    /// Send a request without a credential when none is set
+    #[arg(long, global = true)]
+    pub anonymous: bool,
+    /// Also trust the certificate authorities in this file
+    #[arg(long, value_name = "PEM", global = true)]
+    pub ca_file: Option<PathBuf>,
+    /// Present the certificate and key in this file to the API
+    #[arg(long, value_name = "PEM", global = true)]
+    pub client_cert: Option<PathBuf>,
+    /// The largest API reply, after decompression
+    #[arg(long, value_name = "SIZE", global = true, default_value = "32MiB", value_parser = parse_size)]
+    pub max_reply_size: usize,
+    /// The largest incoming MCP message
+    #[arg(long, value_name = "SIZE", global = true, default_value = "16MiB", value_parser = parse_size)]
+    pub max_message_size: usize,
+    /// Seals cursors and confirmations; replicas must share it [default: derived from the credentials]
+    #[arg(long, value_name = "SECRET", global = true, value_parser = |key: &str| Ok::<_, String>(SecretString::from(key)))]
+    pub state_key: Option<SecretString>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub(crate) enum Listing {
+    /// List up to 64 tools, and search more
+    Auto,
+    /// List every tool
+    All,
+    /// List only the tools that find and call the others
+    Search,
+}
+
+pub(crate) fn parse_base_url(text: &str) -> Result<Url, String> {
+    let url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+    let url = url.ok_or("give a whole URL that starts with http:// or https://")?;
+    if url.password().is_some() || !url.username().is_empty() {
+        return Err("give credentials in their variables, not in the URL".into());
+    }
+    Ok(url)
+}
+
+/// Such as `30s` or `1m 30s`. A bare number is seconds.
+pub(crate) fn parse_duration(text: &str) -> Result<Duration, String> {
+    const LONGEST: Duration = Duration::from_secs(365 * 24 * 3600);
+    let duration = text.parse().map(Duration::from_secs).or_else(|_| humantime::parse_duration(text));
+    (duration.ok().filter(|duration| !duration.is_zero() && *duration <= LONGEST))
+        .ok_or_else(|| "give a time such as 500ms, 30s or 5m".into())
+}
+
+/// Bytes, or a number with a unit such as `KiB` or `MB`.
+pub fn parse_size(text: &str) -> Result<usize, String> {
+    let (digits, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
+    let scale = match unit.trim().to_ascii_lowercase().as_str() {
+        "" | "b" => Some(1),
+        "kb" => Some(1_000),
+        "mb" => Some(1_000_000),
+        "gb" => Some(1_000_000_000),
+        "k" | "kib" => Some(1 << 10),
+        "m" | "mib" => Some(1 << 20),
+        "g" | "gib" => Some(1 << 30),
+        _ => None,
+    };
+    (digits.parse::<usize>().ok().zip(scale))
+        .and_then(|(count, scale)| count.checked_mul(scale))
+        .ok_or_else(|| "give a size such as 65536, 512KiB or 64MiB".into())
+}
+
+/// A size in the largest unit that holds it exactly.
+pub(crate) fn show_size(bytes: usize) -> String {
+    let units = [(30, "GiB"), (20, "MiB"), (10, "KiB")];
+    match units.into_iter().find(|&(shift, _)| bytes > 0 && bytes.trailing_zeros() >= shift) {
+        Some((shift, unit)) => format!("{} {unit}", bytes >> shift),
+        None => format!("{bytes} bytes"),
+    }
+}
