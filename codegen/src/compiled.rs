@@ -85,9 +85,17 @@ pub(crate) struct ReplyNode<'a> {
 impl Compiled {
     /// The declared fields of a tool's reply, shallow ones first, and whether there are more than
     /// `limit`. Recursion ends at the first repeat. A task's `output` is not applied.
-    pub(crate) fn reply_fields<'a>(&'a self, tool: &'a Tool, limit: usize) -> (Vec<ReplyNode<'a>>, bool) {
+    pub(crate) fn reply_fields<'a>(
+        &'a self,
+        tool: &'a Tool,
+        limit: usize,
+    ) -> (Vec<ReplyNode<'a>>, bool) {
         let policy = self.contracts.policy(tool);
-        let roots = self.details.get(&*tool.name).into_iter().flat_map(|details| &details.returns);
+        let roots = self
+            .details
+            .get(&*tool.name)
+            .into_iter()
+            .flat_map(|details| &details.returns);
         let roots: Vec<&str> = roots.map(String::as_str).collect();
         let mut pending = std::collections::VecDeque::from([(Vec::new(), roots, Vec::new())]);
         let mut nodes = Vec::new();
@@ -101,7 +109,10 @@ impl Compiled {
                 }
                 let node = node(tool, &policy, &holders, &parents, name, field);
                 holds.retain(|object| !above.contains(object));
-                if !holds.is_empty() && node.is_selected && matches!(node.verdict, Verdict::Keep | Verdict::Allow) {
+                if !holds.is_empty()
+                    && node.is_selected
+                    && matches!(node.verdict, Verdict::Keep | Verdict::Allow)
+                {
                     pending.push_back((node.path.clone(), holds, above.clone()));
                 }
                 nodes.push(node);
@@ -111,33 +122,82 @@ impl Compiled {
     }
 }
 
-fn node<'a>(tool: &Tool, policy: &Policy<'a>, holders: &[&'a Shape], parents: &[&'a str], name: &'a str, field: &ReplyField) -> ReplyNode<'a> {
+fn node<'a>(
+    tool: &Tool,
+    policy: &Policy<'a>,
+    holders: &[&'a Shape],
+    parents: &[&'a str],
+    name: &'a str,
+    field: &ReplyField,
+) -> ReplyNode<'a> {
     let path = [parents, &[name]].concat();
     let dotted = path.join(".");
-    let items = tool.paging.as_ref().and_then(|paging| paging.items.as_deref());
+    let items = tool
+        .paging
+        .as_ref()
+        .and_then(|paging| paging.items.as_deref());
     let overlaps = |selected: &str| {
-        let steps = items.into_iter().flat_map(|items| items.split('.')).chain(selected.split('.'));
-        steps.zip(dotted.split('.')).all(|(step, key)| step == key || step == "*" || key == "*")
+        let steps = items
+            .into_iter()
+            .flat_map(|items| items.split('.'))
+            .chain(selected.split('.'));
+        steps
+            .zip(dotted.split('.'))
+            .all(|(step, key)| step == key || step == "*" || key == "*")
     };
     let is_selected = match &tool.select[..] {
         [] => items.is_none() || overlaps("*"),
         selected => selected.iter().any(|path| overlaps(path)),
     };
-    let verdict = policy.decide(&Field { name, kind: field.kind, parents, holders });
-    ReplyNode { path, kind: field.kind, is_list: field.is_list, verdict, is_selected }
+    let verdict = policy.decide(&Field {
+        name,
+        kind: field.kind,
+        parents,
+        holders,
+    });
+    ReplyNode {
+        path,
+        kind: field.kind,
+        is_list: field.is_list,
+        verdict,
+        is_selected,
+    }
 }
 
 /// The fields of an object that may be any of `names`, each with the objects that it may hold.
-pub(crate) fn fields_of<'a>(replies: &'a IndexMap<String, ReplyObject>, names: &[&str]) -> IndexMap<&'a str, (&'a ReplyField, Vec<&'a str>)> {
-    const ANY_KEY: &ReplyField = &ReplyField { kind: Kind::Object, is_list: false, holds: None };
-    let mut objects: indexmap::IndexSet<usize> = names.iter().filter_map(|name| replies.get_index_of(*name)).collect();
+pub(crate) fn fields_of<'a>(
+    replies: &'a IndexMap<String, ReplyObject>,
+    names: &[&str],
+) -> IndexMap<&'a str, (&'a ReplyField, Vec<&'a str>)> {
+    const ANY_KEY: &ReplyField = &ReplyField {
+        kind: Kind::Object,
+        is_list: false,
+        holds: None,
+    };
+    let mut objects: indexmap::IndexSet<usize> = names
+        .iter()
+        .filter_map(|name| replies.get_index_of(*name))
+        .collect();
     let mut fields = IndexMap::<_, (_, Vec<&str>)>::new();
     let mut next = 0;
     while let Some(object) = objects.get_index(next).map(|&index| &replies[index]) {
         next += 1;
-        objects.extend(object.also.iter().filter_map(|name| replies.get_index_of(name)));
-        let declared = object.fields.iter().map(|(name, field)| (&**name, field, field.holds.as_deref()));
-        for (name, field, holds) in declared.chain(object.others.as_deref().map(|held| ("*", ANY_KEY, Some(held)))) {
+        objects.extend(
+            object
+                .also
+                .iter()
+                .filter_map(|name| replies.get_index_of(name)),
+        );
+        let declared = object
+            .fields
+            .iter()
+            .map(|(name, field)| (&**name, field, field.holds.as_deref()));
+        for (name, field, holds) in declared.chain(
+            object
+                .others
+                .as_deref()
+                .map(|held| ("*", ANY_KEY, Some(held))),
+        ) {
             let held = &mut fields.entry(name).or_insert((field, Vec::new())).1;
             held.extend(holds.filter(|object| !held.contains(object)));
         }

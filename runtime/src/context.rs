@@ -24,7 +24,11 @@ pub(crate) struct Caller {
 impl Caller {
     pub fn may_use(&self, tool: &Tool) -> bool {
         let held = self.scopes.as_ref();
-        held.is_none_or(|held| tool.scopes.iter().all(|scope| held.iter().any(|own| own == scope)))
+        held.is_none_or(|held| {
+            tool.scopes
+                .iter()
+                .all(|scope| held.iter().any(|own| own == scope))
+        })
     }
 }
 

@@ -15,7 +15,11 @@ impl Decimal {
     fn new(number: &Number) -> Self {
         let text = number.as_str();
         let (mantissa, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
-        let beyond = if exponent.starts_with('-') { i32::MIN } else { i32::MAX };
+        let beyond = if exponent.starts_with('-') {
+            i32::MIN
+        } else {
+            i32::MAX
+        };
         let exponent = i64::from(exponent.parse().unwrap_or(beyond));
         let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
         let all = format!("{}{fraction}", whole.trim_start_matches('-'));
@@ -62,19 +66,33 @@ pub fn as_integer(number: &Number) -> Option<Number> {
     if decimal.sign() == 0 {
         return Some(0.into());
     }
-    let zeros = usize::try_from(decimal.exponent).ok().filter(|&zeros| zeros <= MAX_ZEROS)?;
+    let zeros = usize::try_from(decimal.exponent)
+        .ok()
+        .filter(|&zeros| zeros <= MAX_ZEROS)?;
     let sign = if decimal.is_negative { "-" } else { "" };
-    format!("{sign}{}{}", decimal.digits, "0".repeat(zeros)).parse().ok()
+    format!("{sign}{}{}", decimal.digits, "0".repeat(zeros))
+        .parse()
+        .ok()
 }
 
 pub fn is_multiple(number: &Number, of: &Number) -> bool {
     let (number, of) = (Decimal::new(number), Decimal::new(of));
     // A step of zero, or of twenty digits, is a slip of the spec and constrains nothing.
-    let Ok(divisor) = of.digits.parse::<u64>() else { return true };
-    let Ok(zeros) = usize::try_from(number.exponent - of.exponent) else { return number.sign() == 0 };
+    let Ok(divisor) = of.digits.parse::<u64>() else {
+        return true;
+    };
+    let Ok(zeros) = usize::try_from(number.exponent - of.exponent) else {
+        return number.sign() == 0;
+    };
     // Past 64, more zeros bring no factor of 2 or 5 that a `u64` could still need.
-    let digits = number.digits.bytes().map(|digit| digit - b'0').chain(std::iter::repeat_n(0, zeros.min(64)));
-    digits.fold(0, |rest, digit| (rest * 10 + u128::from(digit)) % u128::from(divisor)) == 0
+    let digits = number
+        .digits
+        .bytes()
+        .map(|digit| digit - b'0')
+        .chain(std::iter::repeat_n(0, zeros.min(64)));
+    digits.fold(0, |rest, digit| {
+        (rest * 10 + u128::from(digit)) % u128::from(divisor)
+    }) == 0
 }
 
 #[cfg(test)]
@@ -87,9 +105,21 @@ mod tests {
 
     #[test]
     fn numbers_compare_by_every_digit() {
-        let rising = ["-1e400", "-2.5", "-0.001", "0.0", "0.1", "0.10000000000000000001", "9e18", "1e400"];
+        let rising = [
+            "-1e400",
+            "-2.5",
+            "-0.001",
+            "0.0",
+            "0.1",
+            "0.10000000000000000001",
+            "9e18",
+            "1e400",
+        ];
         for pair in rising.windows(2) {
-            assert!(compare(&number(pair[0]), &number(pair[1])).is_lt(), "{pair:?}");
+            assert!(
+                compare(&number(pair[0]), &number(pair[1])).is_lt(),
+                "{pair:?}"
+            );
         }
         assert!(compare(&number("1.50e2"), &number("150")).is_eq());
     }

@@ -27,7 +27,9 @@ pub(crate) fn as_arguments(given: Value) -> Result<Arguments, Error> {
     let arguments = match given {
         Value::Null => Some(Map::new()),
         Value::Object(arguments) => Some(arguments),
-        other => other.as_str().and_then(|text| serde_json::from_str(text).ok()),
+        other => other
+            .as_str()
+            .and_then(|text| serde_json::from_str(text).ok()),
     };
     arguments.ok_or_else(|| Error::new("The arguments must be a JSON object."))
 }
@@ -55,10 +57,15 @@ impl Engine {
         let mut by_name = HashMap::with_capacity(contracts.tools.len());
         for (index, Tool { name, .. }) in contracts.tools.iter().enumerate() {
             if !naming::is_tool_name(name) {
-                return Err(format!("`{name}` is no tool name; use up to 48 of a-z, 0-9 and _"));
+                return Err(format!(
+                    "`{name}` is no tool name; use up to 48 of a-z, 0-9 and _"
+                ));
             }
-            if naming::OWN_TOOLS.contains(&&**name) || by_name.insert(name.clone(), index).is_some() {
-                return Err(format!("two tools are named `{name}`; rename the hand-written one"));
+            if naming::OWN_TOOLS.contains(&&**name) || by_name.insert(name.clone(), index).is_some()
+            {
+                return Err(format!(
+                    "two tools are named `{name}`; rename the hand-written one"
+                ));
             }
         }
         Ok(Self {
@@ -91,7 +98,10 @@ impl Engine {
 
     /// The tools that this caller may see and call.
     pub fn tools<'a>(&'a self, caller: &'a Caller) -> impl Iterator<Item = &'a Tool> {
-        self.contracts.tools.iter().filter(|tool| self.admits(tool, caller))
+        self.contracts
+            .tools
+            .iter()
+            .filter(|tool| self.admits(tool, caller))
     }
 
     /// The first stage of a call. A tool that is not admitted does not exist for the caller.
@@ -108,35 +118,61 @@ impl Engine {
     pub fn unknown_tool(&self, name: &str, caller: &Caller) -> String {
         let hint = naming::nearest(name, self.tools(caller).map(|tool| &*tool.name))
             .map_or(String::new(), |near| format!(" Did you mean `{near}`?"));
-        format!("There is no tool named `{}`.{hint}", naming::clip(name, 100))
+        format!(
+            "There is no tool named `{}`.{hint}",
+            naming::clip(name, 100)
+        )
     }
 
     /// Runs a tool, the server's own included. `None` if the caller has no such tool.
-    pub async fn call(self: &Arc<Self>, name: &str, arguments: Arguments, context: &Arc<Context>) -> Option<Output> {
+    pub async fn call(
+        self: &Arc<Self>,
+        name: &str,
+        arguments: Arguments,
+        context: &Arc<Context>,
+    ) -> Option<Output> {
         if !catalog::offers(self, name, &context.caller) {
             self.admit(name, &context.caller)?;
         }
         let work = async {
             match catalog::answer(self, name, arguments, &context.caller) {
-                Ok(catalog::Next::Call(tool, arguments)) => extend::through_hooks(self, tool, arguments, context).await,
+                Ok(catalog::Next::Call(tool, arguments)) => {
+                    extend::through_hooks(self, tool, arguments, context).await
+                }
                 Ok(catalog::Next::Done(output)) => output,
                 Err(error) => self.refuse(error, context),
             }
         };
-        let output = AssertUnwindSafe(work).catch_unwind().await.unwrap_or_else(|_| {
-            self.refuse(Error::new("The tool failed with an internal error."), context)
-        });
+        let output = AssertUnwindSafe(work)
+            .catch_unwind()
+            .await
+            .unwrap_or_else(|_| {
+                self.refuse(
+                    Error::new("The tool failed with an internal error."),
+                    context,
+                )
+            });
         tracing::debug!(tool = name, failed = output.is_error(), "call");
         Some(output)
     }
 
     /// As `call`, where there is no protocol to report an unknown tool through.
-    pub async fn call_locally(self: &Arc<Self>, name: &str, arguments: Value, context: &Arc<Context>) -> Output {
+    pub async fn call_locally(
+        self: &Arc<Self>,
+        name: &str,
+        arguments: Value,
+        context: &Arc<Context>,
+    ) -> Output {
         let output = match as_arguments(arguments) {
             Ok(arguments) => self.call(name, arguments, context).await,
             Err(error) => Some(self.refuse(error, context)),
         };
-        output.unwrap_or_else(|| self.refuse(Error::new(self.unknown_tool(name, &context.caller)), context))
+        output.unwrap_or_else(|| {
+            self.refuse(
+                Error::new(self.unknown_tool(name, &context.caller)),
+                context,
+            )
+        })
     }
 
     pub fn refuse(&self, error: Error, context: &Context) -> Output {
@@ -148,10 +184,14 @@ impl Engine {
             return Ok(url.clone());
         }
         let server = operation.server.as_ref().or(self.contracts.server.as_ref());
-        server.and_then(|server| parse_base_url(server).ok()).ok_or_else(|| {
-            let variable = naming::variable(&self.contracts.name, "mcp base url");
-            Error::new(format!("the spec names no usable server; give --base-url or set {variable}"))
-        })
+        server
+            .and_then(|server| parse_base_url(server).ok())
+            .ok_or_else(|| {
+                let variable = naming::variable(&self.contracts.name, "mcp base url");
+                Error::new(format!(
+                    "the spec names no usable server; give --base-url or set {variable}"
+                ))
+            })
     }
 
     pub fn routes(&self) -> &Routes {

@@ -18,7 +18,11 @@ pub struct Error {
 impl Error {
     /// An error with this message for the model.
     pub fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), status: None, body: None }
+        Self {
+            message: message.into(),
+            status: None,
+            body: None,
+        }
     }
 
     /// The HTTP status, if the failure is a reply of the API.
@@ -31,7 +35,10 @@ impl Error {
     }
 
     pub(crate) fn reworded(self, reword: impl FnOnce(&str) -> String) -> Self {
-        Self { message: reword(&self.message), ..self }
+        Self {
+            message: reword(&self.message),
+            ..self
+        }
     }
 }
 

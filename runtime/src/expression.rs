@@ -52,7 +52,9 @@ impl Scope {
     }
 
     pub fn text(&self, template: &str) -> Result<String, String> {
-        ENVIRONMENT.render_str(template, self.context()).map_err(|error| cause(&error))
+        ENVIRONMENT
+            .render_str(template, self.context())
+            .map_err(|error| cause(&error))
     }
 
     /// Fills in every string of a JSON value. One that is a single `{{ }}` keeps its value's type.
@@ -63,16 +65,19 @@ impl Scope {
                 None => self.text(text).map(Value::from),
             },
             Value::Array(items) => items.iter().map(|item| self.fill(item)).collect(),
-            Value::Object(members) => {
-                members.iter().map(|(key, member)| Ok((key.clone(), self.fill(member)?))).collect()
-            }
+            Value::Object(members) => members
+                .iter()
+                .map(|(key, member)| Ok((key.clone(), self.fill(member)?)))
+                .collect(),
             literal => Ok(literal.clone()),
         }
     }
 
     fn evaluate(&self, expression: &str) -> Result<minijinja::Value, String> {
         let compiled = ENVIRONMENT.compile_expression(expression);
-        compiled.and_then(|compiled| compiled.eval(self.context())).map_err(|error| cause(&error))
+        compiled
+            .and_then(|compiled| compiled.eval(self.context()))
+            .map_err(|error| cause(&error))
     }
 
     fn context(&self) -> minijinja::Value {
@@ -88,9 +93,15 @@ pub fn sole_expression(template: &str) -> Option<&str> {
 
 /// The dotted paths that a template reads, or why it does not compile.
 pub fn paths_in(template: &str) -> Result<BTreeSet<String>, String> {
-    let compiled = ENVIRONMENT.template_from_str(template).map_err(|error| error.detail().unwrap_or("bad syntax").to_owned())?;
+    let compiled = ENVIRONMENT
+        .template_from_str(template)
+        .map_err(|error| error.detail().unwrap_or("bad syntax").to_owned())?;
     let is_builtin = |path: &String| ENVIRONMENT.globals().any(|(name, _)| name == path);
-    Ok(compiled.undeclared_variables(true).into_iter().filter(|path| !is_builtin(path)).collect())
+    Ok(compiled
+        .undeclared_variables(true)
+        .into_iter()
+        .filter(|path| !is_builtin(path))
+        .collect())
 }
 
 /// Whether `name` is a filter or a test that expressions know.
@@ -124,12 +135,13 @@ fn from_json(value: &Value) -> minijinja::Value {
         Value::Bool(flag) => (*flag).into(),
         Value::String(text) => text.into(),
         Value::Array(items) => items.iter().map(from_json).collect(),
-        Value::Object(members) => {
-            minijinja::Value::from_pairs(members.iter().map(|(key, member)| (key, from_json(member))))
-        }
+        Value::Object(members) => minijinja::Value::from_pairs(
+            members.iter().map(|(key, member)| (key, from_json(member))),
+        ),
         Value::Number(number) => {
             let is_exact = |float: &f64| {
-                Number::from_f64(*float).is_some_and(|back| crate::decimal::compare(&back, number).is_eq())
+                Number::from_f64(*float)
+                    .is_some_and(|back| crate::decimal::compare(&back, number).is_eq())
             };
             (number.as_i64().map(Into::into))
                 .or_else(|| number.as_i128().map(Into::into))
@@ -151,9 +163,14 @@ fn to_json(value: &minijinja::Value) -> Value {
         ValueKind::Bool => value.is_true().into(),
         ValueKind::Number => value.to_string().parse().map_or(Value::Null, Value::Number),
         ValueKind::Seq | ValueKind::Iterable => items().map(|item| to_json(&item)).collect(),
-        ValueKind::Map => {
-            items().map(|key| (key.to_string(), to_json(&value.get_item(&key).unwrap_or_default()))).collect()
-        }
+        ValueKind::Map => items()
+            .map(|key| {
+                (
+                    key.to_string(),
+                    to_json(&value.get_item(&key).unwrap_or_default()),
+                )
+            })
+            .collect(),
         _ => value.to_string().into(),
     }
 }
@@ -169,7 +186,10 @@ mod tests {
         let text = r#"{"n":7,"big":123456789012345678901234567890123456789012,"rate":0.10000000000000000001,"half":0.5}"#;
         let scope = Scope::with("a", &serde_json::from_str(text).unwrap());
         assert_eq!(scope.fill(&json!("{{ a }}")).unwrap().to_string(), text);
-        assert_eq!(scope.fill(&json!(["{{ a.n + 1 }}", "#{{ a.n }}"])).unwrap(), json!([8, "#7"]));
+        assert_eq!(
+            scope.fill(&json!(["{{ a.n + 1 }}", "#{{ a.n }}"])).unwrap(),
+            json!([8, "#7"])
+        );
     }
 
     #[test]
@@ -180,7 +200,8 @@ mod tests {
 
     #[test]
     fn work_is_bounded() {
-        let endless = "{% for a in range(9999) %}{% for b in range(9999) %}{{ b }}{% endfor %}{% endfor %}";
+        let endless =
+            "{% for a in range(9999) %}{% for b in range(9999) %}{{ b }}{% endfor %}{% endfor %}";
         assert!(Scope::default().text(endless).unwrap_err().contains("fuel"));
     }
 

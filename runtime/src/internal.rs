@@ -12,9 +12,16 @@ use crate::settings::show_size;
 pub fn fetch(url: &Url, max_bytes: u64) -> Result<(Url, Vec<u8>), String> {
     const TIMEOUT: Duration = Duration::from_secs(120);
     let max_bytes = usize::try_from(max_bytes).unwrap_or(usize::MAX);
-    let builder = || client_builder().timeout(TIMEOUT).user_agent(format!("openapi2mcp/{}", crate::VERSION));
+    let builder = || {
+        client_builder()
+            .timeout(TIMEOUT)
+            .user_agent(format!("openapi2mcp/{}", crate::VERSION))
+    };
     let download = async {
-        let client = builder().build().or_else(|_| builder().tls_certs_only([]).build()).map_err(describe)?;
+        let client = builder()
+            .build()
+            .or_else(|_| builder().tls_certs_only([]).build())
+            .map_err(describe)?;
         let mut response = client.get(url.clone()).send().await.map_err(describe)?;
         if !response.status().is_success() {
             return Err(format!("the server answered {}", response.status()));
@@ -22,7 +29,10 @@ pub fn fetch(url: &Url, max_bytes: u64) -> Result<(Url, Vec<u8>), String> {
         let mut bytes = Vec::new();
         while let Some(chunk) = response.chunk().await.map_err(describe)? {
             if bytes.len() + chunk.len() > max_bytes {
-                return Err(format!("it is over the limit of {} (--max-spec-size)", show_size(max_bytes)));
+                return Err(format!(
+                    "it is over the limit of {} (--max-spec-size)",
+                    show_size(max_bytes)
+                ));
             }
             bytes.extend_from_slice(&chunk);
         }

@@ -28,7 +28,9 @@ pub const MAX_ARGUMENT_NAME: usize = 64;
 pub fn is_tool_name(name: &str) -> bool {
     name.len() <= MAX_TOOL_NAME
         && name.starts_with(|c: char| c.is_ascii_lowercase())
-        && name.bytes().all(|b| matches!(b, b'a'..=b'z' | b'0'..=b'9' | b'_'))
+        && name
+            .bytes()
+            .all(|b| matches!(b, b'a'..=b'z' | b'0'..=b'9' | b'_'))
 }
 
 /// Whether every host accepts this as the name of an argument.
@@ -48,7 +50,11 @@ pub fn variable(server: &str, what: &str) -> String {
 pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     const ALIKE: f64 = 0.5;
     let letters = |text: &str| -> String {
-        text.chars().filter(|c| c.is_alphanumeric()).take(128).flat_map(char::to_lowercase).collect()
+        text.chars()
+            .filter(|c| c.is_alphanumeric())
+            .take(128)
+            .flat_map(char::to_lowercase)
+            .collect()
     };
     let name = letters(name);
     let likeness = |candidate: &str| {
@@ -56,7 +62,11 @@ pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) ->
         let is_part = name.len().min(candidate.len()) >= 2
             && (candidate.contains(&name) || name.contains(&candidate));
         let likeness = strsim::normalized_damerau_levenshtein(&name, &candidate);
-        if is_part { likeness.max(ALIKE) } else { likeness }
+        if is_part {
+            likeness.max(ALIKE)
+        } else {
+            likeness
+        }
     };
     candidates
         .into_iter()
@@ -72,9 +82,14 @@ pub fn glob_matches(pattern: &str, text: &str) -> bool {
         return pattern == text;
     };
     let (middle, tail) = rest.rsplit_once('*').unwrap_or(("", rest));
-    let between = text.strip_prefix(head).and_then(|text| text.strip_suffix(tail));
+    let between = text
+        .strip_prefix(head)
+        .and_then(|text| text.strip_suffix(tail));
     between.is_some_and(|between| {
-        middle.split('*').try_fold(between, |rest, part| Some(rest.split_once(part)?.1)).is_some()
+        middle
+            .split('*')
+            .try_fold(between, |rest, part| Some(rest.split_once(part)?.1))
+            .is_some()
     })
 }
 
@@ -97,7 +112,10 @@ mod tests {
 
     #[test]
     fn the_nearest_name_must_be_near() {
-        assert_eq!(nearest("quantty", ["quality", "quantity"]), Some("quantity"));
+        assert_eq!(
+            nearest("quantty", ["quality", "quantity"]),
+            Some("quantity")
+        );
         assert_eq!(nearest("orderId", ["id", "order_id"]), Some("order_id"));
         assert_eq!(nearest("zebra", ["limit", "offset"]), None);
     }

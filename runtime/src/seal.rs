@@ -22,28 +22,53 @@ pub(crate) struct Seal {
 
 impl Seal {
     pub fn new<'a>(server: &str, secrets: impl IntoIterator<Item = &'a SecretString>) -> Self {
-        let secrets: Vec<&str> = secrets.into_iter().map(ExposeSecret::expose_secret).collect();
-        let extracted = hkdf::Salt::new(hkdf::HKDF_SHA256, server.as_bytes()).extract(secrets.join("\0").as_bytes());
+        let secrets: Vec<&str> = secrets
+            .into_iter()
+            .map(ExposeSecret::expose_secret)
+            .collect();
+        let extracted = hkdf::Salt::new(hkdf::HKDF_SHA256, server.as_bytes())
+            .extract(secrets.join("\0").as_bytes());
         let key = extracted.expand(&[b"openapi2mcp state 1"], &CHACHA20_POLY1305);
         let key = UnboundKey::from(key.expect("one key is within what HKDF can derive"));
-        Self { key: LessSafeKey::new(key), is_secret: !secrets.is_empty() }
+        Self {
+            key: LessSafeKey::new(key),
+            is_secret: !secrets.is_empty(),
+        }
     }
 
     /// Seals `state` so that it opens only for the same purpose and caller.
-    pub fn close(&self, state: &impl Serialize, purpose: &str, caller: &Caller) -> Result<String, Error> {
+    pub fn close(
+        &self,
+        state: &impl Serialize,
+        purpose: &str,
+        caller: &Caller,
+    ) -> Result<String, Error> {
         let nonce: [u8; NONCE_LEN] = random()?;
         let mut bytes = serde_json::to_vec(state)?;
         self.key
-            .seal_in_place_append_tag(Nonce::assume_unique_for_key(nonce), binding(purpose, caller), &mut bytes)
+            .seal_in_place_append_tag(
+                Nonce::assume_unique_for_key(nonce),
+                binding(purpose, caller),
+                &mut bytes,
+            )
             .map_err(|_| Error::new("The state is too large to seal."))?;
         bytes.extend(nonce);
         Ok(BASE64_URL_SAFE_NO_PAD.encode(bytes))
     }
 
-    pub fn open<T: DeserializeOwned>(&self, sealed: &str, purpose: &str, caller: &Caller) -> Option<T> {
+    pub fn open<T: DeserializeOwned>(
+        &self,
+        sealed: &str,
+        purpose: &str,
+        caller: &Caller,
+    ) -> Option<T> {
         let mut bytes = BASE64_URL_SAFE_NO_PAD.decode(sealed).ok()?;
         let (body, nonce) = bytes.split_last_chunk_mut()?;
-        let plain = self.key.open_in_place(Nonce::assume_unique_for_key(*nonce), binding(purpose, caller), body);
+        let plain = self.key.open_in_place(
+            Nonce::assume_unique_for_key(*nonce),
+            binding(purpose, caller),
+            body,
+        );
         serde_json::from_slice(plain.ok()?).ok()
     }
 
@@ -58,6 +83,7 @@ fn binding(purpose: &str, caller: &Caller) -> Aad<String> {
 }
 
 pub(crate) fn random<T: rand::RandomlyConstructable>() -> Result<T, Error> {
-    let random = rand::generate(&SystemRandom::new()).map_err(|_| Error::new("The system gave no random bytes."))?;
+    let random = rand::generate(&SystemRandom::new())
+        .map_err(|_| Error::new("The system gave no random bytes."))?;
     Ok(random.expose())
 }

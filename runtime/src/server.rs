@@ -47,7 +47,10 @@ pub struct Server {
 impl Server {
     /// A server for the contracts that `tools::contracts()` gives.
     pub fn new(contracts: Contracts) -> Self {
-        Self { contracts, extensions: Extensions::default() }
+        Self {
+            contracts,
+            extensions: Extensions::default(),
+        }
     }
 
     /// Adds a hand-written tool that may change something.
@@ -55,25 +58,45 @@ impl Server {
     /// Its arguments are the fields of `A`, and are validated before `run` sees them. Its result
     /// and its error go through the filter.
     #[must_use]
-    pub fn tool<A, R, F>(self, name: &str, description: &str, run: impl Fn(Api, A) -> F + Send + Sync + 'static) -> Self
+    pub fn tool<A, R, F>(
+        self,
+        name: &str,
+        description: &str,
+        run: impl Fn(Api, A) -> F + Send + Sync + 'static,
+    ) -> Self
     where
         A: DeserializeOwned + JsonSchema,
         R: Serialize,
         F: Future<Output = Result<R, Error>> + Send + 'static,
     {
-        extend::add_tool(self, Tool::new(name.to_owned(), description.to_owned()).destructive(), run)
+        extend::add_tool(
+            self,
+            Tool::new(name.to_owned(), description.to_owned()).destructive(),
+            run,
+        )
     }
 
     /// As [`tool`](Self::tool), for one that changes nothing. It can call only read-only tools,
     /// and stays under `--read-only`.
     #[must_use]
-    pub fn read_tool<A, R, F>(self, name: &str, description: &str, run: impl Fn(Api, A) -> F + Send + Sync + 'static) -> Self
+    pub fn read_tool<A, R, F>(
+        self,
+        name: &str,
+        description: &str,
+        run: impl Fn(Api, A) -> F + Send + Sync + 'static,
+    ) -> Self
     where
         A: DeserializeOwned + JsonSchema,
         R: Serialize,
         F: Future<Output = Result<R, Error>> + Send + 'static,
     {
-        extend::add_tool(self, Tool::new(name.to_owned(), description.to_owned()).read_only().idempotent(), run)
+        extend::add_tool(
+            self,
+            Tool::new(name.to_owned(), description.to_owned())
+                .read_only()
+                .idempotent(),
+            run,
+        )
     }
 
     /// Runs `hook` around every call of a tool from a client, whether by name, through search mode
@@ -95,7 +118,9 @@ impl Server {
     where
         F: Future<Output = Result<Output, Error>> + Send + 'static,
     {
-        self.extensions.hooks.push(Box::new(move |call, next| hook(call, next).boxed()));
+        self.extensions
+            .hooks
+            .push(Box::new(move |call, next| hook(call, next).boxed()));
         self
     }
 
@@ -112,9 +137,23 @@ impl Server {
     ///
     /// Whatever would stop the server from starting.
     pub fn client(self, flags: &[&str], variables: &[(&str, &str)]) -> Result<Client, Error> {
-        let variables = Variables::Given(variables.iter().map(|&(name, value)| (name.into(), value.into())).collect());
-        let engine = Engine::new(self.contracts, self.extensions, cli::settings(flags)?, &variables).map_err(Error::new)?;
-        Ok(Client { engine: Arc::new(engine), runtime: cli::runtime().map_err(Error::new)? })
+        let variables = Variables::Given(
+            variables
+                .iter()
+                .map(|&(name, value)| (name.into(), value.into()))
+                .collect(),
+        );
+        let engine = Engine::new(
+            self.contracts,
+            self.extensions,
+            cli::settings(flags)?,
+            &variables,
+        )
+        .map_err(Error::new)?;
+        Ok(Client {
+            engine: Arc::new(engine),
+            runtime: cli::runtime().map_err(Error::new)?,
+        })
     }
 
     /// Adds a server's flags and subcommands to another program's command.
@@ -141,12 +180,19 @@ pub struct Client {
 impl Client {
     /// The names of the tools that can be called, whether they are listed or searched.
     pub fn tools(&self) -> Vec<String> {
-        self.engine.tools(&Caller::default()).map(|tool| tool.name.to_string()).collect()
+        self.engine
+            .tools(&Caller::default())
+            .map(|tool| tool.name.to_string())
+            .collect()
     }
 
     /// Calls a tool with a JSON object of arguments.
     pub fn call(&self, tool: &str, arguments: Value) -> Output {
-        let context = Arc::new(Context { client: Some(Arc::new(cli::Terminal { agrees: true })), ..Context::default() });
-        self.runtime.block_on(self.engine.call_locally(tool, arguments, &context))
+        let context = Arc::new(Context {
+            client: Some(Arc::new(cli::Terminal { agrees: true })),
+            ..Context::default()
+        });
+        self.runtime
+            .block_on(self.engine.call_locally(tool, arguments, &context))
     }
 }

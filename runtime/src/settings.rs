@@ -53,7 +53,9 @@ pub(crate) enum Listing {
 }
 
 pub(crate) fn parse_base_url(text: &str) -> Result<Url, String> {
-    let url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+    let url = Url::parse(text)
+        .ok()
+        .filter(|url| matches!(url.scheme(), "http" | "https"));
     let url = url.ok_or("give a whole URL that starts with http:// or https://")?;
     if url.password().is_some() || !url.username().is_empty() {
         return Err("give credentials in their variables, not in the URL".into());
@@ -64,14 +66,22 @@ pub(crate) fn parse_base_url(text: &str) -> Result<Url, String> {
 /// Such as `30s` or `1m 30s`. A bare number is seconds.
 pub(crate) fn parse_duration(text: &str) -> Result<Duration, String> {
     const LONGEST: Duration = Duration::from_secs(365 * 24 * 3600);
-    let duration = text.parse().map(Duration::from_secs).or_else(|_| humantime::parse_duration(text));
-    (duration.ok().filter(|duration| !duration.is_zero() && *duration <= LONGEST))
-        .ok_or_else(|| "give a time such as 500ms, 30s or 5m".into())
+    let duration = text
+        .parse()
+        .map(Duration::from_secs)
+        .or_else(|_| humantime::parse_duration(text));
+    (duration
+        .ok()
+        .filter(|duration| !duration.is_zero() && *duration <= LONGEST))
+    .ok_or_else(|| "give a time such as 500ms, 30s or 5m".into())
 }
 
 /// Bytes, or a number with a unit such as `KiB` or `MB`.
 pub fn parse_size(text: &str) -> Result<usize, String> {
-    let (digits, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
+    let (digits, unit) = text.split_at(
+        text.find(|c: char| !c.is_ascii_digit())
+            .unwrap_or(text.len()),
+    );
     let scale = match unit.trim().to_ascii_lowercase().as_str() {
         "" | "b" => Some(1),
         "kb" => Some(1_000),
@@ -90,7 +100,10 @@ pub fn parse_size(text: &str) -> Result<usize, String> {
 /// A size in the largest unit that holds it exactly.
 pub(crate) fn show_size(bytes: usize) -> String {
     let units = [(30, "GiB"), (20, "MiB"), (10, "KiB")];
-    match units.into_iter().find(|&(shift, _)| bytes > 0 && bytes.trailing_zeros() >= shift) {
+    match units
+        .into_iter()
+        .find(|&(shift, _)| bytes > 0 && bytes.trailing_zeros() >= shift)
+    {
         Some((shift, unit)) => format!("{} {unit}", bytes >> shift),
         None => format!("{bytes} bytes"),
     }

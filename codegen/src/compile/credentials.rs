@@ -2,7 +2,9 @@
 
 use std::collections::HashMap;
 
-use openapi2mcp_runtime::contract::{Applies, Credential, CredentialKind, Input, Operation, Place, Schema, Source};
+use openapi2mcp_runtime::contract::{
+    Applies, Credential, CredentialKind, Input, Operation, Place, Schema, Source,
+};
 use openapi2mcp_runtime::naming;
 use serde_json::Value;
 
@@ -16,7 +18,11 @@ use crate::model::{self, Location, SchemeKind};
 impl Compiler<'_> {
     /// Whether the spec defines this scheme, or at least asks for it.
     pub(super) fn knows_scheme(&self, name: &str) -> bool {
-        let mut asked = self.api.operations.iter().flat_map(|operation| operation.security.iter().flatten());
+        let mut asked = self
+            .api
+            .operations
+            .iter()
+            .flat_map(|operation| operation.security.iter().flatten());
         self.api.schemes.contains_key(name) || asked.any(|requirement| requirement.scheme == name)
     }
 
@@ -24,24 +30,52 @@ impl Compiler<'_> {
     pub(super) fn common_credentials(&mut self) {
         for (name, rule) in &self.curation.credentials {
             let origin = self.origin.child("credentials").child(name);
-            let mut refuse = |key: &str, message: &str, help: &str| self.diagnostics.error(&origin.child(key), message, help);
+            let mut refuse = |key: &str, message: &str, help: &str| {
+                self.diagnostics.error(&origin.child(key), message, help)
+            };
             match rule.kind {
-                Some(CredentialType::ApiKey) if rule.name.is_none() => refuse("type", "an API key needs a `name`", "name its header, query parameter or cookie"),
+                Some(CredentialType::ApiKey) if rule.name.is_none() => refuse(
+                    "type",
+                    "an API key needs a `name`",
+                    "name its header, query parameter or cookie",
+                ),
                 Some(CredentialType::ApiKey) => {}
-                _ if rule.name.is_some() || rule.place.is_some() => refuse("name", "`name` and `in` belong to an API key", "add `type: api_key`, or remove them"),
+                _ if rule.name.is_some() || rule.place.is_some() => refuse(
+                    "name",
+                    "`name` and `in` belong to an API key",
+                    "add `type: api_key`, or remove them",
+                ),
                 _ => {}
             }
             if rule.env.is_some() && rule.from_header.is_some() {
-                refuse("from_header", "a credential has one source", "keep either `env` or `from_header`");
+                refuse(
+                    "from_header",
+                    "a credential has one source",
+                    "keep either `env` or `from_header`",
+                );
             }
-            rule.env.iter().for_each(|variable| self.check_variable(variable, &origin.child("env")));
-            rule.from_header.iter().for_each(|header| self.check_header(header, &origin.child("from_header")));
+            rule.env
+                .iter()
+                .for_each(|variable| self.check_variable(variable, &origin.child("env")));
+            rule.from_header
+                .iter()
+                .for_each(|header| self.check_header(header, &origin.child("from_header")));
             match (self.knows_scheme(name), rule.kind) {
                 (true, _) => {}
-                (false, Some(_)) => drop(self.scheme_credential(name).map(|credential| credential.applies = Applies::Always)),
+                (false, Some(_)) => drop(
+                    self.scheme_credential(name)
+                        .map(|credential| credential.applies = Applies::Always),
+                ),
                 (false, None) => {
-                    let help = format!("{} To add a scheme, give it a `type`.", suggest(name, self.api.schemes.keys().map(String::as_str)));
-                    self.diagnostics.error(&origin, format!("the spec has no security scheme `{name}`"), help);
+                    let help = format!(
+                        "{} To add a scheme, give it a `type`.",
+                        suggest(name, self.api.schemes.keys().map(String::as_str))
+                    );
+                    self.diagnostics.error(
+                        &origin,
+                        format!("the spec has no security scheme `{name}`"),
+                        help,
+                    );
                 }
             }
         }
@@ -49,14 +83,29 @@ impl Compiler<'_> {
 
     /// The credential of a scheme, added on first use. Mutual TLS needs none: `--client-cert` meets it.
     fn scheme_credential(&mut self, name: &str) -> Option<&mut Credential> {
-        let position = self.contracts.credentials.iter().position(|credential| credential.name == name);
+        let position = self
+            .contracts
+            .credentials
+            .iter()
+            .position(|credential| credential.name == name);
         if position.is_none() {
             let rule = self.curation.credentials.get(name);
-            let variable = rule.and_then(|rule| rule.env.clone()).unwrap_or_else(|| naming::variable(&self.contracts.name, name));
-            let mut credential = Credential::new(name.to_owned(), variable, self.scheme_kind(name)?);
-            credential.caller_header = rule.and_then(|rule| rule.from_header.clone()).map(Into::into);
-            let declared = self.api.schemes.get(name).filter(|_| rule.is_none()).map(|scheme| scheme.origin.clone());
-            self.credential_origins.push(declared.unwrap_or_else(|| self.origin.child("credentials").child(name)));
+            let variable = rule
+                .and_then(|rule| rule.env.clone())
+                .unwrap_or_else(|| naming::variable(&self.contracts.name, name));
+            let mut credential =
+                Credential::new(name.to_owned(), variable, self.scheme_kind(name)?);
+            credential.caller_header = rule
+                .and_then(|rule| rule.from_header.clone())
+                .map(Into::into);
+            let declared = self
+                .api
+                .schemes
+                .get(name)
+                .filter(|_| rule.is_none())
+                .map(|scheme| scheme.origin.clone());
+            self.credential_origins
+                .push(declared.unwrap_or_else(|| self.origin.child("credentials").child(name)));
             self.contracts.credentials.push(credential);
         }
         let last = self.contracts.credentials.len() - 1;
@@ -65,32 +114,60 @@ impl Compiler<'_> {
 
     fn scheme_kind(&self, name: &str) -> Option<CredentialKind> {
         let rule = self.curation.credentials.get(name);
-        let kind = match (rule.and_then(curated_kind), self.api.schemes.get(name).map(|scheme| &scheme.kind)) {
+        let kind = match (
+            rule.and_then(curated_kind),
+            self.api.schemes.get(name).map(|scheme| &scheme.kind),
+        ) {
             (Some(kind), _) => kind,
             (_, Some(SchemeKind::MutualTls)) => return None,
-            (_, Some(SchemeKind::Http(word))) if word.eq_ignore_ascii_case("basic") => CredentialKind::Basic,
-            (_, Some(SchemeKind::Http(word))) if !word.eq_ignore_ascii_case("bearer") => CredentialKind::key(Place::Header, "Authorization", format!("{word} ")),
-            (_, Some(SchemeKind::ApiKey { location, name })) => CredentialKind::key(place(*location), name.clone(), ""),
-            (_, Some(SchemeKind::OAuth { token_url, refresh_url })) => {
-                CredentialKind::OAuth { token_url: token_url.clone().map(Into::into), refresh_url: refresh_url.clone().map(Into::into) }
+            (_, Some(SchemeKind::Http(word))) if word.eq_ignore_ascii_case("basic") => {
+                CredentialKind::Basic
             }
+            (_, Some(SchemeKind::Http(word))) if !word.eq_ignore_ascii_case("bearer") => {
+                CredentialKind::key(Place::Header, "Authorization", format!("{word} "))
+            }
+            (_, Some(SchemeKind::ApiKey { location, name })) => {
+                CredentialKind::key(place(*location), name.clone(), "")
+            }
+            (
+                _,
+                Some(SchemeKind::OAuth {
+                    token_url,
+                    refresh_url,
+                }),
+            ) => CredentialKind::OAuth {
+                token_url: token_url.clone().map(Into::into),
+                refresh_url: refresh_url.clone().map(Into::into),
+            },
             (_, Some(SchemeKind::Http(_)) | None) => CredentialKind::bearer(),
         };
-        Some(match (rule.and_then(|rule| rule.prefix.as_ref()), kind.placement()) {
-            // YAML drops the space after an unquoted word.
-            (Some(word), Some((place, name, _))) if word.ends_with(char::is_alphanumeric) => CredentialKind::key(place, name.to_owned(), format!("{word} ")),
-            (Some(prefix), Some((place, name, _))) => CredentialKind::key(place, name.to_owned(), prefix.clone()),
-            _ => kind,
-        })
+        Some(
+            match (rule.and_then(|rule| rule.prefix.as_ref()), kind.placement()) {
+                // YAML drops the space after an unquoted word.
+                (Some(word), Some((place, name, _))) if word.ends_with(char::is_alphanumeric) => {
+                    CredentialKind::key(place, name.to_owned(), format!("{word} "))
+                }
+                (Some(prefix), Some((place, name, _))) => {
+                    CredentialKind::key(place, name.to_owned(), prefix.clone())
+                }
+                _ => kind,
+            },
+        )
     }
 
     pub(super) fn secure(&mut self, source: &model::Operation, operation: &mut Operation) {
         for alternative in &source.security {
             let mut names = Vec::new();
             for requirement in alternative {
-                let Some(credential) = self.scheme_credential(&requirement.scheme) else { continue };
-                if matches!(credential.kind, CredentialKind::OAuth { .. }) && !requirement.scopes.is_empty() {
-                    operation.oauth_scope.get_or_insert_with(|| requirement.scopes.join(" ").into());
+                let Some(credential) = self.scheme_credential(&requirement.scheme) else {
+                    continue;
+                };
+                if matches!(credential.kind, CredentialKind::OAuth { .. })
+                    && !requirement.scopes.is_empty()
+                {
+                    operation
+                        .oauth_scope
+                        .get_or_insert_with(|| requirement.scopes.join(" ").into());
                 }
                 names.push(credential.name.clone());
             }
@@ -102,29 +179,67 @@ impl Compiler<'_> {
 
     /// The schemes that an operation's requests may carry.
     fn schemes_of<'s>(&'s self, source: &'s model::Operation) -> impl Iterator<Item = &'s str> {
-        let common = self.contracts.credentials.iter().filter(|credential| credential.applies == Applies::Always);
-        source.security.iter().flatten().map(|requirement| &*requirement.scheme).chain(common.map(|credential| &*credential.name))
+        let common = self
+            .contracts
+            .credentials
+            .iter()
+            .filter(|credential| credential.applies == Applies::Always);
+        source
+            .security
+            .iter()
+            .flatten()
+            .map(|requirement| &*requirement.scheme)
+            .chain(common.map(|credential| &*credential.name))
     }
 
     fn goes_in(&self, scheme: &str, input: &Input) -> bool {
-        let is_there = |(place, name, _): (Place, &str, &str)| place == input.place && name.eq_ignore_ascii_case(&input.wire);
-        self.scheme_kind(scheme).is_some_and(|kind| kind.placement().is_some_and(is_there))
+        let is_there = |(place, name, _): (Place, &str, &str)| {
+            place == input.place && name.eq_ignore_ascii_case(&input.wire)
+        };
+        self.scheme_kind(scheme)
+            .is_some_and(|kind| kind.placement().is_some_and(is_there))
     }
 
     /// Whether an input is the caller's own credential.
-    pub(super) fn is_credential(&self, source: &model::Operation, input: &Input, schema: &Schema, location: Option<Location>) -> bool {
-        let is_allowed = self.curation.fields.allow.iter().any(|rule| *rule == input.wire);
-        (input.place != Place::Member && self.schemes_of(source).any(|scheme| self.goes_in(scheme, input)))
-            || (!is_allowed && is_credential_parameter(&input.wire, self.described(schema), location))
+    pub(super) fn is_credential(
+        &self,
+        source: &model::Operation,
+        input: &Input,
+        schema: &Schema,
+        location: Option<Location>,
+    ) -> bool {
+        let is_allowed = self
+            .curation
+            .fields
+            .allow
+            .iter()
+            .any(|rule| *rule == input.wire);
+        (input.place != Place::Member
+            && self
+                .schemes_of(source)
+                .any(|scheme| self.goes_in(scheme, input)))
+            || (!is_allowed
+                && is_credential_parameter(&input.wire, self.described(schema), location))
     }
 
     fn described<'s>(&'s self, schema: &'s Schema) -> &'s Schema {
-        if schema.description.is_some() { schema } else { self.schemas.resolve(schema).0 }
+        if schema.description.is_some() {
+            schema
+        } else {
+            self.schemas.resolve(schema).0
+        }
     }
 
     /// Makes the server supply such an input. `None` where a scheme puts its value there anyway.
-    pub(super) fn credential_input(&mut self, source: &model::Operation, mut input: Input) -> Option<Input> {
-        if self.schemes_of(source).any(|scheme| self.goes_in(scheme, &input)) {
+    pub(super) fn credential_input(
+        &mut self,
+        source: &model::Operation,
+        mut input: Input,
+    ) -> Option<Input> {
+        if self
+            .schemes_of(source)
+            .any(|scheme| self.goes_in(scheme, &input))
+        {
             return None;
         }
         let is_covered = self.schemes_of(source).next().is_some() && input.place != Place::Path;
@@ -133,17 +248,29 @@ impl Compiler<'_> {
         let variable = naming::variable(&self.contracts.name, &input.wire);
         // A scheme for the same key, or of the same name, is the same credential declared twice.
         let is_twin = |name: &&String| match self.scheme_kind(name) {
-            Some(CredentialKind::Key { prefix, .. }) if prefix.is_empty() && self.goes_in(name, &input) => true,
+            Some(CredentialKind::Key { prefix, .. })
+                if prefix.is_empty() && self.goes_in(name, &input) =>
+            {
+                true
+            }
             Some(CredentialKind::Basic) | None => false,
             Some(_) => naming::variable(&self.contracts.name, name) == variable,
         };
         let name = match self.api.schemes.keys().find(is_twin) {
-            Some(scheme) if self.schemes_of(source).any(|own| own == scheme) && is_covered => return Some(super::operation::unsent(input)),
+            Some(scheme) if self.schemes_of(source).any(|own| own == scheme) && is_covered => {
+                return Some(super::operation::unsent(input));
+            }
             Some(scheme) => self.scheme_credential(scheme)?.name.clone(),
             None => {
-                let known = self.contracts.credentials.iter().find(|known| known.variable == variable && known.kind != CredentialKind::Basic);
+                let known = self.contracts.credentials.iter().find(|known| {
+                    known.variable == variable && known.kind != CredentialKind::Basic
+                });
                 known.map(|known| known.name.clone()).unwrap_or_else(|| {
-                    let credential = Credential::new(format!("{} parameter", input.wire), variable, CredentialKind::Parameter);
+                    let credential = Credential::new(
+                        format!("{} parameter", input.wire),
+                        variable,
+                        CredentialKind::Parameter,
+                    );
                     self.credential_origins.push(source.origin.clone());
                     self.contracts.credentials.push(credential.clone());
                     credential.name
@@ -155,23 +282,65 @@ impl Compiler<'_> {
 
     pub(super) fn finish_credentials(&mut self) {
         let token = naming::variable(&self.contracts.name, "token");
-        let has_no_scheme = self.api.schemes.is_empty() && self.contracts.credentials.iter().all(|own| own.kind == CredentialKind::Parameter && own.variable != token);
-        let sets_header = self.curation.headers.keys().any(|name| name.eq_ignore_ascii_case("authorization"))
-            || self.contracts.credentials.iter().any(|own| own.variable == naming::variable(&self.contracts.name, "authorization"))
-            || self.contracts.variables().any(|(_, variable)| variable == token);
+        let has_no_scheme = self.api.schemes.is_empty()
+            && self
+                .contracts
+                .credentials
+                .iter()
+                .all(|own| own.kind == CredentialKind::Parameter && own.variable != token);
+        let sets_header =
+            self.curation
+                .headers
+                .keys()
+                .any(|name| name.eq_ignore_ascii_case("authorization"))
+                || self.contracts.credentials.iter().any(|own| {
+                    own.variable == naming::variable(&self.contracts.name, "authorization")
+                })
+                || self
+                    .contracts
+                    .variables()
+                    .any(|(_, variable)| variable == token);
         if has_no_scheme && !sets_header {
-            self.contracts.credentials.push(Credential::new("token", token, CredentialKind::bearer()).applies(Applies::WheneverSet));
+            self.contracts.credentials.push(
+                Credential::new("token", token, CredentialKind::bearer())
+                    .applies(Applies::WheneverSet),
+            );
         }
         let mut owners = HashMap::<String, &Credential>::new();
-        for (credential, origin) in self.contracts.credentials.iter().zip(&self.credential_origins) {
-            let variables = credential.variables().into_iter().flat_map(|name| [name.clone(), name + "_FILE"]);
-            let clashes: Vec<_> = variables.filter_map(|name| Some((owners.insert(name.clone(), credential)?, name))).collect();
+        for (credential, origin) in self
+            .contracts
+            .credentials
+            .iter()
+            .zip(&self.credential_origins)
+        {
+            let variables = credential
+                .variables()
+                .into_iter()
+                .flat_map(|name| [name.clone(), name + "_FILE"]);
+            let clashes: Vec<_> = variables
+                .filter_map(|name| Some((owners.insert(name.clone(), credential)?, name)))
+                .collect();
             // Naming one variable twice in the curation is a choice, and so is one scheme under two names.
-            let is_chosen = |name: &str| self.curation.credentials.get(name).is_some_and(|rule| rule.env.is_some());
-            let is_meant = |other: &Credential| other.kind == credential.kind && (is_chosen(&other.name) == is_chosen(&credential.name));
+            let is_chosen = |name: &str| {
+                self.curation
+                    .credentials
+                    .get(name)
+                    .is_some_and(|rule| rule.env.is_some())
+            };
+            let is_meant = |other: &Credential| {
+                other.kind == credential.kind
+                    && (is_chosen(&other.name) == is_chosen(&credential.name))
+            };
             if let Some((other, variable)) = clashes.first().filter(|(other, _)| !is_meant(other)) {
-                let message = format!("the credentials `{}` and `{}` would share the variable {variable}", other.name, credential.name);
-                self.diagnostics.error(origin, message, "give one of them its own `env` under `credentials` in the curation");
+                let message = format!(
+                    "the credentials `{}` and `{}` would share the variable {variable}",
+                    other.name, credential.name
+                );
+                self.diagnostics.error(
+                    origin,
+                    message,
+                    "give one of them its own `env` under `credentials` in the curation",
+                );
             }
         }
     }
@@ -187,40 +356,85 @@ impl Compiler<'_> {
                 Header::Pinned(pinned) => self.pinned(pinned, &origin),
             };
             match source {
-                Some(Source::Value(_)) if is_credential_parameter(name, &Schema::default(), Some(Location::Header)) => {
-                    self.diagnostics.error(&origin, format!("the credential in `{name}` would be written into the crate"), "give it as `{env: VARIABLE}`");
+                Some(Source::Value(_))
+                    if is_credential_parameter(
+                        name,
+                        &Schema::default(),
+                        Some(Location::Header),
+                    ) =>
+                {
+                    self.diagnostics.error(
+                        &origin,
+                        format!("the credential in `{name}` would be written into the crate"),
+                        "give it as `{env: VARIABLE}`",
+                    );
                 }
                 Some(Source::Value(Value::String(text))) if text.contains(char::is_control) => {
-                    self.diagnostics.error(&origin, "a header cannot hold a line break", "write its value on one line");
+                    self.diagnostics.error(
+                        &origin,
+                        "a header cannot hold a line break",
+                        "write its value on one line",
+                    );
                 }
                 Some(source) => self.contracts.headers.push((name.clone().into(), source)),
-                None => self.diagnostics.error(&origin, format!("the header `{name}` has no value"), "give it text, or `{env: VARIABLE}`"),
+                None => self.diagnostics.error(
+                    &origin,
+                    format!("the header `{name}` has no value"),
+                    "give it text, or `{env: VARIABLE}`",
+                ),
             }
         }
     }
 
     pub(super) fn pinned(&mut self, pinned: &Pinned, origin: &Origin) -> Option<Source> {
-        pinned.env.iter().for_each(|variable| self.check_variable(variable, &origin.child("env")));
+        pinned
+            .env
+            .iter()
+            .for_each(|variable| self.check_variable(variable, &origin.child("env")));
         let Pinned { value, env, claim } = pinned;
-        let sources = [claim.clone().map(Source::claim), env.clone().map(Source::variable), value.clone().map(Source::Value)];
+        let sources = [
+            claim.clone().map(Source::claim),
+            env.clone().map(Source::variable),
+            value.clone().map(Source::Value),
+        ];
         let mut sources = sources.into_iter().flatten();
         let first = sources.next();
         if sources.next().is_some() {
-            self.diagnostics.error(origin, "a pinned value has one source", "keep one of `value`, `env` and `claim`");
+            self.diagnostics.error(
+                origin,
+                "a pinned value has one source",
+                "keep one of `value`, `env` and `claim`",
+            );
         }
         first
     }
 
     /// The name is not quoted back, in case it is the secret itself.
     fn check_variable(&mut self, name: &str, origin: &Origin) {
-        if !name.starts_with(|c: char| !c.is_ascii_digit()) || !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') {
-            self.diagnostics.error(origin, "this is not the name of a variable", "write a name such as SHOP_TOKEN, with no `$` and not its value");
+        if !name.starts_with(|c: char| !c.is_ascii_digit())
+            || !name
+                .bytes()
+                .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+        {
+            self.diagnostics.error(
+                origin,
+                "this is not the name of a variable",
+                "write a name such as SHOP_TOKEN, with no `$` and not its value",
+            );
         }
     }
 
     fn check_header(&mut self, name: &str, origin: &Origin) {
-        if name.is_empty() || !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"!#$%&'*+-.^_`|~".contains(&byte)) {
-            self.diagnostics.error(origin, format!("`{name}` is not the name of a header"), "use letters, digits and `-`");
+        if name.is_empty()
+            || !name
+                .bytes()
+                .all(|byte| byte.is_ascii_alphanumeric() || b"!#$%&'*+-.^_`|~".contains(&byte))
+        {
+            self.diagnostics.error(
+                origin,
+                format!("`{name}` is not the name of a header"),
+                "use letters, digits and `-`",
+            );
         }
     }
 }
@@ -234,6 +448,8 @@ fn curated_kind(rule: &CredentialRule) -> Option<CredentialKind> {
     Some(match rule.kind? {
         CredentialType::Bearer => CredentialKind::bearer(),
         CredentialType::Basic => CredentialKind::Basic,
-        CredentialType::ApiKey => CredentialKind::key(place, rule.name.clone().unwrap_or_default(), ""),
+        CredentialType::ApiKey => {
+            CredentialKind::key(place, rule.name.clone().unwrap_or_default(), "")
+        }
     })
 }

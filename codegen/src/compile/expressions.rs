@@ -32,55 +32,119 @@ impl Compiler<'_> {
     /// Each tool has other replies, so only the syntax and the name `reply` are checked.
     pub(super) fn common_error_when(&mut self) {
         if let Some(expression) = &self.curation.error_when {
-            let names = Names { replies: vec![("reply", Vec::new())], ..Names::default() };
+            let names = Names {
+                replies: vec![("reply", Vec::new())],
+                ..Names::default()
+            };
             self.expression(expression, &names, &self.origin.child("error_when"));
         }
     }
 
     /// Checks an expression, and gives it without braces.
-    pub(super) fn expression(&mut self, expression: &str, names: &Names<'_>, origin: &Origin) -> String {
+    pub(super) fn expression(
+        &mut self,
+        expression: &str,
+        names: &Names<'_>,
+        origin: &Origin,
+    ) -> String {
         let expression = bare(expression);
         if expression.contains("{{") {
-            self.diagnostics.error(origin, "this is one expression, not a template", "write it without `{{ }}`");
+            self.diagnostics.error(
+                origin,
+                "this is one expression, not a template",
+                "write it without `{{ }}`",
+            );
         } else {
             self.template(&format!("{{{{ {expression} }}}}"), names, false, origin);
         }
         expression.to_owned()
     }
 
-    pub(super) fn templates(&mut self, value: &Value, names: &Names<'_>, is_shown: bool, origin: &Origin) {
+    pub(super) fn templates(
+        &mut self,
+        value: &Value,
+        names: &Names<'_>,
+        is_shown: bool,
+        origin: &Origin,
+    ) {
         match value {
             Value::String(text) => self.template(text, names, is_shown, origin),
-            Value::Array(items) => items.iter().enumerate().for_each(|(index, item)| self.templates(item, names, is_shown, &origin.child(index))),
-            Value::Object(members) => members.iter().for_each(|(key, member)| self.templates(member, names, is_shown, &origin.child(key))),
+            Value::Array(items) => items.iter().enumerate().for_each(|(index, item)| {
+                self.templates(item, names, is_shown, &origin.child(index))
+            }),
+            Value::Object(members) => members.iter().for_each(|(key, member)| {
+                self.templates(member, names, is_shown, &origin.child(key))
+            }),
             _ => {}
         }
     }
 
     /// `is_shown` says that the text reaches the model or the person.
-    pub(super) fn template(&mut self, template: &str, names: &Names<'_>, is_shown: bool, origin: &Origin) {
+    pub(super) fn template(
+        &mut self,
+        template: &str,
+        names: &Names<'_>,
+        is_shown: bool,
+        origin: &Origin,
+    ) {
         let paths = match paths_in(template) {
             Ok(paths) => paths,
-            Err(cause) => return self.diagnostics.error(origin, format!("this does not compile: {cause}"), "write it in minijinja's syntax"),
+            Err(cause) => {
+                return self.diagnostics.error(
+                    origin,
+                    format!("this does not compile: {cause}"),
+                    "write it in minijinja's syntax",
+                );
+            }
         };
         for (usage, name) in unknown_functions(template) {
-            self.diagnostics.error(origin, format!("there is no {usage} `{name}`"), "use one that is built into minijinja");
+            self.diagnostics.error(
+                origin,
+                format!("there is no {usage} `{name}`"),
+                "use one that is built into minijinja",
+            );
         }
         for path in &paths {
             let (root, rest) = path.split_once('.').unwrap_or((path, ""));
             let member = rest.split('.').next().unwrap_or_default();
-            match (names.replies.iter().find(|(name, _)| *name == root), names.inputs.filter(|_| root == "input")) {
+            match (
+                names.replies.iter().find(|(name, _)| *name == root),
+                names.inputs.filter(|_| root == "input"),
+            ) {
                 (Some((_, roots)), _) => {
-                    self.paths.push(PathUse { tool: names.tool.into(), roots: roots.clone(), path: rest.into(), is_shown, origin: origin.clone() });
+                    self.paths.push(PathUse {
+                        tool: names.tool.into(),
+                        roots: roots.clone(),
+                        path: rest.into(),
+                        is_shown,
+                        origin: origin.clone(),
+                    });
                 }
-                (_, Some(inputs)) if member.is_empty() || inputs.iter().any(|input| input.name == member) => {}
-                (_, Some(inputs)) => self.diagnostics.error(origin, format!("there is no input `{member}`"), suggest(member, inputs.iter().map(|input| &*input.name))),
+                (_, Some(inputs))
+                    if member.is_empty() || inputs.iter().any(|input| input.name == member) => {}
+                (_, Some(inputs)) => self.diagnostics.error(
+                    origin,
+                    format!("there is no input `{member}`"),
+                    suggest(member, inputs.iter().map(|input| &*input.name)),
+                ),
                 _ if names.later.contains(&root) => {
-                    self.diagnostics.error(origin, format!("the step `{root}` has not run yet"), "an expression sees only `input` and earlier steps");
+                    self.diagnostics.error(
+                        origin,
+                        format!("the step `{root}` has not run yet"),
+                        "an expression sees only `input` and earlier steps",
+                    );
                 }
                 _ => {
-                    let known = names.replies.iter().map(|(name, _)| *name).chain(names.inputs.map(|_| "input"));
-                    self.diagnostics.error(origin, format!("nothing here is named `{root}`"), suggest(root, known));
+                    let known = names
+                        .replies
+                        .iter()
+                        .map(|(name, _)| *name)
+                        .chain(names.inputs.map(|_| "input"));
+                    self.diagnostics.error(
+                        origin,
+                        format!("nothing here is named `{root}`"),
+                        suggest(root, known),
+                    );
                 }
             }
         }
@@ -90,11 +154,23 @@ impl Compiler<'_> {
 /// minijinja looks a filter or a test up only when it runs, which would be too late.
 fn unknown_functions(template: &str) -> Vec<(&'static str, String)> {
     static PATTERNS: LazyLock<[Regex; 3]> = LazyLock::new(|| {
-        [r"(?s)\{\{.*?\}\}|\{%.*?%\}", r#""(?:\\.|[^"])*"|'(?:\\.|[^'])*'"#, r"(\||\bis\s+(?:not\s)?)\s*([A-Za-z_]\w*)"]
-            .map(|pattern| Regex::new(pattern).expect("the pattern is valid"))
+        [
+            r"(?s)\{\{.*?\}\}|\{%.*?%\}",
+            r#""(?:\\.|[^"])*"|'(?:\\.|[^'])*'"#,
+            r"(\||\bis\s+(?:not\s)?)\s*([A-Za-z_]\w*)",
+        ]
+        .map(|pattern| Regex::new(pattern).expect("the pattern is valid"))
     });
     let [blocks, strings, uses] = &*PATTERNS;
-    let code: String = blocks.find_iter(template).map(|block| strings.replace_all(block.as_str(), "0")).collect();
-    let used = uses.captures_iter(&code).map(|found| (if &found[1] == "|" { "filter" } else { "test" }, found[2].to_owned()));
+    let code: String = blocks
+        .find_iter(template)
+        .map(|block| strings.replace_all(block.as_str(), "0"))
+        .collect();
+    let used = uses.captures_iter(&code).map(|found| {
+        (
+            if &found[1] == "|" { "filter" } else { "test" },
+            found[2].to_owned(),
+        )
+    });
     used.filter(|(usage, name)| !knows(usage, name)).collect()
 }

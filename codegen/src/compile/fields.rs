@@ -2,7 +2,9 @@
 
 use std::collections::HashSet;
 
-use openapi2mcp_runtime::contract::{Field, FieldRule, Schema, Target, Tool, Treatment, Verdict, Work};
+use openapi2mcp_runtime::contract::{
+    Field, FieldRule, Schema, Target, Tool, Treatment, Verdict, Work,
+};
 use openapi2mcp_runtime::naming::glob_matches;
 use openapi2mcp_runtime::sensitive::Kind;
 
@@ -31,21 +33,54 @@ impl Compiler<'_> {
             Personal::Mask => Treatment::Mask,
             Personal::Withhold => Treatment::Withhold,
         };
-        self.contracts.rules = self.rules([&fields.withhold, &fields.mask, &fields.allow], &self.origin.child("fields"), None);
+        self.contracts.rules = self.rules(
+            [&fields.withhold, &fields.mask, &fields.allow],
+            &self.origin.child("fields"),
+            None,
+        );
         for (name, rule) in self.curation.tools.iter().flatten() {
-            let Some(index) = self.contracts.tools.iter().position(|tool| tool.name == *name) else { continue };
+            let Some(index) = self
+                .contracts
+                .tools
+                .iter()
+                .position(|tool| tool.name == *name)
+            else {
+                continue;
+            };
             let lists = [&rule.result.withhold, &rule.result.mask, &rule.result.allow];
-            self.contracts.tools[index].rules = self.rules(lists, &self.origin.child("tools").child(name).child("result"), Some(index));
+            self.contracts.tools[index].rules = self.rules(
+                lists,
+                &self.origin.child("tools").child(name).child("result"),
+                Some(index),
+            );
         }
 
-        let rules = self.contracts.rules.iter().chain(self.contracts.tools.iter().flat_map(|tool| &tool.rules));
-        let ruled = rules.filter_map(|rule| if let Target::Member { shape, .. } = &rule.target { Some(shape.to_string()) } else { None });
-        self.contracts.shapes = self.replies.shapes(&ruled.collect::<HashSet<_>>(), self.contracts.personal != Treatment::Allow);
+        let rules = self
+            .contracts
+            .rules
+            .iter()
+            .chain(self.contracts.tools.iter().flat_map(|tool| &tool.rules));
+        let ruled = rules.filter_map(|rule| {
+            if let Target::Member { shape, .. } = &rule.target {
+                Some(shape.to_string())
+            } else {
+                None
+            }
+        });
+        self.contracts.shapes = self.replies.shapes(
+            &ruled.collect::<HashSet<_>>(),
+            self.contracts.personal != Treatment::Allow,
+        );
         for tool in &mut self.contracts.tools {
-            let prune = |shapes: &mut Vec<_>| shapes.retain(|name| self.contracts.shapes.contains_key(name));
+            let prune = |shapes: &mut Vec<_>| {
+                shapes.retain(|name| self.contracts.shapes.contains_key(name))
+            };
             match &mut tool.work {
                 Work::Request(operation) => prune(&mut operation.shapes),
-                Work::Task(task) => task.steps.iter_mut().for_each(|step| prune(&mut step.operation.shapes)),
+                Work::Task(task) => task
+                    .steps
+                    .iter_mut()
+                    .for_each(|step| prune(&mut step.operation.shapes)),
                 Work::Custom(_) => {}
             }
         }
@@ -56,25 +91,52 @@ impl Compiler<'_> {
         }
     }
 
-    fn rules(&mut self, lists: [&Vec<String>; 3], origin: &Origin, tool: Option<usize>) -> Vec<FieldRule> {
+    fn rules(
+        &mut self,
+        lists: [&Vec<String>; 3],
+        origin: &Origin,
+        tool: Option<usize>,
+    ) -> Vec<FieldRule> {
         let mut rules = Vec::new();
-        let kinds = [("withhold", Treatment::Withhold), ("mask", Treatment::Mask), ("allow", Treatment::Allow)];
+        let kinds = [
+            ("withhold", Treatment::Withhold),
+            ("mask", Treatment::Mask),
+            ("allow", Treatment::Allow),
+        ];
         for ((key, treatment), list) in kinds.into_iter().zip(lists) {
             for (index, text) in list.iter().enumerate() {
                 let targets = self.targets(text, &origin.child(key).child(index), tool);
-                rules.extend(targets.into_iter().map(|target| FieldRule { treatment, target }));
+                rules.extend(
+                    targets
+                        .into_iter()
+                        .map(|target| FieldRule { treatment, target }),
+                );
             }
         }
         rules
     }
 
     fn targets(&mut self, text: &str, origin: &Origin, tool: Option<usize>) -> Vec<Target> {
-        let declared = || self.replies.objects.values().flat_map(|object| object.fields.keys()).map(String::as_str);
-        let is_declared = declared().any(|name| glob_matches(&text.to_lowercase(), &name.to_lowercase()));
+        let declared = || {
+            self.replies
+                .objects
+                .values()
+                .flat_map(|object| object.fields.keys())
+                .map(String::as_str)
+        };
+        let is_declared =
+            declared().any(|name| glob_matches(&text.to_lowercase(), &name.to_lowercase()));
         if !text.contains('.') || is_declared {
             if !is_declared {
-                let help = format!("it still applies to fields that the spec leaves out; otherwise {}", suggest(text, declared()));
-                self.diagnostics.warning(origin, format!("no reply declares a field `{text}`"), help);
+                let help = format!(
+                    "it still applies to fields that the spec leaves out; otherwise {}",
+                    suggest(text, declared())
+                );
+                self.diagnostics.warning(
+                    origin,
+                    format!("no reply declares a field `{text}`"),
+                    help,
+                );
             }
             return vec![Target::Name(text.to_owned().into())];
         }
@@ -82,21 +144,37 @@ impl Compiler<'_> {
             (Ok(members), _) => members,
             (Err(_), Some(index)) => {
                 let tool = &self.contracts.tools[index];
-                let items = tool.paging.as_ref().and_then(|paging| paging.items.as_deref());
+                let items = tool
+                    .paging
+                    .as_ref()
+                    .and_then(|paging| paging.items.as_deref());
                 let path = items.map_or_else(|| text.to_owned(), |items| format!("{items}.{text}"));
                 let roots = self.reply_roots(tool);
-                self.paths.push(PathUse { tool: tool.name.to_string(), roots, path: path.clone(), is_shown: false, origin: origin.clone() });
+                self.paths.push(PathUse {
+                    tool: tool.name.to_string(),
+                    roots,
+                    path: path.clone(),
+                    is_shown: false,
+                    origin: origin.clone(),
+                });
                 vec![Target::Path(path.into())]
             }
             (Err(help), None) => {
-                self.diagnostics.error(origin, format!("`{text}` matches no property of a schema"), help);
+                self.diagnostics.error(
+                    origin,
+                    format!("`{text}` matches no property of a schema"),
+                    help,
+                );
                 Vec::new()
             }
         }
     }
 
     fn reply_roots(&self, tool: &Tool) -> Vec<String> {
-        tool.operations().flat_map(|operation| &operation.shapes).map(ToString::to_string).collect()
+        tool.operations()
+            .flat_map(|operation| &operation.shapes)
+            .map(ToString::to_string)
+            .collect()
     }
 
     /// The objects that `Schema.property` applies to, those that inherit from the schema included.
@@ -104,13 +182,30 @@ impl Compiler<'_> {
         let schemas = &self.api.schemas;
         let mut help = None;
         // The name of a schema may hold dots too, so each dot is tried.
-        for (pattern, path) in text.rmatch_indices('.').map(|(dot, _)| (&text[..dot], &text[dot + 1..])) {
-            let (inner, name) = path.rsplit_once('.').map_or((String::new(), path), |(inner, name)| (format!(".{inner}"), name));
+        for (pattern, path) in text
+            .rmatch_indices('.')
+            .map(|(dot, _)| (&text[..dot], &text[dot + 1..]))
+        {
+            let (inner, name) = path
+                .rsplit_once('.')
+                .map_or((String::new(), path), |(inner, name)| {
+                    (format!(".{inner}"), name)
+                });
             let mut matched = HashSet::new();
-            for (schema_name, schema) in schemas.iter().filter(|(name, _)| glob_matches(pattern, name)) {
+            for (schema_name, schema) in schemas
+                .iter()
+                .filter(|(name, _)| glob_matches(pattern, name))
+            {
                 let mut steps = inner.split('.').skip(1);
-                let holder = steps.try_fold(schema, |schema, step| schema.properties.get(step).filter(|inner| inner.reference.is_none()));
-                let names = holder.map(|holder| self.property_names(holder, 0)).unwrap_or_default();
+                let holder = steps.try_fold(schema, |schema, step| {
+                    schema
+                        .properties
+                        .get(step)
+                        .filter(|inner| inner.reference.is_none())
+                });
+                let names = holder
+                    .map(|holder| self.property_names(holder, 0))
+                    .unwrap_or_default();
                 if names.iter().any(|own| glob_matches(name, own)) {
                     matched.insert(schema_name);
                 }
@@ -120,40 +215,106 @@ impl Compiler<'_> {
                 });
             }
             if !matched.is_empty() {
-                let heirs = self.replies.objects.iter().filter(|(own, object)| matched.contains(own) || object.inherits.iter().any(|base| matched.contains(base)));
-                return Ok(heirs.map(|(own, _)| Target::Member { shape: format!("{own}{inner}").into(), name: name.to_owned().into() }).collect());
+                let heirs = self.replies.objects.iter().filter(|(own, object)| {
+                    matched.contains(own)
+                        || object.inherits.iter().any(|base| matched.contains(base))
+                });
+                return Ok(heirs
+                    .map(|(own, _)| Target::Member {
+                        shape: format!("{own}{inner}").into(),
+                        name: name.to_owned().into(),
+                    })
+                    .collect());
             }
         }
         let schema = text.rsplit_once('.').map_or(text, |(schema, _)| schema);
-        Err(help.unwrap_or_else(|| format!("no operation uses a schema `{schema}`; {}", suggest(schema, schemas.keys().map(String::as_str)))))
+        Err(help.unwrap_or_else(|| {
+            format!(
+                "no operation uses a schema `{schema}`; {}",
+                suggest(schema, schemas.keys().map(String::as_str))
+            )
+        }))
     }
 
     fn property_names<'s>(&'s self, schema: &'s Schema, depth: usize) -> Vec<&'s str> {
         let (schema, _) = self.schemas.resolve(schema);
-        let inner = schema.any_of.iter().chain(&schema.all_of).chain(schema.items.as_deref()).filter(|_| depth < 2);
-        schema.properties.keys().map(String::as_str).chain(inner.flat_map(|inner| self.property_names(inner, depth + 1))).collect()
+        let inner = schema
+            .any_of
+            .iter()
+            .chain(&schema.all_of)
+            .chain(schema.items.as_deref())
+            .filter(|_| depth < 2);
+        schema
+            .properties
+            .keys()
+            .map(String::as_str)
+            .chain(inner.flat_map(|inner| self.property_names(inner, depth + 1)))
+            .collect()
     }
 
     /// A path is checked as far as the spec declares the reply.
     fn check_path(&self, used: &PathUse) -> Result<(), (String, String)> {
-        let Some(tool) = self.contracts.tools.iter().find(|tool| tool.name == used.tool) else { return Ok(()) };
+        let Some(tool) = self
+            .contracts
+            .tools
+            .iter()
+            .find(|tool| tool.name == used.tool)
+        else {
+            return Ok(());
+        };
         let policy = self.contracts.policy(tool);
         let mut objects: Vec<&str> = used.roots.iter().map(String::as_str).collect();
         let mut parents = Vec::new();
         let mut rest = &*used.path;
         while !rest.is_empty() {
             let fields = fields_of(&self.replies.objects, &objects);
-            let starts = |name: &&str| rest.strip_prefix(name).is_some_and(|after| after.is_empty() || after.starts_with('.'));
-            let name = fields.keys().copied().filter(starts).max_by_key(|name| name.len()).unwrap_or_else(|| rest.split('.').next().unwrap_or(rest));
-            let found = fields.iter().find(|(own, _)| glob_matches(name, own)).map(|(_, found)| found).or(fields.get("*"));
+            let starts = |name: &&str| {
+                rest.strip_prefix(name)
+                    .is_some_and(|after| after.is_empty() || after.starts_with('.'))
+            };
+            let name = fields
+                .keys()
+                .copied()
+                .filter(starts)
+                .max_by_key(|name| name.len())
+                .unwrap_or_else(|| rest.split('.').next().unwrap_or(rest));
+            let found = fields
+                .iter()
+                .find(|(own, _)| glob_matches(name, own))
+                .map(|(_, found)| found)
+                .or(fields.get("*"));
             if found.is_none() && !fields.is_empty() {
-                return Err((format!("the reply has no field `{name}`, which `{}` needs", used.path), suggest(name, fields.keys().copied())));
+                return Err((
+                    format!(
+                        "the reply has no field `{name}`, which `{}` needs",
+                        used.path
+                    ),
+                    suggest(name, fields.keys().copied()),
+                ));
             }
             rest = rest[name.len()..].trim_start_matches('.');
-            let kind = found.map_or(if rest.is_empty() { Kind::Text } else { Kind::Object }, |(field, _)| field.kind);
+            let kind = found.map_or(
+                if rest.is_empty() {
+                    Kind::Text
+                } else {
+                    Kind::Object
+                },
+                |(field, _)| field.kind,
+            );
             let holders = policy.shapes(objects.iter().copied());
-            if let (Verdict::Withhold(reason), true) = (policy.decide(&Field { name, kind, parents: &parents, holders: &holders }), used.is_shown) {
-                return Err((format!("`{}` is withheld: {reason}", used.path), format!("leave it out, or add `{name}` to `allow` if the model may see it")));
+            if let (Verdict::Withhold(reason), true) = (
+                policy.decide(&Field {
+                    name,
+                    kind,
+                    parents: &parents,
+                    holders: &holders,
+                }),
+                used.is_shown,
+            ) {
+                return Err((
+                    format!("`{}` is withheld: {reason}", used.path),
+                    format!("leave it out, or add `{name}` to `allow` if the model may see it"),
+                ));
             }
             if name.contains('*') {
                 break;

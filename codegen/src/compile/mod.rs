@@ -50,22 +50,47 @@ pub struct Outcome {
 }
 
 pub fn compile(inputs: Inputs) -> Outcome {
-    let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(|| pipeline(inputs));
-    thread.expect("the system can start a thread").join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    let thread = std::thread::Builder::new()
+        .stack_size(STACK_BYTES)
+        .spawn(|| pipeline(inputs));
+    thread
+        .expect("the system can start a thread")
+        .join()
+        .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
 fn pipeline(inputs: Inputs) -> Outcome {
     let mut loader = Loader::new(inputs.options);
     let mut diagnostics = Diagnostics::default();
-    let file = inputs.curation.as_ref().and_then(|path| loader.read(path, &mut diagnostics));
-    let (curation, origin) = file.map_or_else(Default::default, |(file, origin)| (curation::read(file, &origin, &mut diagnostics), origin));
-    let folder = inputs.curation.as_deref().and_then(Path::parent).unwrap_or(Path::new(""));
-    let overlays = curation.overlays.iter().enumerate().map(|(index, path)| (folder.join(path), origin.child("overlays").child(index)));
-    let document = loader.spec(&inputs.spec, &overlays.collect::<Vec<_>>(), &mut diagnostics);
+    let file = inputs
+        .curation
+        .as_ref()
+        .and_then(|path| loader.read(path, &mut diagnostics));
+    let (curation, origin) = file.map_or_else(Default::default, |(file, origin)| {
+        (curation::read(file, &origin, &mut diagnostics), origin)
+    });
+    let folder = inputs
+        .curation
+        .as_deref()
+        .and_then(Path::parent)
+        .unwrap_or(Path::new(""));
+    let overlays = curation
+        .overlays
+        .iter()
+        .enumerate()
+        .map(|(index, path)| (folder.join(path), origin.child("overlays").child(index)));
+    let document = loader.spec(
+        &inputs.spec,
+        &overlays.collect::<Vec<_>>(),
+        &mut diagnostics,
+    );
 
     let compiled = document.map(|document| {
         let api = model::build(document, &mut diagnostics);
-        let name = inputs.name.or_else(|| curation.name.clone()).unwrap_or(inputs.fallback_name);
+        let name = inputs
+            .name
+            .or_else(|| curation.name.clone())
+            .unwrap_or(inputs.fallback_name);
         let mut compiler = Compiler::new(name, &api, &curation, &origin, &mut diagnostics);
         compiler.curate();
         compiler.library(folder, &mut loader);
@@ -74,10 +99,16 @@ fn pipeline(inputs: Inputs) -> Outcome {
     let has_errors = diagnostics.has_errors();
     let diagnostics = loader.locate(diagnostics);
     let compiled = match compiled.filter(|_| !has_errors) {
-        Some(compiled) => Ok(Compiled { warnings: diagnostics, ..compiled }),
+        Some(compiled) => Ok(Compiled {
+            warnings: diagnostics,
+            ..compiled
+        }),
         None => Err(diagnostics),
     };
-    Outcome { compiled, files: loader.files() }
+    Outcome {
+        compiled,
+        files: loader.files(),
+    }
 }
 
 /// The contracts as they are being built. Each module beside this one adds the methods for one
@@ -104,9 +135,18 @@ struct Compiler<'a> {
 }
 
 impl<'a> Compiler<'a> {
-    fn new(name: String, api: &'a Api, curation: &'a Curation, origin: &'a Origin, diagnostics: &'a mut Diagnostics) -> Self {
+    fn new(
+        name: String,
+        api: &'a Api,
+        curation: &'a Curation,
+        origin: &'a Origin,
+        diagnostics: &'a mut Diagnostics,
+    ) -> Self {
         let mut contracts = Contracts::new(name);
-        contracts.instructions = curation.instructions.as_deref().map(|text| text.trim().to_owned().into());
+        contracts.instructions = curation
+            .instructions
+            .as_deref()
+            .map(|text| text.trim().to_owned().into());
         Self {
             schemas: schemas::RequestSchemas::new(api, &curation.fields.allow),
             replies: replies::ReplyGraph::new(api),
@@ -142,21 +182,40 @@ impl<'a> Compiler<'a> {
             if named == Some(true) {
                 continue;
             }
-            let is_included = included.as_ref().is_none_or(|included| included.contains(&index));
+            let is_included = included
+                .as_ref()
+                .is_none_or(|included| included.contains(&index));
             if let Err((kind, reason)) = self.plain_tool(index, name, is_included) {
-                self.contracts.unexposed.push(operation::unexposed_route(operation).into());
-                self.skipped.extend(named.is_none().then(|| Skipped { operation: route(operation), kind, reason }));
+                self.contracts
+                    .unexposed
+                    .push(operation::unexposed_route(operation).into());
+                self.skipped.extend(named.is_none().then(|| Skipped {
+                    operation: route(operation),
+                    kind,
+                    reason,
+                }));
             }
         }
     }
 
     fn check_server_name(&mut self) {
         let name = &self.contracts.name;
-        let is_plain = name.starts_with(|c: char| c.is_ascii_alphabetic()) && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
+        let is_plain = name.starts_with(|c: char| c.is_ascii_alphabetic())
+            && name
+                .bytes()
+                .all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
         if !is_plain {
-            let origin = if self.curation.name.as_deref() == Some(name) { self.origin.child("name") } else { Origin::root("--name") };
+            let origin = if self.curation.name.as_deref() == Some(name) {
+                self.origin.child("name")
+            } else {
+                Origin::root("--name")
+            };
             let message = format!("`{name}` cannot name a server, since it prefixes its variables");
-            self.diagnostics.error(&origin, message, "use a letter, then letters, digits, `-` and `_`");
+            self.diagnostics.error(
+                &origin,
+                message,
+                "use a letter, then letters, digits, `-` and `_`",
+            );
         }
     }
 
@@ -180,15 +239,28 @@ impl<'a> Compiler<'a> {
         let mut operations: Vec<_> = (self.contracts.tools.iter_mut())
             .flat_map(|tool| match &mut tool.work {
                 Work::Request(operation) => vec![&mut **operation],
-                Work::Task(task) => task.steps.iter_mut().map(|step| &mut step.operation).collect(),
+                Work::Task(task) => task
+                    .steps
+                    .iter_mut()
+                    .map(|step| &mut step.operation)
+                    .collect(),
                 Work::Custom(_) => Vec::new(),
             })
             .collect();
-        let servers: Option<Vec<&Text>> = operations.iter().map(|operation| operation.server.as_ref()).collect();
+        let servers: Option<Vec<&Text>> = operations
+            .iter()
+            .map(|operation| operation.server.as_ref())
+            .collect();
         let mut servers = servers.unwrap_or_default();
         servers.sort_unstable();
-        let usual = servers.chunk_by(|a, b| a == b).max_by_key(|same| same.len()).map(|same| same[0].clone());
-        operations.iter_mut().filter(|operation| operation.server == usual).for_each(|operation| operation.server = None);
+        let usual = servers
+            .chunk_by(|a, b| a == b)
+            .max_by_key(|same| same.len())
+            .map(|same| same[0].clone());
+        operations
+            .iter_mut()
+            .filter(|operation| operation.server == usual)
+            .for_each(|operation| operation.server = None);
         self.contracts.server = usual;
     }
 }
@@ -208,6 +280,14 @@ fn suggest<'n>(name: &str, candidates: impl IntoIterator<Item = &'n str>) -> Str
     match nearest(name, candidates.iter().copied()) {
         Some(near) => format!("did you mean `{near}`?"),
         None if some.is_empty() => "there is none to choose from, so remove it".into(),
-        None => format!("choose from {}{}", some.join(", "), if candidates.len() > SHOWN { ", …" } else { "" }),
+        None => format!(
+            "choose from {}{}",
+            some.join(", "),
+            if candidates.len() > SHOWN {
+                ", …"
+            } else {
+                ""
+            }
+        ),
     }
 }

@@ -22,9 +22,16 @@ pub(super) fn tool_names(operations: &[Operation]) -> Vec<String> {
         name.len() <= MAX_TOOL_NAME && (all == 1 || (current == 1 && !operation.deprecated))
     };
     let pairs = || wanted.iter().zip(operations);
-    let mut taken: HashSet<String> = pairs().filter(|(name, operation)| keeps(name, operation)).map(|(name, _)| name.clone()).collect();
+    let mut taken: HashSet<String> = pairs()
+        .filter(|(name, operation)| keeps(name, operation))
+        .map(|(name, _)| name.clone())
+        .collect();
     let name = |(name, operation): (&String, &Operation)| {
-        let mut seed = if claims[&**name].0 == 1 { name.clone() } else { super::route(operation) };
+        let mut seed = if claims[&**name].0 == 1 {
+            name.clone()
+        } else {
+            super::route(operation)
+        };
         while !keeps(name, operation) {
             let marked = format!("{}_{:04x}", abridge(name, MAX_TOOL_NAME - 5), mark(&seed));
             if taken.insert(marked.clone()) {
@@ -38,11 +45,19 @@ pub(super) fn tool_names(operations: &[Operation]) -> Vec<String> {
 }
 
 fn wanted_name(operation: &Operation) -> String {
-    let given = [&operation.tool_name, &operation.id].into_iter().flatten().map(|id| snake(id)).find(|name| !name.is_empty());
+    let given = [&operation.tool_name, &operation.id]
+        .into_iter()
+        .flatten()
+        .map(|id| snake(id))
+        .find(|name| !name.is_empty());
     let name = match given {
         Some(name) if name.starts_with(|c: char| c.is_ascii_lowercase()) => name,
         Some(name) => snake(&format!("{} {name}", operation.method)),
-        None => snake(&format!("{} {}", operation.method, operation.path.replace('{', " by "))),
+        None => snake(&format!(
+            "{} {}",
+            operation.method,
+            operation.path.replace('{', " by ")
+        )),
     };
     match name {
         name if naming::OWN_TOOLS.contains(&&*name) => name + API_SUFFIX,
@@ -52,7 +67,8 @@ fn wanted_name(operation: &Operation) -> String {
 }
 
 pub(super) fn snake(text: &str) -> String {
-    text.replace(|c: char| !c.is_ascii_alphanumeric(), " ").to_snake_case()
+    text.replace(|c: char| !c.is_ascii_alphanumeric(), " ")
+        .to_snake_case()
 }
 
 /// Drops words from the middle: a long id starts with its area and ends with what sets it apart.
@@ -67,7 +83,9 @@ fn abridge(name: &str, limit: usize) -> String {
 
 /// FNV-1a, folded. It is spelled out because a name must never change with a library's version.
 fn mark(text: &str) -> u32 {
-    let hash = text.bytes().fold(0x811c_9dc5_u32, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193));
+    let hash = text.bytes().fold(0x811c_9dc5_u32, |hash, byte| {
+        (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193)
+    });
     (hash >> 16) ^ (hash & 0xffff)
 }
 
@@ -78,12 +96,24 @@ pub(super) fn name_inputs(inputs: &mut [Input]) {
     let mut taken = HashMap::<String, Place>::new();
     for input in order {
         let mut name = argument_name(&input.name);
-        let with = |name: &str, suffix: &str| format!("{}_{suffix}", naming::clip(name, MAX_ARGUMENT_NAME - suffix.len() - 1));
-        if taken.get(&name).is_some_and(|place| place.word() != input.place.word()) {
+        let with = |name: &str, suffix: &str| {
+            format!(
+                "{}_{suffix}",
+                naming::clip(name, MAX_ARGUMENT_NAME - suffix.len() - 1)
+            )
+        };
+        if taken
+            .get(&name)
+            .is_some_and(|place| place.word() != input.place.word())
+        {
             name = with(&name, input.place.word());
         }
         let numbered = (2..).map(|number: usize| with(&name, &number.to_string()));
-        let free = [name.clone()].into_iter().chain(numbered).find(|name| !taken.contains_key(name)).unwrap_or_default();
+        let free = [name.clone()]
+            .into_iter()
+            .chain(numbered)
+            .find(|name| !taken.contains_key(name))
+            .unwrap_or_default();
         taken.insert(free.clone(), input.place);
         input.name = free.into();
     }
@@ -97,7 +127,11 @@ fn argument_name(wire: &str) -> String {
         return wire.to_owned();
     }
     let name = snake(wire);
-    let name = if name.starts_with(|c: char| c.is_ascii_lowercase()) { name } else { snake(&format!("arg {name}")) };
+    let name = if name.starts_with(|c: char| c.is_ascii_lowercase()) {
+        name
+    } else {
+        snake(&format!("arg {name}"))
+    };
     abridge(&name, MAX_ARGUMENT_NAME)
 }
 
@@ -109,7 +143,12 @@ mod tests {
     use super::*;
 
     fn operation(path: &str, id: Option<&str>) -> Operation {
-        Operation { method: "GET".into(), path: path.into(), id: id.map(Into::into), ..Operation::default() }
+        Operation {
+            method: "GET".into(),
+            path: path.into(),
+            id: id.map(Into::into),
+            ..Operation::default()
+        }
     }
 
     #[test]
@@ -120,11 +159,21 @@ mod tests {
             (Some("searchTools"), "search_tools_api"),
             (Some("注文"), "get_carts_by_cart_id_lines"),
             (None, "get_carts_by_cart_id_lines"),
-            (Some("teams/list-every-single-member-of-a-team-in-an-organization"), "teams_list_every_single_in_an_organization_"),
+            (
+                Some("teams/list-every-single-member-of-a-team-in-an-organization"),
+                "teams_list_every_single_in_an_organization_",
+            ),
         ];
         for (id, expected) in cases {
             let name = tool_names(&[operation("/carts/{cartId}/lines", id)]).remove(0);
-            assert_eq!(if expected.ends_with('_') { &name[..name.len() - 4] } else { &name }, expected);
+            assert_eq!(
+                if expected.ends_with('_') {
+                    &name[..name.len() - 4]
+                } else {
+                    &name
+                },
+                expected
+            );
         }
     }
 

@@ -13,69 +13,195 @@ use crate::diagnostic::Origin;
 impl Compiler<'_> {
     /// Applies the keywords. One that would admit more than the spec does is an error.
     pub(super) fn narrow(&mut self, schema: &mut Schema, bounds: &Bounds, origin: &Origin) {
-        if let Some(mut choices) = bounds.choices.clone().or_else(|| bounds.only.clone().map(|only| vec![only])) {
+        if let Some(mut choices) = bounds
+            .choices
+            .clone()
+            .or_else(|| bounds.only.clone().map(|only| vec![only]))
+        {
             // On a list the choices are those of its items.
-            let is_for_items = schema.kind == Some(Type::Array) && !choices.iter().any(Value::is_array);
-            let target = if is_for_items { &mut **schema.items.get_or_insert_default() } else { &mut *schema };
+            let is_for_items =
+                schema.kind == Some(Type::Array) && !choices.iter().any(Value::is_array);
+            let target = if is_for_items {
+                &mut **schema.items.get_or_insert_default()
+            } else {
+                &mut *schema
+            };
             self.schemas.inline(target);
             if choices.is_empty() {
-                self.diagnostics.error(&origin.child("enum"), "this `enum` allows nothing", "list at least one value");
+                self.diagnostics.error(
+                    &origin.child("enum"),
+                    "this `enum` allows nothing",
+                    "list at least one value",
+                );
             }
-            choices.iter_mut().for_each(|choice| self.check_value(target, choice, &origin.child("enum")));
+            choices
+                .iter_mut()
+                .for_each(|choice| self.check_value(target, choice, &origin.child("enum")));
             target.nullable &= choices.contains(&Value::Null);
             target.choices = choices;
         }
         let numbers = [
-            ("minimum", &mut schema.minimum, &bounds.minimum, Ordering::Less),
-            ("maximum", &mut schema.maximum, &bounds.maximum, Ordering::Greater),
-            ("exclusiveMinimum", &mut schema.exclusive_minimum, &bounds.exclusive_minimum, Ordering::Less),
-            ("exclusiveMaximum", &mut schema.exclusive_maximum, &bounds.exclusive_maximum, Ordering::Greater),
+            (
+                "minimum",
+                &mut schema.minimum,
+                &bounds.minimum,
+                Ordering::Less,
+            ),
+            (
+                "maximum",
+                &mut schema.maximum,
+                &bounds.maximum,
+                Ordering::Greater,
+            ),
+            (
+                "exclusiveMinimum",
+                &mut schema.exclusive_minimum,
+                &bounds.exclusive_minimum,
+                Ordering::Less,
+            ),
+            (
+                "exclusiveMaximum",
+                &mut schema.exclusive_maximum,
+                &bounds.exclusive_maximum,
+                Ordering::Greater,
+            ),
         ];
         let mut set = Vec::new();
         for (key, bound, new, wider) in numbers {
             let Some(new) = new else { continue };
-            let widened = bound.replace(new.clone()).filter(|old| decimal::compare(new, old) == wider);
+            let widened = bound
+                .replace(new.clone())
+                .filter(|old| decimal::compare(new, old) == wider);
             set.push((key, Type::Number, widened.map(|old| old.to_string())));
         }
         let counts = [
-            ("minLength", Type::String, &mut schema.min_length, bounds.min_length, Ordering::Less),
-            ("maxLength", Type::String, &mut schema.max_length, bounds.max_length, Ordering::Greater),
-            ("minItems", Type::Array, &mut schema.min_items, bounds.min_items, Ordering::Less),
-            ("maxItems", Type::Array, &mut schema.max_items, bounds.max_items, Ordering::Greater),
-            ("minProperties", Type::Object, &mut schema.min_properties, bounds.min_properties, Ordering::Less),
-            ("maxProperties", Type::Object, &mut schema.max_properties, bounds.max_properties, Ordering::Greater),
+            (
+                "minLength",
+                Type::String,
+                &mut schema.min_length,
+                bounds.min_length,
+                Ordering::Less,
+            ),
+            (
+                "maxLength",
+                Type::String,
+                &mut schema.max_length,
+                bounds.max_length,
+                Ordering::Greater,
+            ),
+            (
+                "minItems",
+                Type::Array,
+                &mut schema.min_items,
+                bounds.min_items,
+                Ordering::Less,
+            ),
+            (
+                "maxItems",
+                Type::Array,
+                &mut schema.max_items,
+                bounds.max_items,
+                Ordering::Greater,
+            ),
+            (
+                "minProperties",
+                Type::Object,
+                &mut schema.min_properties,
+                bounds.min_properties,
+                Ordering::Less,
+            ),
+            (
+                "maxProperties",
+                Type::Object,
+                &mut schema.max_properties,
+                bounds.max_properties,
+                Ordering::Greater,
+            ),
         ];
         for (key, kind, bound, new, wider) in counts {
             let Some(new) = new else { continue };
-            set.push((key, kind, bound.replace(new).filter(|old| new.cmp(old) == wider).map(|old| old.to_string())));
+            set.push((
+                key,
+                kind,
+                bound
+                    .replace(new)
+                    .filter(|old| new.cmp(old) == wider)
+                    .map(|old| old.to_string()),
+            ));
         }
-        set.extend(bounds.pattern.iter().map(|_| ("pattern", Type::String, None)));
-        set.extend(bounds.multiple_of.iter().map(|_| ("multipleOf", Type::Number, None)));
+        set.extend(
+            bounds
+                .pattern
+                .iter()
+                .map(|_| ("pattern", Type::String, None)),
+        );
+        set.extend(
+            bounds
+                .multiple_of
+                .iter()
+                .map(|_| ("multipleOf", Type::Number, None)),
+        );
         for (key, kind, widened) in set {
-            let own = schema.kind.map(|own| if own == Type::Integer { Type::Number } else { own });
+            let own = schema.kind.map(|own| {
+                if own == Type::Integer {
+                    Type::Number
+                } else {
+                    own
+                }
+            });
             if let Some(own) = own.filter(|&own| own != kind) {
-                self.diagnostics.error(&origin.child(key), format!("`{key}` says nothing about a value of type {}", own.word()), "use a keyword for that type");
+                self.diagnostics.error(
+                    &origin.child(key),
+                    format!("`{key}` says nothing about a value of type {}", own.word()),
+                    "use a keyword for that type",
+                );
             } else if let Some(old) = widened {
-                self.diagnostics.error(&origin.child(key), format!("this `{key}` is wider than the spec's, which is {old}"), "a curation only narrows; correct the spec with an overlay");
+                self.diagnostics.error(
+                    &origin.child(key),
+                    format!("this `{key}` is wider than the spec's, which is {old}"),
+                    "a curation only narrows; correct the spec with an overlay",
+                );
             }
         }
         if let Some(Err(error)) = bounds.pattern.as_deref().map(regex_lite::Regex::new) {
-            self.diagnostics.error(&origin.child("pattern"), format!("this pattern does not compile: {error}"), "correct it; lookaround is not supported");
+            self.diagnostics.error(
+                &origin.child("pattern"),
+                format!("this pattern does not compile: {error}"),
+                "correct it; lookaround is not supported",
+            );
         }
         let displaced = Schema {
-            pattern: bounds.pattern.clone().and_then(|pattern| schema.pattern.replace(pattern)),
-            multiple_of: bounds.multiple_of.clone().and_then(|step| schema.multiple_of.replace(step)),
+            pattern: bounds
+                .pattern
+                .clone()
+                .and_then(|pattern| schema.pattern.replace(pattern)),
+            multiple_of: bounds
+                .multiple_of
+                .clone()
+                .and_then(|step| schema.multiple_of.replace(step)),
             ..Schema::default()
         };
-        schema.all_of.extend((displaced != Schema::default()).then_some(displaced));
+        schema
+            .all_of
+            .extend((displaced != Schema::default()).then_some(displaced));
         schema.unique_items |= bounds.unique_items;
-        schema.format = bounds.format.clone().filter(|_| !schema.is_file()).or(schema.format.take());
+        schema.format = bounds
+            .format
+            .clone()
+            .filter(|_| !schema.is_file())
+            .or(schema.format.take());
     }
 
     /// Mends a value that the curation gives, or reports why it does not fit.
     pub(super) fn check_value(&mut self, schema: &Schema, value: &mut Value, origin: &Origin) {
-        if let Err((path, rule)) = validate::check("the value", schema, value, &self.schemas.definitions) {
-            self.diagnostics.error(origin, format!("{path} {rule}"), "change it to fit the argument's schema");
+        if let Err((path, rule)) =
+            validate::check("the value", schema, value, &self.schemas.definitions)
+        {
+            self.diagnostics.error(
+                origin,
+                format!("{path} {rule}"),
+                "change it to fit the argument's schema",
+            );
         }
     }
 
@@ -89,25 +215,45 @@ impl Compiler<'_> {
             InputType::Object => Type::Object,
         });
         let mut schema = Schema {
-            kind: kind.or(given.items.as_ref().map(|_| Type::Array)).or((!given.properties.is_empty()).then_some(Type::Object)),
+            kind: kind
+                .or(given.items.as_ref().map(|_| Type::Array))
+                .or((!given.properties.is_empty()).then_some(Type::Object)),
             description: given.description.clone(),
             nullable: given.nullable,
-            items: given.items.as_ref().map(|items| Box::new(self.input_schema(items, &origin.child("items")))),
+            items: given
+                .items
+                .as_ref()
+                .map(|items| Box::new(self.input_schema(items, &origin.child("items")))),
             required: given.required.clone(),
             closed: matches!(given.additional_properties, Some(Others::Allowed(false))),
             ..Schema::default()
         };
         for (name, property) in &given.properties {
-            schema.properties.insert(name.clone(), self.input_schema(property, &origin.child("properties").child(name)));
+            schema.properties.insert(
+                name.clone(),
+                self.input_schema(property, &origin.child("properties").child(name)),
+            );
         }
-        for name in given.required.iter().filter(|name| !given.properties.contains_key(*name)) {
-            self.diagnostics.error(&origin.child("required"), format!("`{name}` is no property"), suggest(name, given.properties.keys().map(String::as_str)));
+        for name in given
+            .required
+            .iter()
+            .filter(|name| !given.properties.contains_key(*name))
+        {
+            self.diagnostics.error(
+                &origin.child("required"),
+                format!("`{name}` is no property"),
+                suggest(name, given.properties.keys().map(String::as_str)),
+            );
         }
         for (index, branch) in given.any_of.iter().enumerate() {
-            schema.any_of.push(self.input_schema(branch, &origin.child("anyOf").child(index)));
+            schema
+                .any_of
+                .push(self.input_schema(branch, &origin.child("anyOf").child(index)));
         }
         if let Some(Others::Schema(values)) = &given.additional_properties {
-            schema.additional_properties = Some(Box::new(self.input_schema(values, &origin.child("additionalProperties"))));
+            schema.additional_properties = Some(Box::new(
+                self.input_schema(values, &origin.child("additionalProperties")),
+            ));
         }
         self.narrow(&mut schema, &given.bounds, origin);
         if let Some(mut default) = given.default.clone() {

@@ -27,7 +27,12 @@ pub(super) struct RequestSchemas<'a> {
 
 impl<'a> RequestSchemas<'a> {
     pub fn new(api: &'a Api, allowed: &'a [String]) -> Self {
-        Self { api, allowed, definitions: Definitions::default(), reasons: HashMap::new() }
+        Self {
+            api,
+            allowed,
+            definitions: Definitions::default(),
+            reasons: HashMap::new(),
+        }
     }
 
     /// The end of a chain of references in the spec, and the last name on the way.
@@ -36,7 +41,11 @@ impl<'a> RequestSchemas<'a> {
         'a: 's,
     {
         let mut name = None;
-        while let Some((key, target)) = schema.reference.as_ref().and_then(|name| self.api.schemas.get_key_value(name)) {
+        while let Some((key, target)) = schema
+            .reference
+            .as_ref()
+            .and_then(|name| self.api.schemas.get_key_value(name))
+        {
             (schema, name) = (target, Some(&**key));
         }
         (schema, name)
@@ -48,8 +57,12 @@ impl<'a> RequestSchemas<'a> {
 
     /// Why the model must not give this property, if it is a secret.
     pub fn secret(&self, parent: &str, name: &str, schema: &Schema) -> Option<&'static str> {
-        let finding = judge_property(self.api, parent, name, schema).filter(|finding| finding.class == Class::Secret)?;
-        let is_allowed = |rule: &String| glob_matches(rule, name) || (rule.contains('.') && glob_matches(rule, &format!("{parent}.{name}")));
+        let finding = judge_property(self.api, parent, name, schema)
+            .filter(|finding| finding.class == Class::Secret)?;
+        let is_allowed = |rule: &String| {
+            glob_matches(rule, name)
+                || (rule.contains('.') && glob_matches(rule, &format!("{parent}.{name}")))
+        };
         (!self.allowed.iter().any(is_allowed)).then_some(finding.reason)
     }
 
@@ -58,17 +71,29 @@ impl<'a> RequestSchemas<'a> {
         let (schema, name) = self.resolve(schema);
         let parent = name.unwrap_or(parent);
         let deeper = depth.checked_add(1).filter(|&depth| depth <= REACH)?;
-        let required = schema.required.iter().filter_map(|name| schema.properties.get_key_value(name));
+        let required = schema
+            .required
+            .iter()
+            .filter_map(|name| schema.properties.get_key_value(name));
         let mut required = required.filter(|(_, property)| !self.is_read_only(property));
         let in_every_branch = || {
-            let mut found = schema.any_of.iter().map(|branch| self.required_secret(parent, branch, deeper));
-            found.next()?.filter(|_| found.all(|secret| secret.is_some()))
+            let mut found = schema
+                .any_of
+                .iter()
+                .map(|branch| self.required_secret(parent, branch, deeper));
+            found
+                .next()?
+                .filter(|_| found.all(|secret| secret.is_some()))
         };
         required
-            .find_map(|(name, property)| match self.secret(parent, name, property) {
-                Some(_) => Some(name.clone()),
-                None => self.required_secret(name, property, deeper).map(|path| format!("{name}.{path}")),
-            })
+            .find_map(
+                |(name, property)| match self.secret(parent, name, property) {
+                    Some(_) => Some(name.clone()),
+                    None => self
+                        .required_secret(name, property, deeper)
+                        .map(|path| format!("{name}.{path}")),
+                },
+            )
             .or_else(|| self.required_secret(parent, schema.items.as_ref()?, deeper))
             .or_else(in_every_branch)
     }
@@ -88,20 +113,36 @@ impl<'a> RequestSchemas<'a> {
         converted
     }
 
-    fn adapt(&mut self, parent: &str, schema: &mut Schema, keeps_secrets: bool, pending: &mut Vec<(String, String)>) {
+    fn adapt(
+        &mut self,
+        parent: &str,
+        schema: &mut Schema,
+        keeps_secrets: bool,
+        pending: &mut Vec<(String, String)>,
+    ) {
         if let Some(name) = &mut schema.reference {
             let source = name.clone();
             name.push_str(if keeps_secrets { WITH_SECRETS } else { "" });
             pending.push((source, name.clone()));
         }
-        let description = schema.description.as_deref().or(schema.notes.title.as_deref().filter(|title| title.contains(' ')));
-        schema.description = description.map(prose::plain).filter(|text| !text.is_empty());
+        let description = schema.description.as_deref().or(schema
+            .notes
+            .title
+            .as_deref()
+            .filter(|title| title.contains(' ')));
+        schema.description = description
+            .map(prose::plain)
+            .filter(|text| !text.is_empty());
         schema.format.take_if(|format| format == Schema::FILE);
         schema.notes = Default::default();
         let mut properties = std::mem::take(&mut schema.properties);
         properties.retain(|name, property| {
             let is_read_only = self.is_read_only(property);
-            let secret = if keeps_secrets || is_read_only { None } else { self.secret(parent, name, property) };
+            let secret = if keeps_secrets || is_read_only {
+                None
+            } else {
+                self.secret(parent, name, property)
+            };
             if let Some(reason) = secret {
                 schema.forbidden.push(name.clone());
                 self.reasons.insert(name.clone(), reason);
@@ -114,7 +155,9 @@ impl<'a> RequestSchemas<'a> {
             }
             is_kept
         });
-        schema.children_mut().for_each(|child| self.adapt(parent, child, keeps_secrets, pending));
+        schema
+            .children_mut()
+            .for_each(|child| self.adapt(parent, child, keeps_secrets, pending));
         schema.properties = properties;
     }
 
@@ -127,11 +170,30 @@ impl<'a> RequestSchemas<'a> {
         while let Some((path, schema)) = pending.pop_front().filter(|_| !self.reasons.is_empty()) {
             let schema = self.definitions.resolve(schema);
             if seen.len() < MAX_NODES && seen.insert(std::ptr::from_ref(schema)) {
-                let reasons = schema.forbidden.iter().filter_map(|name| self.reasons.get_key_value(name));
-                dropped.extend(reasons.map(|(name, reason)| (format!("{path}.{name}"), (*reason).to_owned())));
-                let nested = schema.properties.iter().filter(|(_, child)| child.reference.is_some() || child.children().next().is_some());
-                pending.extend(nested.take(MAX_NODES).map(|(name, child)| (format!("{path}.{name}"), child)));
-                pending.extend(schema.items.as_deref().into_iter().chain(&schema.any_of).take(MAX_NODES).map(|child| (path.clone(), child)));
+                let reasons = schema
+                    .forbidden
+                    .iter()
+                    .filter_map(|name| self.reasons.get_key_value(name));
+                dropped.extend(
+                    reasons.map(|(name, reason)| (format!("{path}.{name}"), (*reason).to_owned())),
+                );
+                let nested = schema.properties.iter().filter(|(_, child)| {
+                    child.reference.is_some() || child.children().next().is_some()
+                });
+                pending.extend(
+                    nested
+                        .take(MAX_NODES)
+                        .map(|(name, child)| (format!("{path}.{name}"), child)),
+                );
+                pending.extend(
+                    schema
+                        .items
+                        .as_deref()
+                        .into_iter()
+                        .chain(&schema.any_of)
+                        .take(MAX_NODES)
+                        .map(|child| (path.clone(), child)),
+                );
             }
         }
         dropped
@@ -153,15 +215,34 @@ impl<'a> RequestSchemas<'a> {
     pub fn into_definitions(mut self, tools: &[Tool]) -> Definitions {
         let mut pending: Vec<&Schema> = Vec::new();
         for tool in tools {
-            let own = if let Work::Task(task) = &tool.work { &task.inputs[..] } else { &[] };
-            let inputs = own.iter().chain(tool.operations().flat_map(|operation| &operation.inputs));
-            let bodies = tool.operations().filter_map(|operation| operation.body.as_ref()?.schema.as_ref());
-            pending.extend(inputs.map(|input| &input.schema).chain(bodies).map(|schema| schema.get()));
+            let own = if let Work::Task(task) = &tool.work {
+                &task.inputs[..]
+            } else {
+                &[]
+            };
+            let inputs = own
+                .iter()
+                .chain(tool.operations().flat_map(|operation| &operation.inputs));
+            let bodies = tool
+                .operations()
+                .filter_map(|operation| operation.body.as_ref()?.schema.as_ref());
+            pending.extend(
+                inputs
+                    .map(|input| &input.schema)
+                    .chain(bodies)
+                    .map(|schema| schema.get()),
+            );
         }
         let mut used = HashSet::new();
         while let Some(schema) = pending.pop() {
             pending.extend(schema.children());
-            pending.extend(schema.reference.iter().filter(|name| used.insert((*name).clone())).map(|name| self.definitions.get(name)));
+            pending.extend(
+                schema
+                    .reference
+                    .iter()
+                    .filter(|name| used.insert((*name).clone()))
+                    .map(|name| self.definitions.get(name)),
+            );
         }
         self.definitions.retain(|name| used.contains(name));
         self.definitions

@@ -18,23 +18,53 @@ const USUAL_MAX_ITEMS: usize = 100;
 const MAX_BYTES: std::ops::RangeInclusive<usize> = 200..=40_000;
 
 impl<'a> Compiler<'a> {
-    pub(super) fn plain_tool(&mut self, index: usize, name: String, is_included: bool) -> Result<(), Skip> {
+    pub(super) fn plain_tool(
+        &mut self,
+        index: usize,
+        name: String,
+        is_included: bool,
+    ) -> Result<(), Skip> {
         let source = &self.api.operations[index];
         let refusal = match source.hidden_by {
-            _ if self.excluded.contains(&index) => Some((SkipKind::Excluded, "the curation excludes it".to_owned())),
-            _ if source.deprecated => Some((SkipKind::Deprecated, "the spec marks it as deprecated".to_owned())),
-            Some(extension) => Some((SkipKind::Internal, format!("the spec hides it with {extension}"))),
+            _ if self.excluded.contains(&index) => {
+                Some((SkipKind::Excluded, "the curation excludes it".to_owned()))
+            }
+            _ if source.deprecated => Some((
+                SkipKind::Deprecated,
+                "the spec marks it as deprecated".to_owned(),
+            )),
+            Some(extension) => Some((
+                SkipKind::Internal,
+                format!("the spec hides it with {extension}"),
+            )),
             None if is_included => None,
-            None => Some(match crate::credential_use::credential_operation(self.api, source) {
-                Some(reason) => (SkipKind::Credential, reason),
-                None => (SkipKind::Excluded, "the curation does not name it".to_owned()),
-            }),
+            None => Some(
+                match crate::credential_use::credential_operation(self.api, source) {
+                    Some(reason) => (SkipKind::Credential, reason),
+                    None => (
+                        SkipKind::Excluded,
+                        "the curation does not name it".to_owned(),
+                    ),
+                },
+            ),
         };
         refusal.map_or(Ok(()), Err)?;
         let built = self.operation(source, Wishes::default())?;
-        if self.curation.tools.as_ref().is_some_and(|tools| tools.contains_key(&name)) {
-            let message = format!("`{name}` is also the name of the tool for {}", route(source));
-            self.diagnostics.error(&self.origin.child("tools").child(&name), message, "choose another name, or exclude that operation");
+        if self
+            .curation
+            .tools
+            .as_ref()
+            .is_some_and(|tools| tools.contains_key(&name))
+        {
+            let message = format!(
+                "`{name}` is also the name of the tool for {}",
+                route(source)
+            );
+            self.diagnostics.error(
+                &self.origin.child("tools").child(&name),
+                message,
+                "choose another name, or exclude that operation",
+            );
         }
         let (tool, details) = single(name, source, built);
         self.add(tool, details);
@@ -52,25 +82,48 @@ impl<'a> Compiler<'a> {
             Some(wanted) => self.changed_operation(name, wanted, rule, origin),
             None => self.task(name, rule, origin),
         };
-        let Some((mut tool, mut details)) = made else { return };
-        details.allow_credentials.clone_from(&rule.allow_credentials);
+        let Some((mut tool, mut details)) = made else {
+            return;
+        };
+        details
+            .allow_credentials
+            .clone_from(&rule.allow_credentials);
         tool.title = rule.title.clone().map(Into::into);
-        tool.description = rule.description.as_ref().map_or(tool.description, |text| text.trim().to_owned().into());
-        tool.read_only = rule.read_only.unwrap_or(tool.read_only && rule.destructive != Some(true));
-        tool.destructive = rule.destructive.unwrap_or(tool.destructive && !tool.read_only);
+        tool.description = rule
+            .description
+            .as_ref()
+            .map_or(tool.description, |text| text.trim().to_owned().into());
+        tool.read_only = rule
+            .read_only
+            .unwrap_or(tool.read_only && rule.destructive != Some(true));
+        tool.destructive = rule
+            .destructive
+            .unwrap_or(tool.destructive && !tool.read_only);
         tool.idempotent = rule.idempotent.unwrap_or(tool.idempotent || tool.read_only);
-        (tool.listed, tool.follow_redirects, tool.max_bytes) = (rule.listed, rule.follow_redirects, rule.result.max_bytes);
+        (tool.listed, tool.follow_redirects, tool.max_bytes) =
+            (rule.listed, rule.follow_redirects, rule.result.max_bytes);
         tool.scopes = rule.scopes.iter().cloned().map(Into::into).collect();
         if let Some(question) = &rule.confirm {
-            let names = Names { tool: name, inputs: Some(tool.inputs()), ..Names::default() };
+            let names = Names {
+                tool: name,
+                inputs: Some(tool.inputs()),
+                ..Names::default()
+            };
             self.template(question, &names, true, &origin.child("confirm"));
             tool.confirm = Some(question.clone().into());
         }
         for (index, path) in rule.result.select.iter().flatten().enumerate() {
-            let items = tool.paging.as_ref().and_then(|paging| paging.items.as_deref());
+            let items = tool
+                .paging
+                .as_ref()
+                .and_then(|paging| paging.items.as_deref());
             self.paths.push(PathUse {
                 tool: name.to_owned(),
-                roots: if rule.output.is_some() { Vec::new() } else { details.returns.clone() },
+                roots: if rule.output.is_some() {
+                    Vec::new()
+                } else {
+                    details.returns.clone()
+                },
                 path: items.map_or_else(|| path.clone(), |items| format!("{items}.{path}")),
                 is_shown: rule.output.is_none(),
                 origin: origin.child("result").child("select").child(index),
@@ -83,24 +136,89 @@ impl<'a> Compiler<'a> {
     /// The mistakes that an entry shows by itself.
     fn check_keys(&mut self, name: &str, rule: &ToolRule, origin: &Origin) {
         if !naming::is_tool_name(name) || naming::OWN_TOOLS.contains(&name) {
-            let help = format!("use up to 48 of a-z, 0-9 and `_`, such as `{}`, and none of the server's own names", names::snake(name));
-            self.diagnostics.error(origin, format!("`{name}` cannot name a tool"), help);
+            let help = format!(
+                "use up to 48 of a-z, 0-9 and `_`, such as `{}`, and none of the server's own names",
+                names::snake(name)
+            );
+            self.diagnostics
+                .error(origin, format!("`{name}` cannot name a tool"), help);
         }
         let is_task = !rule.steps.is_empty();
         let description = rule.description.as_deref().map(str::trim);
         let select = rule.result.select.as_ref();
         let mistakes = [
-            ("operation", rule.operation.is_some() == is_task, "a tool needs either `operation` or `steps`", "give it exactly one of them"),
-            ("input", !is_task && !rule.input.is_empty(), "`input` belongs to a tool with `steps`", "use `arguments` to change an operation's own"),
-            ("output", !is_task && rule.output.is_some(), "`output` belongs to a tool with `steps`", "use `result.select`, or make the operation a step"),
-            ("paginate", is_task && rule.paginate.is_some(), "`paginate` belongs to a tool with one `operation`", "make the list a tool of its own"),
-            ("media_type", is_task && rule.media_type.is_some(), "`media_type` belongs to a tool with one `operation`", "remove it"),
-            ("description", description.map_or(is_task, str::is_empty), "this tool has no description", "tell the model what it does"),
-            ("description", description.is_some_and(|text| text.len() > MAX_DESCRIPTION), "hosts cut a description this long", "keep it to 960 bytes"),
-            ("destructive", (rule.read_only, rule.destructive) == (Some(true), Some(true)), "a read-only tool is not destructive", "keep one of the two"),
-            ("allow_credentials", rule.allow_credentials.as_ref().is_some_and(|why| why.trim().is_empty()), "`allow_credentials` needs a reason", "say why this is safe"),
-            ("result", select.is_some_and(|paths| paths.is_empty() || paths.iter().any(|path| path.split('.').any(str::is_empty))), "`select` needs dotted paths", "list them, as in `[id, items.sku]`"),
-            ("result", rule.result.max_bytes.is_some_and(|bytes| !MAX_BYTES.contains(&bytes)), "`max_bytes` is out of range", "give a number from 200 to 40000"),
+            (
+                "operation",
+                rule.operation.is_some() == is_task,
+                "a tool needs either `operation` or `steps`",
+                "give it exactly one of them",
+            ),
+            (
+                "input",
+                !is_task && !rule.input.is_empty(),
+                "`input` belongs to a tool with `steps`",
+                "use `arguments` to change an operation's own",
+            ),
+            (
+                "output",
+                !is_task && rule.output.is_some(),
+                "`output` belongs to a tool with `steps`",
+                "use `result.select`, or make the operation a step",
+            ),
+            (
+                "paginate",
+                is_task && rule.paginate.is_some(),
+                "`paginate` belongs to a tool with one `operation`",
+                "make the list a tool of its own",
+            ),
+            (
+                "media_type",
+                is_task && rule.media_type.is_some(),
+                "`media_type` belongs to a tool with one `operation`",
+                "remove it",
+            ),
+            (
+                "description",
+                description.map_or(is_task, str::is_empty),
+                "this tool has no description",
+                "tell the model what it does",
+            ),
+            (
+                "description",
+                description.is_some_and(|text| text.len() > MAX_DESCRIPTION),
+                "hosts cut a description this long",
+                "keep it to 960 bytes",
+            ),
+            (
+                "destructive",
+                (rule.read_only, rule.destructive) == (Some(true), Some(true)),
+                "a read-only tool is not destructive",
+                "keep one of the two",
+            ),
+            (
+                "allow_credentials",
+                rule.allow_credentials
+                    .as_ref()
+                    .is_some_and(|why| why.trim().is_empty()),
+                "`allow_credentials` needs a reason",
+                "say why this is safe",
+            ),
+            (
+                "result",
+                select.is_some_and(|paths| {
+                    paths.is_empty() || paths.iter().any(|path| path.split('.').any(str::is_empty))
+                }),
+                "`select` needs dotted paths",
+                "list them, as in `[id, items.sku]`",
+            ),
+            (
+                "result",
+                rule.result
+                    .max_bytes
+                    .is_some_and(|bytes| !MAX_BYTES.contains(&bytes)),
+                "`max_bytes` is out of range",
+                "give a number from 200 to 40000",
+            ),
         ];
         for (key, _, message, help) in mistakes.into_iter().filter(|&(_, is_made, ..)| is_made) {
             self.diagnostics.error(&origin.child(key), message, help);
@@ -108,79 +226,194 @@ impl<'a> Compiler<'a> {
     }
 
     /// Builds an operation that the curation names, unless a guard forbids that.
-    pub(super) fn named_operation(&mut self, wanted: &str, rule: &ToolRule, origin: &Origin) -> Option<(&'a model::Operation, Built)> {
+    pub(super) fn named_operation(
+        &mut self,
+        wanted: &str,
+        rule: &ToolRule,
+        origin: &Origin,
+    ) -> Option<(&'a model::Operation, Built)> {
         let index = self.find(wanted, origin)?;
         let source = &self.api.operations[index];
         *self.named.entry(index).or_default() |= rule.operation.is_some();
         if self.excluded.contains(&index) {
-            self.diagnostics.error(origin, format!("`{wanted}` is named here, but `exclude` matches it"), "remove it here, or narrow the exclusion");
+            self.diagnostics.error(
+                origin,
+                format!("`{wanted}` is named here, but `exclude` matches it"),
+                "remove it here, or narrow the exclusion",
+            );
         }
-        let wishes = Wishes { allows_credentials: rule.allow_credentials.is_some(), media_type: rule.media_type.as_deref(), error_when: rule.error_when.as_deref() };
+        let wishes = Wishes {
+            allows_credentials: rule.allow_credentials.is_some(),
+            media_type: rule.media_type.as_deref(),
+            error_when: rule.error_when.as_deref(),
+        };
         let (message, help) = match self.operation(source, wishes) {
             Ok(built) => return Some((source, built)),
-            Err((SkipKind::Credential, reason)) => (format!("`{wanted}` handles credentials: {reason}"), "if the model may use it, add `allow_credentials: <your reason>` to the tool"),
-            Err((_, reason)) => (format!("`{wanted}` cannot be called: {reason}"), "correct the spec, with an overlay if it is not yours"),
+            Err((SkipKind::Credential, reason)) => (
+                format!("`{wanted}` handles credentials: {reason}"),
+                "if the model may use it, add `allow_credentials: <your reason>` to the tool",
+            ),
+            Err((_, reason)) => (
+                format!("`{wanted}` cannot be called: {reason}"),
+                "correct the spec, with an overlay if it is not yours",
+            ),
         };
         self.diagnostics.error(origin, message, help);
         None
     }
 
-    fn changed_operation(&mut self, name: &str, wanted: &str, rule: &ToolRule, origin: &Origin) -> Option<(Tool, ToolDetails)> {
+    fn changed_operation(
+        &mut self,
+        name: &str,
+        wanted: &str,
+        rule: &ToolRule,
+        origin: &Origin,
+    ) -> Option<(Tool, ToolDetails)> {
         let (source, mut built) = self.named_operation(wanted, rule, &origin.child("operation"))?;
         let bodies = source.body.iter().flat_map(|body| &body.contents);
-        let offered = bodies.chain(source.replies.iter().flat_map(|reply| &reply.contents)).map(|content| &*content.media_type);
-        if let Some(wished) = rule.media_type.as_deref().filter(|wished| offered.clone().all(|own| own != *wished)) {
-            self.diagnostics.error(&origin.child("media_type"), format!("the operation has no media type `{wished}`"), suggest(wished, offered));
+        let offered = bodies
+            .chain(source.replies.iter().flat_map(|reply| &reply.contents))
+            .map(|content| &*content.media_type);
+        if let Some(wished) = rule
+            .media_type
+            .as_deref()
+            .filter(|wished| offered.clone().all(|own| own != *wished))
+        {
+            self.diagnostics.error(
+                &origin.child("media_type"),
+                format!("the operation has no media type `{wished}`"),
+                suggest(wished, offered),
+            );
         }
         if let Some(expression) = &rule.error_when {
-            let names = Names { tool: name, replies: vec![("reply", built.objects.clone())], ..Names::default() };
+            let names = Names {
+                tool: name,
+                replies: vec![("reply", built.objects.clone())],
+                ..Names::default()
+            };
             self.expression(expression, &names, &origin.child("error_when"));
         }
-        self.arguments(&mut built.operation.inputs, &rule.arguments, &origin.child("arguments"));
-        let paging = rule.paginate.as_ref().map(|paginate| self.paging(name, paginate, source, &mut built, &origin.child("paginate")));
+        self.arguments(
+            &mut built.operation.inputs,
+            &rule.arguments,
+            &origin.child("arguments"),
+        );
+        let paging = rule.paginate.as_ref().map(|paginate| {
+            self.paging(
+                name,
+                paginate,
+                source,
+                &mut built,
+                &origin.child("paginate"),
+            )
+        });
         let (tool, details) = single(name.to_owned(), source, built);
-        Some((Tool { paging: paging.map(Box::new), ..tool }, details))
+        Some((
+            Tool {
+                paging: paging.map(Box::new),
+                ..tool
+            },
+            details,
+        ))
     }
 
-    fn paging(&mut self, tool: &str, paginate: &Paginate, source: &model::Operation, built: &mut Built, origin: &Origin) -> Paging {
+    fn paging(
+        &mut self,
+        tool: &str,
+        paginate: &Paginate,
+        source: &model::Operation,
+        built: &mut Built,
+        origin: &Origin,
+    ) -> Paging {
         let kind = match paginate.by {
             PaginateBy::Cursor => PagingKind::Cursor,
             PaginateBy::Link => PagingKind::Link,
-            PaginateBy::Page => PagingKind::Page { first: paginate.first.unwrap_or(1) },
-            PaginateBy::Offset => PagingKind::Offset { first: paginate.first.unwrap_or(0) },
+            PaginateBy::Page => PagingKind::Page {
+                first: paginate.first.unwrap_or(1),
+            },
+            PaginateBy::Offset => PagingKind::Offset {
+                first: paginate.first.unwrap_or(0),
+            },
         };
         let is_counted = !matches!(kind, PagingKind::Cursor | PagingKind::Link);
         let mut paging = Paging::new(kind, paginate.max_items.map_or(USUAL_MAX_ITEMS, Into::into));
         let mut refuse = |message: &str, help: &str| self.diagnostics.error(origin, message, help);
         match (paginate.argument.is_some(), paginate.next.is_some()) {
-            (false, _) if kind != PagingKind::Link => refuse("this kind of paging needs an `argument`", "name the argument that picks a page"),
-            (_, false) if kind == PagingKind::Cursor => refuse("paging by cursor needs `next`", "give an expression such as `reply.next_cursor`"),
-            (_, true) if is_counted => refuse("pages and offsets are counted, and need no `next`", "remove it, or page by cursor"),
-            _ if paginate.first.is_some() && !is_counted => refuse("only pages and offsets have a `first`", "remove it"),
+            (false, _) if kind != PagingKind::Link => refuse(
+                "this kind of paging needs an `argument`",
+                "name the argument that picks a page",
+            ),
+            (_, false) if kind == PagingKind::Cursor => refuse(
+                "paging by cursor needs `next`",
+                "give an expression such as `reply.next_cursor`",
+            ),
+            (_, true) if is_counted => refuse(
+                "pages and offsets are counted, and need no `next`",
+                "remove it, or page by cursor",
+            ),
+            _ if paginate.first.is_some() && !is_counted => {
+                refuse("only pages and offsets have a `first`", "remove it")
+            }
             _ => {}
         }
         let inputs = &mut built.operation.inputs;
-        match paginate.argument.as_ref().and_then(|name| self.locate(inputs, name, &origin.child("argument"))) {
+        match paginate
+            .argument
+            .as_ref()
+            .and_then(|name| self.locate(inputs, name, &origin.child("argument")))
+        {
             Some((index, path)) if path.is_empty() => {
                 inputs[index] = unsent(inputs[index].clone());
                 paging.argument = Some(inputs[index].name.clone());
             }
-            Some(_) => self.diagnostics.error(&origin.child("argument"), "a page is picked by a whole argument", "name one, without a dotted path"),
+            Some(_) => self.diagnostics.error(
+                &origin.child("argument"),
+                "a page is picked by a whole argument",
+                "name one, without a dotted path",
+            ),
             None => {}
         }
-        let names = Names { tool, replies: vec![("reply", built.returns.clone())], ..Names::default() };
-        paging.next = paginate.next.as_ref().map(|next| self.expression(next, &names, &origin.child("next")).into());
+        let names = Names {
+            tool,
+            replies: vec![("reply", built.returns.clone())],
+            ..Names::default()
+        };
+        paging.next = paginate
+            .next
+            .as_ref()
+            .map(|next| self.expression(next, &names, &origin.child("next")).into());
 
-        let successes = source.replies.iter().filter(|reply| reply.status.starts_with('2'));
-        let mut kinds = successes.flat_map(|reply| &reply.contents).map(|content| self.schemas.resolve(&content.schema).0.kind);
+        let successes = source
+            .replies
+            .iter()
+            .filter(|reply| reply.status.starts_with('2'));
+        let mut kinds = successes
+            .flat_map(|reply| &reply.contents)
+            .map(|content| self.schemas.resolve(&content.schema).0.kind);
         if let Some(items) = &paginate.items {
             let path = items.strip_prefix("reply.").unwrap_or(items).to_owned();
-            self.paths.push(PathUse { tool: tool.into(), roots: built.returns.clone(), path: path.clone(), is_shown: true, origin: origin.child("items") });
+            self.paths.push(PathUse {
+                tool: tool.into(),
+                roots: built.returns.clone(),
+                path: path.clone(),
+                is_shown: true,
+                origin: origin.child("items"),
+            });
             paging.items = Some(path.into());
         } else if !built.returns.is_empty() && kinds.all(|kind| kind == Some(Type::Object)) {
-            let fields = fields_of(&self.replies.objects, &built.returns.iter().map(String::as_str).collect::<Vec<_>>());
-            let lists = fields.iter().filter(|(_, (field, _))| field.is_list).map(|(name, _)| *name);
-            self.diagnostics.error(origin, "the reply is an object, so `items` must name its list", suggest("items", lists));
+            let fields = fields_of(
+                &self.replies.objects,
+                &built.returns.iter().map(String::as_str).collect::<Vec<_>>(),
+            );
+            let lists = fields
+                .iter()
+                .filter(|(_, (field, _))| field.is_list)
+                .map(|(name, _)| *name);
+            self.diagnostics.error(
+                origin,
+                "the reply is an object, so `items` must name its list",
+                suggest("items", lists),
+            );
         }
         paging
     }

@@ -79,7 +79,10 @@ pub(crate) enum KeyPlace {
 }
 
 #[derive(Deserialize, JsonSchema)]
-#[serde(untagged, expecting = "this needs text, or one of `env`, `claim` and `value`")]
+#[serde(
+    untagged,
+    expecting = "this needs text, or one of `env`, `claim` and `value`"
+)]
 pub(crate) enum Header {
     Text(String),
     Number(serde_json::Number),
@@ -102,7 +105,10 @@ pub(crate) struct Pinned {
 }
 
 #[derive(Deserialize, JsonSchema)]
-#[serde(untagged, expecting = "this needs `all`, or a list of selectors such as `{tag: orders}`")]
+#[serde(
+    untagged,
+    expecting = "this needs `all`, or a list of selectors such as `{tag: orders}`"
+)]
 pub(crate) enum Include {
     All(All),
     Some(Vec<Selector>),
@@ -174,7 +180,10 @@ pub(crate) struct PromptRule {
 }
 
 #[derive(Deserialize, JsonSchema)]
-#[serde(untagged, expecting = "this needs a description, or a schema with `description`, `enum` or `optional`")]
+#[serde(
+    untagged,
+    expecting = "this needs a description, or a schema with `description`, `enum` or `optional`"
+)]
 pub(crate) enum PromptArgument {
     Description(String),
     Schema(Box<InputSchema>),

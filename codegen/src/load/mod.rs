@@ -55,7 +55,7 @@ pub struct Fetched {
 }
 
 /// Downloads at most so many bytes from a URL, or says why it cannot.
-pub type Fetch = Box<dyn Fn(&Url, u64) -> Result<Fetched, String>>;
+pub type Fetch = Box<dyn Fn(&Url, u64) -> Result<Fetched, String> + Send>;
 
 /// What a spec may take and reach.
 pub struct Options {

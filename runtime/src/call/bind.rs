@@ -9,7 +9,11 @@ use crate::engine::Arguments;
 
 impl Call<'_> {
     /// The inputs that have a value, in the contract's order.
-    pub(super) fn bind<'i>(&self, inputs: &'i [Input], mut arguments: Arguments) -> Result<Vec<(&'i Input, Value)>, Error> {
+    pub(super) fn bind<'i>(
+        &self,
+        inputs: &'i [Input],
+        mut arguments: Arguments,
+    ) -> Result<Vec<(&'i Input, Value)>, Error> {
         let mut values = Vec::with_capacity(inputs.len());
         for input in inputs {
             // The validator has refused an argument for any other pinned input, so one that is
@@ -20,11 +24,17 @@ impl Call<'_> {
                 Some(Source::Nothing) => given,
                 Some(source) => self.supply_input(input, source)?,
             };
-            value.iter_mut().for_each(|value| rename(input.schema.get(), value));
+            value
+                .iter_mut()
+                .for_each(|value| rename(input.schema.get(), value));
             for pin in &input.pins {
                 if let Some(pinned) = self.supply(&pin.source, true)? {
-                    set(&mut value, &pin.path, &pinned, pin.is_default)
-                        .ok_or_else(|| Error::argument(&input.name, "leaves no place for what the server sets in it"))?;
+                    set(&mut value, &pin.path, &pinned, pin.is_default).ok_or_else(|| {
+                        Error::argument(
+                            &input.name,
+                            "leaves no place for what the server sets in it",
+                        )
+                    })?;
                 }
             }
             values.extend(value.map(|value| (input, value)));
@@ -35,14 +45,25 @@ impl Call<'_> {
     fn supply_input(&self, input: &Input, source: &Source) -> Result<Option<Value>, Error> {
         let mut value = self.supply(source, input.required || input.place == Place::Path)?;
         if let (Some(value), Source::Variable(from) | Source::Claim(from)) = (&mut value, source) {
-            validate::value(&input.name, input.schema.get(), value, &self.engine.contracts.definitions)
-                .map_err(|error| error.reworded(|rule| format!("The server's {from} does not fit. {rule}")))?;
+            validate::value(
+                &input.name,
+                input.schema.get(),
+                value,
+                &self.engine.contracts.definitions,
+            )
+            .map_err(|error| {
+                error.reworded(|rule| format!("The server's {from} does not fit. {rule}"))
+            })?;
         }
         Ok(value)
     }
 
     /// A value that the server sets. Only a credential that is not required may be missing.
-    pub(super) fn supply(&self, source: &Source, is_required: bool) -> Result<Option<Value>, Error> {
+    pub(super) fn supply(
+        &self,
+        source: &Source,
+        is_required: bool,
+    ) -> Result<Option<Value>, Error> {
         let credentials = &self.engine.credentials;
         match source {
             Source::Nothing => Ok(None),
@@ -51,11 +72,17 @@ impl Call<'_> {
             Source::Claim(name) => {
                 let claim = self.context.caller.claims.get(&**name);
                 let claim = claim.filter(|claim| !is_blank(claim)).cloned().map(Some);
-                claim.ok_or_else(|| Error::new(format!("This tool needs a signed-in caller with the claim `{name}`.")))
+                claim.ok_or_else(|| {
+                    Error::new(format!(
+                        "This tool needs a signed-in caller with the claim `{name}`."
+                    ))
+                })
             }
             Source::Credential(name) => {
                 let is_required = is_required && !self.engine.settings.anonymous;
-                Ok(credentials.parameter(name, self.context, is_required)?.map(Value::from))
+                Ok(credentials
+                    .parameter(name, self.context, is_required)?
+                    .map(Value::from))
             }
         }
     }
@@ -80,9 +107,16 @@ fn rename(schema: &Schema, value: &mut Value) {
         (Value::Object(members), _) => {
             let mut renamed = Vec::new();
             for (name, property) in &schema.properties {
-                members.get_mut(name).into_iter().for_each(|member| rename(property, member));
+                members
+                    .get_mut(name)
+                    .into_iter()
+                    .for_each(|member| rename(property, member));
                 if let Some(wire) = &property.wire_name {
-                    renamed.extend(members.shift_remove(name).map(|member| (wire.to_string(), member)));
+                    renamed.extend(
+                        members
+                            .shift_remove(name)
+                            .map(|member| (wire.to_string(), member)),
+                    );
                 }
             }
             members.extend(renamed);

@@ -49,37 +49,66 @@ pub(crate) enum Syntax {
 
 impl<'a> Undecoded<'a> {
     pub fn decode(self) -> Result<Reply<'a>, Error> {
-        let Received { status, headers, bytes } = self.received;
+        let Received {
+            status,
+            headers,
+            bytes,
+        } = self.received;
         let content = content(&headers, bytes, status.is_success()).map_err(|cause| Error {
             status: Some(status.as_u16()),
             ..Error::new(format!("The API answered {status}, but {cause}."))
         })?;
-        Ok(Reply { status, headers, content, url: self.url, shapes: self.shapes, advice: self.advice })
+        Ok(Reply {
+            status,
+            headers,
+            content,
+            url: self.url,
+            shapes: self.shapes,
+            advice: self.advice,
+        })
     }
 }
 
 fn content(headers: &HeaderMap, bytes: Vec<u8>, is_success: bool) -> Result<Content, String> {
-    let header = |name| headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default().to_ascii_lowercase();
+    let header = |name| {
+        headers
+            .get(name)
+            .and_then(|value| value.to_str().ok())
+            .unwrap_or_default()
+            .to_ascii_lowercase()
+    };
     if bytes.trim_ascii().is_empty() {
         return Ok(Content::Nothing);
     }
     // The client removes this header once it has undone the compression.
-    if matches!(&*header(header::CONTENT_ENCODING), "br" | "zstd" | "compress" | "x-gzip") {
+    if matches!(
+        &*header(header::CONTENT_ENCODING),
+        "br" | "zstd" | "compress" | "x-gzip"
+    ) {
         return Err("its reply has a compression that was not asked for".into());
     }
     let label = header(header::CONTENT_TYPE);
     let essence = label.split(';').next().unwrap_or_default().trim();
     let format = Format::of(essence);
     let Some(text) = as_text(&bytes, &label, format) else {
-        let media_type = if essence.is_empty() { "application/octet-stream" } else { essence };
-        return Ok(Content::Bytes { media_type: media_type.to_owned(), bytes });
+        let media_type = if essence.is_empty() {
+            "application/octet-stream"
+        } else {
+            essence
+        };
+        return Ok(Content::Bytes {
+            media_type: media_type.to_owned(),
+            bytes,
+        });
     };
     let start = text.trim_start();
     let claims_json = matches!(format, Format::Json | Format::JsonLines);
     if claims_json || start.starts_with(['{', '[']) {
         match json(start, format == Format::JsonLines) {
             Ok(value) => return Ok(Content::Json(value)),
-            Err(error) if claims_json && is_success => return Err(format!("its reply is not valid JSON: {error}")),
+            Err(error) if claims_json && is_success => {
+                return Err(format!("its reply is not valid JSON: {error}"));
+            }
             Err(_) => {}
         }
     }
@@ -93,23 +122,34 @@ fn content(headers: &HeaderMap, bytes: Vec<u8>, is_success: bool) -> Result<Cont
 }
 
 fn as_text<'b>(bytes: &'b [u8], label: &str, format: Format) -> Option<Cow<'b, str>> {
-    let stated = label.split(';').find_map(|part| part.trim().strip_prefix("charset="));
+    let stated = label
+        .split(';')
+        .find_map(|part| part.trim().strip_prefix("charset="));
     let stated = stated.and_then(|name| Encoding::for_label(name.trim_matches('"').as_bytes()));
     // A byte-order mark wins over the label.
     let (text, used, is_broken) = stated.unwrap_or(UTF_8).decode(bytes);
     match format {
         Format::Bytes | Format::Multipart => {
-            let is_binary = is_broken || text.contains(|c: char| c.is_control() && !c.is_whitespace() && c != '\u{1b}');
+            let is_binary = is_broken
+                || text.contains(|c: char| c.is_control() && !c.is_whitespace() && c != '\u{1b}');
             (!is_binary && !text.starts_with("%PDF-")).then_some(text)
         }
         _ if is_broken && used == UTF_8 && text.contains('\0') => None,
-        Format::Text | Format::Xml if is_broken && stated.is_none() => Some(WINDOWS_1252.decode(bytes).0),
+        Format::Text | Format::Xml if is_broken && stated.is_none() => {
+            Some(WINDOWS_1252.decode(bytes).0)
+        }
         _ => Some(text),
     }
 }
 
 /// One value, or a list of them where several follow each other.
 fn json(text: &str, is_lines: bool) -> Result<Value, serde_json::Error> {
-    let mut values = serde_json::Deserializer::from_str(text).into_iter().collect::<Result<Vec<Value>, _>>()?;
-    Ok(if values.len() == 1 && !is_lines { values.remove(0) } else { values.into() })
+    let mut values = serde_json::Deserializer::from_str(text)
+        .into_iter()
+        .collect::<Result<Vec<Value>, _>>()?;
+    Ok(if values.len() == 1 && !is_lines {
+        values.remove(0)
+    } else {
+        values.into()
+    })
 }

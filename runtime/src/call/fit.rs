@@ -22,7 +22,11 @@ fn cut(value: &mut Value, budget: usize, path: &str, cuts: &mut Vec<String>) {
     if json_size(value, budget) <= budget {
         return;
     }
-    let place = if path.is_empty() { "the reply" } else { clip(path, 40) };
+    let place = if path.is_empty() {
+        "the reply"
+    } else {
+        clip(path, 40)
+    };
     match value {
         Value::Array(items) => {
             let total = items.len();
@@ -42,7 +46,16 @@ fn cut(value: &mut Value, budget: usize, path: &str, cuts: &mut Vec<String>) {
                 cuts.push(format!("{place} has {} of {total} fields", members.len()));
             }
             for ((key, member), share) in members.iter_mut().zip(shares) {
-                cut(member, share, &if path.is_empty() { key.clone() } else { format!("{path}.{key}") }, cuts);
+                cut(
+                    member,
+                    share,
+                    &if path.is_empty() {
+                        key.clone()
+                    } else {
+                        format!("{path}.{key}")
+                    },
+                    cuts,
+                );
             }
         }
         Value::String(text) => {
@@ -66,19 +79,42 @@ fn leading(sizes: impl Iterator<Item = usize>, budget: usize) -> usize {
 /// The bytes that each member may take. Members for which there is no room are removed.
 fn share(members: &mut Map<String, Value>, budget: usize) -> Vec<usize> {
     let key_size = |key: &str| json_size(key, budget) + 1;
-    let least = members.iter().map(|(key, member)| key_size(key) + json_size(member, LEAST_SHARE).min(LEAST_SHARE));
+    let least = members
+        .iter()
+        .map(|(key, member)| key_size(key) + json_size(member, LEAST_SHARE).min(LEAST_SHARE));
     if leading(least, budget) < members.len() {
         // So many keys are a collection, which is cut between its items like a list.
-        let mut room = leading(members.iter().map(|(key, member)| key_size(key) + json_size(member, budget)), budget).max(1);
-        members.retain(|key, _| key_size(key) + LEAST_SHARE < budget && room.checked_sub(1).map(|left| room = left).is_some());
+        let mut room = leading(
+            members
+                .iter()
+                .map(|(key, member)| key_size(key) + json_size(member, budget)),
+            budget,
+        )
+        .max(1);
+        members.retain(|key, _| {
+            key_size(key) + LEAST_SHARE < budget
+                && room.checked_sub(1).map(|left| room = left).is_some()
+        });
     }
-    let room = budget.saturating_sub(members.keys().map(|key| key_size(key) + 1).sum::<usize>() + 1);
-    let sizes: Vec<usize> = members.values().map(|member| json_size(member, room)).collect();
+    let room =
+        budget.saturating_sub(members.keys().map(|key| key_size(key) + 1).sum::<usize>() + 1);
+    let sizes: Vec<usize> = members
+        .values()
+        .map(|member| json_size(member, room))
+        .collect();
     let floors: Vec<usize> = members.values().map(|member| floor(member, room)).collect();
     match room.checked_sub(floors.iter().sum()) {
         Some(spare) => {
-            let wants: Vec<usize> = sizes.iter().zip(&floors).map(|(size, floor)| size.saturating_sub(*floor)).collect();
-            level(&wants, spare).into_iter().zip(floors).map(|(extra, floor)| floor + extra).collect()
+            let wants: Vec<usize> = sizes
+                .iter()
+                .zip(&floors)
+                .map(|(size, floor)| size.saturating_sub(*floor))
+                .collect();
+            level(&wants, spare)
+                .into_iter()
+                .zip(floors)
+                .map(|(extra, floor)| floor + extra)
+                .collect()
         }
         None => level(&sizes, room),
     }
@@ -89,7 +125,10 @@ fn floor(value: &Value, limit: usize) -> usize {
     match value {
         Value::Array(items) => 2 + items.first().map_or(0, |first| json_size(first, limit)),
         Value::Object(members) if !members.is_empty() => {
-            1 + members.iter().map(|(key, member)| json_size(key, limit) + 2 + floor(member, limit)).sum::<usize>()
+            1 + members
+                .iter()
+                .map(|(key, member)| json_size(key, limit) + 2 + floor(member, limit))
+                .sum::<usize>()
         }
         other => json_size(other, limit),
     }
@@ -110,7 +149,11 @@ fn level(wants: &[usize], mut room: usize) -> Vec<usize> {
 /// The start of `text` and an ellipsis, within `budget` bytes as a JSON string.
 fn cut_text(text: &str, budget: usize) -> String {
     let mut room = budget.saturating_sub("\"…\"".len());
-    let fitting = text.chars().take_while(|c| room.checked_sub(json_size(c, usize::MAX) - 2).map(|left| room = left).is_some());
+    let fitting = text.chars().take_while(|c| {
+        room.checked_sub(json_size(c, usize::MAX) - 2)
+            .map(|left| room = left)
+            .is_some()
+    });
     fitting.chain(['…']).collect()
 }
 
@@ -126,15 +169,22 @@ mod tests {
     fn lists_give_way_before_strings() {
         let mut value = json!({"text": "x".repeat(700), "rows": vec!["row"; 500], "total": 500});
         assert_eq!(shrink(&mut value, 1000), ["rows has 44 of 500 items"]);
-        assert_eq!((value["text"].as_str().unwrap().len(), &value["total"]), (700, &json!(500)));
+        assert_eq!(
+            (value["text"].as_str().unwrap().len(), &value["total"]),
+            (700, &json!(500))
+        );
     }
 
     fn values() -> impl Strategy<Value = Value> {
-        let leaf = prop_oneof![any::<i64>().prop_map(Value::from), "[a\"\né]{0,300}".prop_map(Value::from)];
+        let leaf = prop_oneof![
+            any::<i64>().prop_map(Value::from),
+            "[a\"\né]{0,300}".prop_map(Value::from)
+        ];
         leaf.prop_recursive(4, 200, 12, |inner| {
             prop_oneof![
                 prop::collection::vec(inner.clone(), 0..12).prop_map(Value::from),
-                prop::collection::btree_map("[a-z]{1,12}", inner, 0..12).prop_map(|members| json!(members)),
+                prop::collection::btree_map("[a-z]{1,12}", inner, 0..12)
+                    .prop_map(|members| json!(members)),
             ]
         })
     }

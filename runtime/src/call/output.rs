@@ -25,7 +25,10 @@ pub(crate) enum Body {
     Data(Value, String),
     /// The text, and the server's remarks on it.
     Text(String, Option<String>),
-    Bytes { media_type: String, bytes: Vec<u8> },
+    Bytes {
+        media_type: String,
+        bytes: Vec<u8>,
+    },
 }
 
 impl Output {
@@ -63,9 +66,14 @@ impl Output {
                 data(as_object(value), remarks, notices, max_bytes)
             }
             Kept::Text(mut text) => {
-                notices.extend((!withheld.is_empty()).then(|| format!("Withheld: {}.", withheld.join(", "))));
+                notices.extend(
+                    (!withheld.is_empty()).then(|| format!("Withheld: {}.", withheld.join(", "))),
+                );
                 if text.len() + notices.join(" ").len() > max_bytes {
-                    notices.push(format!("The text is cut from {} bytes. Ask for less.", text.len()));
+                    notices.push(format!(
+                        "The text is cut from {} bytes. Ask for less.",
+                        text.len()
+                    ));
                     let start = clip(&text, max_bytes.saturating_sub(notices.join(" ").len()));
                     let line_end = start.rfind('\n').filter(|&end| end > start.len() / 2);
                     text.truncate(line_end.unwrap_or(start.len()));
@@ -74,7 +82,10 @@ impl Output {
             }
             Kept::Bytes { media_type, bytes } => Body::Bytes { media_type, bytes },
         };
-        Self { body, is_error: false }
+        Self {
+            body,
+            is_error: false,
+        }
     }
 
     pub(crate) fn failure(error: Error, filter: &Filter<'_>, max_bytes: Option<usize>) -> Self {
@@ -85,18 +96,31 @@ impl Output {
         if let Some(body) = error.body {
             failure["body"] = *body;
         }
-        Self { body: data(failure, Map::new(), Vec::new(), max_bytes.unwrap_or(MAX_BYTES)), is_error: true }
+        Self {
+            body: data(
+                failure,
+                Map::new(),
+                Vec::new(),
+                max_bytes.unwrap_or(MAX_BYTES),
+            ),
+            is_error: true,
+        }
     }
 
     /// An answer made from the contracts alone, which hold no secret.
     pub(crate) fn from_contracts(answer: Value) -> Self {
-        Self { body: data(answer, Map::new(), Vec::new(), MAX_BYTES), is_error: false }
+        Self {
+            body: data(answer, Map::new(), Vec::new(), MAX_BYTES),
+            is_error: false,
+        }
     }
 }
 
 /// Wraps what is no object, and moves the API's keys out of the way of the server's own.
 fn as_object(value: Value) -> Value {
-    let Value::Object(mut members) = value else { return json!({"result": value}) };
+    let Value::Object(mut members) = value else {
+        return json!({"result": value});
+    };
     for own in OWN_KEYS {
         if let Some(member) = members.shift_remove(own) {
             let mut key = format!("{own}{API_SUFFIX}");
@@ -109,14 +133,35 @@ fn as_object(value: Value) -> Value {
     members.into()
 }
 
-fn data(mut value: Value, mut remarks: Map<String, Value>, mut notices: Vec<String>, max_bytes: usize) -> Body {
-    let notice_size = |notices: &[String]| if notices.is_empty() { 0 } else { json_size(notices, max_bytes) + NOTICE.len() + 4 };
-    let room = max_bytes.saturating_sub(json_size(&remarks, max_bytes) - 2 + usize::from(!remarks.is_empty()) + notice_size(&notices));
+fn data(
+    mut value: Value,
+    mut remarks: Map<String, Value>,
+    mut notices: Vec<String>,
+    max_bytes: usize,
+) -> Body {
+    let notice_size = |notices: &[String]| {
+        if notices.is_empty() {
+            0
+        } else {
+            json_size(notices, max_bytes) + NOTICE.len() + 4
+        }
+    };
+    let room = max_bytes.saturating_sub(
+        json_size(&remarks, max_bytes) - 2
+            + usize::from(!remarks.is_empty())
+            + notice_size(&notices),
+    );
     if json_size(&value, room) > room {
         let reserve = (max_bytes / 3).clamp(100, 400);
         let cuts = fit::shrink(&mut value, room.saturating_sub(reserve));
-        let told = [format!("Cut to fit: {}. {GET_LESS}", cuts.join("; ")), format!("Cut to fit. {GET_LESS}")];
-        notices.extend(told.into_iter().find(|notice| notice_size(std::slice::from_ref(notice)) <= reserve));
+        let told = [
+            format!("Cut to fit: {}. {GET_LESS}", cuts.join("; ")),
+            format!("Cut to fit. {GET_LESS}"),
+        ];
+        notices.extend(
+            told.into_iter()
+                .find(|notice| notice_size(std::slice::from_ref(notice)) <= reserve),
+        );
     }
     remarks.extend((!notices.is_empty()).then(|| (NOTICE.into(), notices.join(" ").into())));
     if let Value::Object(members) = &mut value {

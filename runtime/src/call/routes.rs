@@ -28,14 +28,27 @@ struct Template(Vec<String>);
 impl Routes {
     pub fn new(contracts: &Contracts) -> Self {
         let mut routes = HashMap::<_, Vec<_>>::new();
-        for (method, path) in contracts.unexposed.iter().filter_map(|route| route.split_once(' ')) {
+        for (method, path) in contracts
+            .unexposed
+            .iter()
+            .filter_map(|route| route.split_once(' '))
+        {
             let template = Template::new(path, |name| name.starts_with('+'));
-            routes.entry(method.to_owned()).or_default().push(Route { template, open_tool: None });
+            routes.entry(method.to_owned()).or_default().push(Route {
+                template,
+                open_tool: None,
+            });
         }
         for (index, tool) in contracts.tools.iter().enumerate() {
             if let Work::Request(operation) = &tool.work {
-                let route = Route { template: Template::of(operation), open_tool: is_open(tool, operation).then_some(index) };
-                routes.entry(operation.method.to_string()).or_default().push(route);
+                let route = Route {
+                    template: Template::of(operation),
+                    open_tool: is_open(tool, operation).then_some(index),
+                };
+                routes
+                    .entry(operation.method.to_string())
+                    .or_default()
+                    .push(route);
             }
         }
         Self(routes)
@@ -44,15 +57,29 @@ impl Routes {
     /// The routes that fit a path best, as a router would choose them.
     fn best<'r>(&'r self, method: &str, path: &[String]) -> Vec<&'r Route> {
         let routes = self.0.get(method).into_iter().flatten();
-        let fitting: Vec<&Route> = routes.filter(|route| fits(&route.template.0, path)).collect();
-        let is_beaten = |route: &Route| fitting.iter().any(|other| other.template.outranks(&route.template));
-        fitting.iter().copied().filter(|route| !is_beaten(route)).collect()
+        let fitting: Vec<&Route> = routes
+            .filter(|route| fits(&route.template.0, path))
+            .collect();
+        let is_beaten = |route: &Route| {
+            fitting
+                .iter()
+                .any(|other| other.template.outranks(&route.template))
+        };
+        fitting
+            .iter()
+            .copied()
+            .filter(|route| !is_beaten(route))
+            .collect()
     }
 }
 
 fn is_open(tool: &Tool, operation: &Operation) -> bool {
     let pins = operation.inputs.iter().any(|input| {
-        !input.pins.is_empty() || matches!(input.source.as_deref(), Some(Source::Claim(_) | Source::Variable(_)))
+        !input.pins.is_empty()
+            || matches!(
+                input.source.as_deref(),
+                Some(Source::Claim(_) | Source::Variable(_))
+            )
             || (input.place == Place::Path && !input.is_argument())
     });
     !pins && tool.select.is_empty() && tool.rules.is_empty() && tool.confirm.is_none()
@@ -63,26 +90,43 @@ impl Template {
         let segment = |text: &str| {
             let mut pieces = text.split('{');
             let mut pattern = pieces.next().unwrap_or_default().to_owned();
-            for (name, literal) in pieces.map(|piece| piece.split_once('}').unwrap_or(("", piece))) {
+            for (name, literal) in pieces.map(|piece| piece.split_once('}').unwrap_or(("", piece)))
+            {
                 pattern.extend([if spans(name) { "**" } else { "*" }, literal]);
             }
             pattern.to_lowercase()
         };
         let path = path.split(['?', '#']).next().unwrap_or_default();
-        Self(path.split('/').filter(|text| !text.is_empty()).map(segment).collect())
+        Self(
+            path.split('/')
+                .filter(|text| !text.is_empty())
+                .map(segment)
+                .collect(),
+        )
     }
 
     fn of(operation: &Operation) -> Self {
-        Self::new(&operation.path, |name| operation.inputs.iter().any(|input| input.slashes && input.wire == name))
+        Self::new(&operation.path, |name| {
+            operation
+                .inputs
+                .iter()
+                .any(|input| input.slashes && input.wire == name)
+        })
     }
 
     fn literals(&self) -> impl Iterator<Item = usize> {
-        self.0.iter().map(|segment| segment.bytes().filter(|&byte| byte != b'*').count())
+        self.0
+            .iter()
+            .map(|segment| segment.bytes().filter(|&byte| byte != b'*').count())
     }
 
     /// Whether a router prefers this template wherever both fit.
     fn outranks(&self, other: &Self) -> bool {
-        let nowhere_vaguer = self.0.len() != other.0.len() || self.literals().zip(other.literals()).all(|(own, other)| own >= other);
+        let nowhere_vaguer = self.0.len() != other.0.len()
+            || self
+                .literals()
+                .zip(other.literals())
+                .all(|(own, other)| own >= other);
         nowhere_vaguer && self.literals().sum::<usize>() > other.literals().sum()
     }
 }
@@ -90,9 +134,13 @@ impl Template {
 fn fits(template: &[String], path: &[String]) -> bool {
     match (template.split_first(), path.split_first()) {
         (Some((pattern, rest)), Some(_)) if pattern.contains("**") => {
-            (1..=path.len()).any(|taken| fits(rest, &path[taken..]) && glob_matches(pattern, &path[..taken].join("/")))
+            (1..=path.len()).any(|taken| {
+                fits(rest, &path[taken..]) && glob_matches(pattern, &path[..taken].join("/"))
+            })
         }
-        (Some((pattern, rest)), Some((segment, after))) => glob_matches(pattern, segment) && fits(rest, after),
+        (Some((pattern, rest)), Some((segment, after))) => {
+            glob_matches(pattern, segment) && fits(rest, after)
+        }
         (pattern, segment) => pattern.is_none() && segment.is_none(),
     }
 }
@@ -100,7 +148,13 @@ fn fits(template: &[String], path: &[String]) -> bool {
 /// The segments below the base URL, as they stand and as a server that decodes first would see them.
 fn readings(url: &Url, base: &Url) -> Vec<Vec<String>> {
     let decode = |text: &str| percent_decode_str(text).decode_utf8_lossy().to_lowercase();
-    let split = |url: &Url| -> Vec<String> { url.path().split('/').filter(|text| !text.is_empty()).map(decode).collect() };
+    let split = |url: &Url| -> Vec<String> {
+        url.path()
+            .split('/')
+            .filter(|text| !text.is_empty())
+            .map(decode)
+            .collect()
+    };
     let (strict, base) = (split(url), split(base));
     let mut loose = Vec::new();
     for segment in strict.iter().flat_map(|segment| segment.split(['/', '\\'])) {
@@ -110,7 +164,10 @@ fn readings(url: &Url, base: &Url) -> Vec<Vec<String>> {
             segment => loose.push(segment.to_owned()),
         }
     }
-    let mut readings: Vec<_> = [strict, loose].iter().filter_map(|path| Some(path.strip_prefix(&base[..])?.to_vec())).collect();
+    let mut readings: Vec<_> = [strict, loose]
+        .iter()
+        .filter_map(|path| Some(path.strip_prefix(&base[..])?.to_vec()))
+        .collect();
     readings.dedup();
     readings
 }
@@ -118,19 +175,34 @@ fn readings(url: &Url, base: &Url) -> Vec<Vec<String>> {
 impl<'a> Call<'a> {
     /// Refuses a path value that spells another operation. Gives the shapes of that operation's
     /// replies where the caller could call it anyway.
-    pub(super) fn check_route(&self, operation: &Operation, request: &Request<'_>) -> Result<Vec<&'a str>, Error> {
+    pub(super) fn check_route(
+        &self,
+        operation: &Operation,
+        request: &Request<'_>,
+    ) -> Result<Vec<&'a str>, Error> {
         if !operation.path.contains('{') {
             return Ok(Vec::new());
         }
         self.reach(operation, request, true).ok_or_else(|| {
-            let names = operation.inputs.iter().filter(|input| input.place == Place::Path && input.is_argument());
+            let names = operation
+                .inputs
+                .iter()
+                .filter(|input| input.place == Place::Path && input.is_argument());
             let names: Vec<&str> = names.map(|input| &*input.name).collect();
-            Error::argument(&names.join("` or `"), "would lead to another operation of the API")
+            Error::argument(
+                &names.join("` or `"),
+                "would lead to another operation of the API",
+            )
         })
     }
 
     /// The same request for a place that the API named, if that may be followed.
-    pub(crate) fn redirected(&self, operation: &Operation, mut request: Request<'a>, url: Url) -> Option<Request<'a>> {
+    pub(crate) fn redirected(
+        &self,
+        operation: &Operation,
+        mut request: Request<'a>,
+        url: Url,
+    ) -> Option<Request<'a>> {
         let is_plain = url.username().is_empty() && url.password().is_none();
         let same_origin = is_plain && url.origin() == request.url.origin();
         let same_path = url.path() == request.url.path();
@@ -138,18 +210,28 @@ impl<'a> Call<'a> {
         request.url.set_fragment(None);
         super::encode::override_query(&mut request.url, &request.pinned);
         let is_own = same_path && request.method.as_str() == operation.method;
-        let shapes = self.reach(operation, &request, is_own).filter(|_| same_origin)?;
+        let shapes = self
+            .reach(operation, &request, is_own)
+            .filter(|_| same_origin)?;
         request.shapes.extend(shapes);
         Some(request)
     }
 
     /// `fills_own` says that the path was made from the operation's own template.
-    fn reach(&self, operation: &Operation, request: &Request<'_>, fills_own: bool) -> Option<Vec<&'a str>> {
+    fn reach(
+        &self,
+        operation: &Operation,
+        request: &Request<'_>,
+        fills_own: bool,
+    ) -> Option<Vec<&'a str>> {
         let engine: &'a _ = self.engine;
         let own = Template::of(operation);
         let is_own_method = request.method.as_str() == operation.method;
         // Any other path might hold another value in the pinned segment.
-        let pins_path = operation.inputs.iter().any(|input| input.place == Place::Path && !input.is_argument());
+        let pins_path = operation
+            .inputs
+            .iter()
+            .any(|input| input.place == Place::Path && !input.is_argument());
         let mut shapes = Vec::new();
         for path in readings(&request.url, &engine.base_url(operation).ok()?) {
             let routes = engine.routes().best(request.method.as_str(), &path);
@@ -160,8 +242,14 @@ impl<'a> Call<'a> {
                 }
                 let mut twins = routes.iter().filter(|twin| twin.template == route.template);
                 let is_admitted = |tool: &&Tool| engine.admits(tool, &self.context.caller);
-                let tool = twins.find_map(|twin| Some(&engine.contracts.tools[twin.open_tool?]).filter(is_admitted))?;
-                shapes.extend(tool.operations().flat_map(|other| &other.shapes).map(|shape| &**shape));
+                let tool = twins.find_map(|twin| {
+                    Some(&engine.contracts.tools[twin.open_tool?]).filter(is_admitted)
+                })?;
+                shapes.extend(
+                    tool.operations()
+                        .flat_map(|other| &other.shapes)
+                        .map(|shape| &**shape),
+                );
             }
         }
         Some(shapes)

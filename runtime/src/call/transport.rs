@@ -36,12 +36,22 @@ pub(crate) enum Fault {
 
 impl Transport {
     pub fn new(name: &str, settings: &Settings) -> Result<Self, String> {
-        let authorities = pem("--ca-file", settings.ca_file.as_deref(), "certificate", |pem| {
-            Certificate::from_pem_bundle(pem).ok().filter(|found| !found.is_empty())
-        })?;
-        let identity = pem("--client-cert", settings.client_cert.as_deref(), "certificate with its key", |pem| {
-            Identity::from_pem(pem).ok()
-        })?;
+        let authorities = pem(
+            "--ca-file",
+            settings.ca_file.as_deref(),
+            "certificate",
+            |pem| {
+                Certificate::from_pem_bundle(pem)
+                    .ok()
+                    .filter(|found| !found.is_empty())
+            },
+        )?;
+        let identity = pem(
+            "--client-cert",
+            settings.client_cert.as_deref(),
+            "certificate with its key",
+            |pem| Identity::from_pem(pem).ok(),
+        )?;
         Ok(Self {
             user_agent: format!("{name}-mcp openapi2mcp/{}", crate::VERSION),
             authorities: authorities.unwrap_or_default(),
@@ -51,8 +61,16 @@ impl Transport {
         })
     }
 
-    pub async fn attempt(&self, request: reqwest::Request, deadline: Instant) -> Result<Received, Fault> {
-        let client = self.client.get_or_init(|| self.build()).as_ref().map_err(|cause| Fault::Unreachable(cause.clone()))?;
+    pub async fn attempt(
+        &self,
+        request: reqwest::Request,
+        deadline: Instant,
+    ) -> Result<Received, Fault> {
+        let client = self
+            .client
+            .get_or_init(|| self.build())
+            .as_ref()
+            .map_err(|cause| Fault::Unreachable(cause.clone()))?;
         let work = async {
             let mut response = client.execute(request).await?;
             let (status, headers) = (response.status(), std::mem::take(response.headers_mut()));
@@ -63,15 +81,26 @@ impl Transport {
                 }
                 bytes.extend_from_slice(&chunk);
             }
-            Ok(Received { status, headers, bytes })
+            Ok(Received {
+                status,
+                headers,
+                bytes,
+            })
         };
-        timeout_at(deadline, work).await.unwrap_or(Err(Fault::TimedOut))
+        timeout_at(deadline, work)
+            .await
+            .unwrap_or(Err(Fault::TimedOut))
     }
 
     fn build(&self) -> Result<Client, String> {
         let builder = || {
-            let builder = client_builder().user_agent(&self.user_agent).redirect(reqwest::redirect::Policy::none());
-            self.identity.iter().cloned().fold(builder, reqwest::ClientBuilder::identity)
+            let builder = client_builder()
+                .user_agent(&self.user_agent)
+                .redirect(reqwest::redirect::Policy::none());
+            self.identity
+                .iter()
+                .cloned()
+                .fold(builder, reqwest::ClientBuilder::identity)
         };
         // A system with no certificates of its own can still reach `http://` and `--ca-file` hosts.
         (builder().tls_certs_merge(self.authorities.clone()).build())
@@ -81,26 +110,44 @@ impl Transport {
 }
 
 /// A client builder with TLS ready to use.
+#[allow(
+    deprecated,
+    reason = "ring lacks post-quantum key exchange, but builds five times as fast as aws-lc-rs"
+)]
 pub(crate) fn client_builder() -> reqwest::ClientBuilder {
     // This fails only if the program has chosen a provider already.
     let _ = rustls::crypto::ring::default_provider().install_default();
     Client::builder()
 }
 
-fn pem<T>(flag: &str, path: Option<&Path>, what: &str, parse: impl Fn(&[u8]) -> Option<T>) -> Result<Option<T>, String> {
+fn pem<T>(
+    flag: &str,
+    path: Option<&Path>,
+    what: &str,
+    parse: impl Fn(&[u8]) -> Option<T>,
+) -> Result<Option<T>, String> {
     let Some(path) = path else { return Ok(None) };
-    let bytes = std::fs::read(path).map_err(|error| format!("{flag}: cannot read {}: {error}", path.display()))?;
-    parse(&bytes).map(Some).ok_or_else(|| format!("{flag}: {} holds no {what} in PEM form", path.display()))
+    let bytes = std::fs::read(path)
+        .map_err(|error| format!("{flag}: cannot read {}: {error}", path.display()))?;
+    parse(&bytes)
+        .map(Some)
+        .ok_or_else(|| format!("{flag}: {} holds no {what} in PEM form", path.display()))
 }
 
 impl From<reqwest::Error> for Fault {
     fn from(error: reqwest::Error) -> Self {
-        if error.is_connect() || error.is_builder() { Self::Unreachable(describe(error)) } else { Self::Lost(describe(error)) }
+        if error.is_connect() || error.is_builder() {
+            Self::Unreachable(describe(error))
+        } else {
+            Self::Lost(describe(error))
+        }
     }
 }
 
 /// The innermost cause, which is the one that says something.
 pub(crate) fn describe(error: reqwest::Error) -> String {
     let error = error.without_url();
-    std::iter::successors(error.source(), |&cause| cause.source()).last().map_or_else(|| error.to_string(), ToString::to_string)
+    std::iter::successors(error.source(), |&cause| cause.source())
+        .last()
+        .map_or_else(|| error.to_string(), ToString::to_string)
 }

@@ -18,22 +18,35 @@ pub(crate) fn arguments(
 ) -> Result<(), Error> {
     let offered = || inputs.iter().filter(|input| input.is_argument());
     let mut problems = Vec::new();
-    for name in arguments.keys().filter(|name| offered().all(|input| input.name != **name)).take(MAX_PROBLEMS) {
-        let meant = offered().find(|input| input.wire == **name).map(|input| &*input.name);
+    for name in arguments
+        .keys()
+        .filter(|name| offered().all(|input| input.name != **name))
+        .take(MAX_PROBLEMS)
+    {
+        let meant = offered()
+            .find(|input| input.wire == **name)
+            .map(|input| &*input.name);
         let hint = meant.or_else(|| naming::nearest(name, offered().map(|input| &*input.name)));
         let hint = hint.map_or(String::new(), |near| format!(" Did you mean `{near}`?"));
-        problems.push(format!("There is no argument `{}`.{hint}", naming::clip(name, 100)));
+        problems.push(format!(
+            "There is no argument `{}`.{hint}",
+            naming::clip(name, 100)
+        ));
     }
     for input in offered() {
         let name = &*input.name;
-        let is_unset = |given: &Value| given.is_null() && value(name, input.schema.get(), &mut Value::Null, definitions).is_err();
+        let is_unset = |given: &Value| {
+            given.is_null()
+                && value(name, input.schema.get(), &mut Value::Null, definitions).is_err()
+        };
         if arguments.get(name).is_some_and(is_unset) {
             arguments.shift_remove(name);
         }
         let checked = match arguments.get_mut(name) {
-            Some(given) if holds_mark(given) => {
-                Err(Error::argument(name, format_args!("holds the mark {MARK}, which must not be written back")))
-            }
+            Some(given) if holds_mark(given) => Err(Error::argument(
+                name,
+                format_args!("holds the mark {MARK}, which must not be written back"),
+            )),
             Some(given) => value(name, input.schema.get(), given, definitions),
             None if is_required(input) => Err(Error::argument(name, "is required")),
             None => Ok(()),
@@ -41,12 +54,22 @@ pub(crate) fn arguments(
         problems.extend(checked.err().map(|error| error.message));
     }
     problems.truncate(MAX_PROBLEMS);
-    if problems.is_empty() { Ok(()) } else { Err(Error::new(problems.join(" "))) }
+    if problems.is_empty() {
+        Ok(())
+    } else {
+        Err(Error::new(problems.join(" ")))
+    }
 }
 
 /// Mends one value and checks it.
-pub(crate) fn value(name: &str, schema: &Schema, value: &mut Value, definitions: &Definitions) -> Result<(), Error> {
-    crate::validate::check(name, schema, value, definitions).map_err(|(path, rule)| Error::argument(&path, rule))
+pub(crate) fn value(
+    name: &str,
+    schema: &Schema,
+    value: &mut Value,
+    definitions: &Definitions,
+) -> Result<(), Error> {
+    crate::validate::check(name, schema, value, definitions)
+        .map_err(|(path, rule)| Error::argument(&path, rule))
 }
 
 /// An argument that is a list of dotted paths; one text with commas will do.
@@ -54,9 +77,14 @@ pub(super) fn paths(name: &str, given: Option<Value>) -> Result<Vec<String>, Err
     match given {
         None | Some(Value::Null) => Ok(Vec::new()),
         Some(Value::String(text)) => Ok(serde_json::from_str(&text).unwrap_or_else(|_| {
-            text.split(',').map(str::trim).filter(|path| !path.is_empty()).map(str::to_owned).collect()
+            text.split(',')
+                .map(str::trim)
+                .filter(|path| !path.is_empty())
+                .map(str::to_owned)
+                .collect()
         })),
-        Some(list) => serde_json::from_value(list).map_err(|_| Error::argument(name, "must be a list of dotted paths")),
+        Some(list) => serde_json::from_value(list)
+            .map_err(|_| Error::argument(name, "must be a list of dotted paths")),
     }
 }
 
@@ -64,7 +92,9 @@ fn holds_mark(value: &Value) -> bool {
     match value {
         Value::String(text) => text.contains(MARK),
         Value::Array(items) => items.iter().any(holds_mark),
-        Value::Object(members) => members.iter().any(|(key, member)| key.contains(MARK) || holds_mark(member)),
+        Value::Object(members) => members
+            .iter()
+            .any(|(key, member)| key.contains(MARK) || holds_mark(member)),
         _ => false,
     }
 }

@@ -28,19 +28,38 @@ pub(crate) struct Catalog {
 }
 
 /// The tools from position `start`, and the position of the next page if there is one.
-pub(crate) fn list(engine: &Engine, caller: &Caller, start: usize) -> (Vec<model::Tool>, Option<usize>) {
+pub(crate) fn list(
+    engine: &Engine,
+    caller: &Caller,
+    start: usize,
+) -> (Vec<model::Tool>, Option<usize>) {
     let is_searched = is_searched(engine, caller);
-    let mut shown = engine.tools(caller).filter(|tool| tool.listed || !is_searched).skip(start);
+    let mut shown = engine
+        .tools(caller)
+        .filter(|tool| tool.listed || !is_searched)
+        .skip(start);
     let mut is_folded = start > 0;
     let definitions = &engine.contracts.definitions;
-    let mut page: Vec<_> = shown.by_ref().take(PAGE).map(|tool| entry(tool, definitions, &mut is_folded)).collect();
+    let mut page: Vec<_> = shown
+        .by_ref()
+        .take(PAGE)
+        .map(|tool| entry(tool, definitions, &mut is_folded))
+        .collect();
     if shown.next().is_some() {
         return (page, Some(start + PAGE));
     }
-    let is_needed = |tool: &Tool| if is_searched { offers(engine, &tool.name, caller) } else { is_folded && tool.name == DESCRIBE_TOOL };
+    let is_needed = |tool: &Tool| {
+        if is_searched {
+            offers(engine, &tool.name, caller)
+        } else {
+            is_folded && tool.name == DESCRIBE_TOOL
+        }
+    };
     for own in own_tools::contracts().iter().filter(|tool| is_needed(tool)) {
         let mut entry = entry(own, definitions, &mut false);
-        if let Some(properties) = Arc::make_mut(&mut entry.input_schema)["properties"].as_object_mut() {
+        if let Some(properties) =
+            Arc::make_mut(&mut entry.input_schema)["properties"].as_object_mut()
+        {
             properties.shift_remove(crate::naming::FIELDS);
         }
         page.push(entry);
@@ -67,7 +86,9 @@ fn entry(tool: &Tool, definitions: &Definitions, is_folded: &mut bool) -> model:
     let mut annotations = ToolAnnotations::new().read_only(tool.read_only);
     // The protocol gives these two no meaning for a read-only tool.
     if !tool.read_only {
-        annotations = annotations.destructive(tool.destructive).idempotent(tool.idempotent);
+        annotations = annotations
+            .destructive(tool.destructive)
+            .idempotent(tool.idempotent);
     }
     entry.title = tool.title.as_deref().map(str::to_owned);
     entry.annotations = Some(annotations);

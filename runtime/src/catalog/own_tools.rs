@@ -21,11 +21,31 @@ const FOUND_SCHEMA_BYTES: usize = 900;
 pub(super) fn contracts() -> &'static [Tool] {
     static TOOLS: LazyLock<[Tool; 4]> = LazyLock::new(|| {
         let input = |name, schema: &'static str| Input::new(Place::Local, name, schema);
-        let name = || input("name", r#"{"type":"string","description":"The tool's name."}"#).required();
-        let arguments = || input("arguments", r#"{"type":"object","description":"The tool's arguments."}"#);
-        let query = input("query", r#"{"type":"string","description":"What you want to do, in a few words."}"#);
-        let path = input("path", r#"{"type":"string","description":"A dotted path to one argument or a part of it."}"#);
-        let tool = |name, description, inputs| Tool { work: Work::Custom(inputs), ..Tool::new(name, description) };
+        let name = || {
+            input(
+                "name",
+                r#"{"type":"string","description":"The tool's name."}"#,
+            )
+            .required()
+        };
+        let arguments = || {
+            input(
+                "arguments",
+                r#"{"type":"object","description":"The tool's arguments."}"#,
+            )
+        };
+        let query = input(
+            "query",
+            r#"{"type":"string","description":"What you want to do, in a few words."}"#,
+        );
+        let path = input(
+            "path",
+            r#"{"type":"string","description":"A dotted path to one argument or a part of it."}"#,
+        );
+        let tool = |name, description, inputs| Tool {
+            work: Work::Custom(inputs),
+            ..Tool::new(name, description)
+        };
         [
             tool(SEARCH_TOOLS, "Find this API's tools, best first. Run one with call_read_tool or call_write_tool.", vec![query.required()]).read_only(),
             tool(DESCRIBE_TOOL, "Show a tool's arguments in full, or unfold one part of them.", vec![name(), path]).read_only(),
@@ -41,7 +61,9 @@ pub(crate) fn offers(engine: &Engine, name: &str, caller: &Caller) -> bool {
     match name {
         DESCRIBE_TOOL => true,
         SEARCH_TOOLS | CALL_READ_TOOL => is_searched(engine, caller),
-        CALL_WRITE_TOOL => is_searched(engine, caller) && engine.tools(caller).any(|tool| !tool.read_only),
+        CALL_WRITE_TOOL => {
+            is_searched(engine, caller) && engine.tools(caller).any(|tool| !tool.read_only)
+        }
         _ => false,
     }
 }
@@ -52,23 +74,53 @@ pub(crate) enum Next<'a> {
 }
 
 /// Answers a call of one of the server's own tools, or says which tool of the API it means.
-pub(crate) fn answer<'a>(engine: &'a Engine, name: &str, mut arguments: Arguments, caller: &Caller) -> Result<Next<'a>, Error> {
-    let admit = |name: &str| engine.admit(name, caller).ok_or_else(|| Error::new(engine.unknown_tool(name, caller)));
+pub(crate) fn answer<'a>(
+    engine: &'a Engine,
+    name: &str,
+    mut arguments: Arguments,
+    caller: &Caller,
+) -> Result<Next<'a>, Error> {
+    let admit = |name: &str| {
+        engine
+            .admit(name, caller)
+            .ok_or_else(|| Error::new(engine.unknown_tool(name, caller)))
+    };
     let Some(own) = contracts().iter().find(|own| own.name == name) else {
         return Ok(Next::Call(admit(name)?, arguments));
     };
     let fields = arguments.shift_remove(FIELDS);
-    validate::arguments(own.inputs(), |input| input.required, &mut arguments, &engine.contracts.definitions)?;
-    let text = |name: &str| arguments.get(name).and_then(Value::as_str).unwrap_or_default();
+    validate::arguments(
+        own.inputs(),
+        |input| input.required,
+        &mut arguments,
+        &engine.contracts.definitions,
+    )?;
+    let text = |name: &str| {
+        arguments
+            .get(name)
+            .and_then(Value::as_str)
+            .unwrap_or_default()
+    };
     if name == SEARCH_TOOLS {
-        return Ok(Next::Done(Output::from_contracts(find(engine, text("query"), caller))));
+        return Ok(Next::Done(Output::from_contracts(find(
+            engine,
+            text("query"),
+            caller,
+        ))));
     }
     let tool = admit(text("name"))?;
     if name == DESCRIBE_TOOL {
-        return Ok(Next::Done(Output::from_contracts(describe(engine, tool, text("path"))?)));
+        return Ok(Next::Done(Output::from_contracts(describe(
+            engine,
+            tool,
+            text("path"),
+        )?)));
     }
     if name == CALL_READ_TOOL && !tool.read_only {
-        return Err(Error::new(format!("`{}` may change something, so it needs {CALL_WRITE_TOOL}.", tool.name)));
+        return Err(Error::new(format!(
+            "`{}` may change something, so it needs {CALL_WRITE_TOOL}.",
+            tool.name
+        )));
     }
     let mut inner = as_arguments(arguments.shift_remove("arguments").unwrap_or_default())?;
     inner.extend(fields.map(|fields| (FIELDS.to_owned(), fields)));
@@ -77,8 +129,15 @@ pub(crate) fn answer<'a>(engine: &'a Engine, name: &str, mut arguments: Argument
 
 fn find(engine: &Engine, query: &str, caller: &Caller) -> Value {
     let tools = &engine.contracts.tools;
-    let ranked = engine.catalog.index.get_or_init(|| search::Index::new(tools)).search(query);
-    let admitted = ranked.into_iter().map(|position| &tools[position]).filter(|tool| engine.admits(tool, caller));
+    let ranked = engine
+        .catalog
+        .index
+        .get_or_init(|| search::Index::new(tools))
+        .search(query);
+    let admitted = ranked
+        .into_iter()
+        .map(|position| &tools[position])
+        .filter(|tool| engine.admits(tool, caller));
     let found = admitted.take(FOUND).enumerate().map(|(rank, tool)| {
         let summary = tool.description.lines().next().unwrap_or_default();
         let mut entry = json!({"name": tool.name, "description": shorten(summary, 160), "read_only": tool.read_only});
@@ -95,7 +154,9 @@ fn find(engine: &Engine, query: &str, caller: &Caller) -> Value {
 fn describe(engine: &Engine, tool: &Tool, path: &str) -> Result<Value, Error> {
     let listed = listing::unfold(tool, &engine.contracts.definitions, path).map_err(Error::new)?;
     let mut answer = match path {
-        "" => json!({"name": tool.name, "description": tool.description, "read_only": tool.read_only}),
+        "" => {
+            json!({"name": tool.name, "description": tool.description, "read_only": tool.read_only})
+        }
         _ => json!({"name": tool.name, "path": path}),
     };
     answer["input_schema"] = listed.schema.into();

@@ -17,28 +17,61 @@ pub(super) async fn run(engine: &Engine) -> Result<Status, String> {
     let tools: Vec<&Tool> = engine.tools(&context.caller).collect();
     let mut rows = Vec::new();
     let is_set = |name: &str| {
-        let from_caller = |own: &crate::contract::Credential| own.name == name && own.caller_header.is_some();
-        engine.credentials.is_set(name, &context) || engine.contracts.credentials.iter().any(from_caller)
+        let from_caller =
+            |own: &crate::contract::Credential| own.name == name && own.caller_header.is_some();
+        engine.credentials.is_set(name, &context)
+            || engine.contracts.credentials.iter().any(from_caller)
     };
     for credential in &engine.contracts.credentials {
         let name = &*credential.name;
         let needs = |operation: &Operation| {
             let by_scheme = operation.security.iter().flatten().any(|own| own == name)
-                && !operation.security.iter().any(|names| names.iter().all(|name| is_set(name)));
+                && !operation
+                    .security
+                    .iter()
+                    .any(|names| names.iter().all(|name| is_set(name)));
             let by_input = operation.inputs.iter().any(|input| input.required && matches!(input.source.as_deref(), Some(Source::Credential(own)) if own == name));
             by_scheme || by_input || credential.applies == Applies::Always
         };
-        rows.push(match tools.iter().filter(|tool| tool.operations().any(needs)).count() {
-            _ if credential.caller_header.is_some() => ("ok", format!("each caller gives {}", credential.to_set())),
-            _ if is_set(name) => ("ok", format!("{} is set", credential.to_set())),
-            count if count == 0 || engine.settings.anonymous => ("unset", format!("{} is optional", credential.to_set())),
-            count => ("missing", format!("{}: needed by {count} of {} tools", credential.to_set(), tools.len())),
-        });
+        rows.push(
+            match tools
+                .iter()
+                .filter(|tool| tool.operations().any(needs))
+                .count()
+            {
+                _ if credential.caller_header.is_some() => {
+                    ("ok", format!("each caller gives {}", credential.to_set()))
+                }
+                _ if is_set(name) => ("ok", format!("{} is set", credential.to_set())),
+                count if count == 0 || engine.settings.anonymous => {
+                    ("unset", format!("{} is optional", credential.to_set()))
+                }
+                count => (
+                    "missing",
+                    format!(
+                        "{}: needed by {count} of {} tools",
+                        credential.to_set(),
+                        tools.len()
+                    ),
+                ),
+            },
+        );
     }
-    for name in engine.contracts.variables().map(|(_, name)| name).collect::<BTreeSet<_>>() {
-        rows.push(engine.credentials.variable(name).map_or_else(|_| ("missing", name.to_owned()), |_| ("ok", format!("{name} is set"))));
+    for name in engine
+        .contracts
+        .variables()
+        .map(|(_, name)| name)
+        .collect::<BTreeSet<_>>()
+    {
+        rows.push(engine.credentials.variable(name).map_or_else(
+            |_| ("missing", name.to_owned()),
+            |_| ("ok", format!("{name} is set")),
+        ));
     }
-    let bases = tools.iter().flat_map(|tool| tool.operations()).map(|operation| engine.base_url(operation).map_err(|error| error.message));
+    let bases = tools
+        .iter()
+        .flat_map(|tool| tool.operations())
+        .map(|operation| engine.base_url(operation).map_err(|error| error.message));
     for base in bases.collect::<BTreeSet<_>>() {
         rows.push(match base {
             Ok(url) => probe(engine, url).await,
@@ -50,16 +83,34 @@ pub(super) async fn run(engine: &Engine) -> Result<Status, String> {
         let _ = writeln!(report, "{state:8} {what}");
     }
     print(report)?;
-    Ok(if rows.iter().all(|(state, _)| matches!(*state, "ok" | "unset")) { Status::Done } else { Status::Findings })
+    Ok(
+        if rows
+            .iter()
+            .all(|(state, _)| matches!(*state, "ok" | "unset"))
+        {
+            Status::Done
+        } else {
+            Status::Findings
+        },
+    )
 }
 
 /// Asks for the base URL itself, with no credential: any status shows that something is there.
 async fn probe(engine: &Engine, url: url::Url) -> (&'static str, String) {
     let shown = format!("{}{}", url.origin().ascii_serialization(), url.path());
     let deadline = Instant::now() + engine.settings.timeout;
-    match engine.transport.attempt(reqwest::Request::new(Method::HEAD, url), deadline).await.map(|received| received.status) {
-        Ok(status) | Err(Fault::TooLarge(status)) => ("ok", format!("{shown} answers (HTTP {})", status.as_u16())),
-        Err(Fault::Unreachable(cause) | Fault::Lost(cause)) => ("failed", format!("{shown} does not answer: {cause}")),
+    match engine
+        .transport
+        .attempt(reqwest::Request::new(Method::HEAD, url), deadline)
+        .await
+        .map(|received| received.status)
+    {
+        Ok(status) | Err(Fault::TooLarge(status)) => {
+            ("ok", format!("{shown} answers (HTTP {})", status.as_u16()))
+        }
+        Err(Fault::Unreachable(cause) | Fault::Lost(cause)) => {
+            ("failed", format!("{shown} does not answer: {cause}"))
+        }
         Err(Fault::TimedOut) => ("failed", format!("{shown} timed out")),
     }
 }

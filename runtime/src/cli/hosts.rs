@@ -68,15 +68,25 @@ impl Config {
             Some(_) if host == Host::ClaudeDesktop => {
                 return Err("Claude Desktop has no file entry for a URL; add it under Connectors, or leave out --url".into());
             }
-            Some(url) => remote(host, &url, naming::variable(&engine.contracts.name, "mcp key")),
+            Some(url) => remote(
+                host,
+                &url,
+                naming::variable(&engine.contracts.name, "mcp key"),
+            ),
             None => local(host, engine)?,
         };
         let text = match host {
             // These JSON values are TOML values as well.
-            Host::Codex => entry.iter().fold(format!("[mcp_servers.{}]\n", json!(name)), |text, (key, value)| format!("{text}{key} = {value}\n")),
+            Host::Codex => entry.iter().fold(
+                format!("[mcp_servers.{}]\n", json!(name)),
+                |text, (key, value)| format!("{text}{key} = {value}\n"),
+            ),
             Host::Vscode => {
                 let input = |id| json!({"id": id, "type": "promptString", "description": id, "password": true});
-                format!("{:#}\n", json!({"inputs": variables.iter().map(input).collect::<Vec<_>>(), "servers": {name: entry}}))
+                format!(
+                    "{:#}\n",
+                    json!({"inputs": variables.iter().map(input).collect::<Vec<_>>(), "servers": {name: entry}})
+                )
             }
             _ => format!("{:#}\n", json!({"mcpServers": {name: entry}})),
         };
@@ -89,32 +99,66 @@ type Entry = (Map<String, Value>, BTreeSet<String>);
 
 fn remote(host: Host, url: &url::Url, key: String) -> Entry {
     let mut entry = Map::new();
-    entry.extend((!matches!(host, Host::Cursor | Host::Codex)).then(|| ("type".into(), "http".into())));
+    entry.extend(
+        (!matches!(host, Host::Cursor | Host::Codex)).then(|| ("type".into(), "http".into())),
+    );
     entry.insert("url".into(), url.as_str().into());
     match host {
         Host::Codex => entry.insert("bearer_token_env_var".into(), key.as_str().into()),
-        _ => entry.insert("headers".into(), json!({"Authorization": format!("Bearer {}", host.reference(&key))})),
+        _ => entry.insert(
+            "headers".into(),
+            json!({"Authorization": format!("Bearer {}", host.reference(&key))}),
+        ),
     };
     (entry, BTreeSet::from([key]))
 }
 
 fn local(host: Host, engine: &Engine) -> Result<Entry, String> {
-    let program = std::env::current_exe().map_err(|error| format!("cannot find this program's path: {error}"))?;
-    let mut variables: BTreeSet<String> = engine.contracts.variables().map(|(_, name)| name.to_owned()).collect();
+    let program = std::env::current_exe()
+        .map_err(|error| format!("cannot find this program's path: {error}"))?;
+    let mut variables: BTreeSet<String> = engine
+        .contracts
+        .variables()
+        .map(|(_, name)| name.to_owned())
+        .collect();
     let context = crate::context::Context::default();
     let credentials = &engine.contracts.credentials;
-    let any_is_set = credentials.iter().any(|credential| engine.credentials.is_set(&credential.name, &context));
+    let any_is_set = credentials
+        .iter()
+        .any(|credential| engine.credentials.is_set(&credential.name, &context));
     for credential in credentials {
-        let usual = if credential.kind == CredentialKind::Basic { 2 } else { 1 };
+        let usual = if credential.kind == CredentialKind::Basic {
+            2
+        } else {
+            1
+        };
         let names = credential.variables().into_iter().enumerate();
         // Some hosts refuse an entry that names an unset variable, so what is in use decides.
-        variables.extend(names.filter(|(index, name)| if any_is_set { is_in_use(name) } else { *index < usual }).map(|(_, name)| {
-            let file = format!("{name}_FILE");
-            if std::env::var_os(&file).is_some() { file } else { name }
-        }));
+        variables.extend(
+            names
+                .filter(|(index, name)| {
+                    if any_is_set {
+                        is_in_use(name)
+                    } else {
+                        *index < usual
+                    }
+                })
+                .map(|(_, name)| {
+                    let file = format!("{name}_FILE");
+                    if std::env::var_os(&file).is_some() {
+                        file
+                    } else {
+                        name
+                    }
+                }),
+        );
     }
     let flags = naming::variable(&engine.contracts.name, "mcp") + "_";
-    variables.extend(std::env::vars_os().filter_map(|(name, _)| name.into_string().ok()).filter(|name| name.starts_with(&flags)));
+    variables.extend(
+        std::env::vars_os()
+            .filter_map(|(name, _)| name.into_string().ok())
+            .filter(|name| name.starts_with(&flags)),
+    );
 
     let mut entry = Map::new();
     entry.insert("command".into(), program.to_string_lossy().into());
@@ -122,32 +166,54 @@ fn local(host: Host, engine: &Engine) -> Result<Entry, String> {
     match host {
         _ if variables.is_empty() => None,
         Host::Codex => entry.insert("env_vars".into(), json!(variables)),
-        _ => entry.insert("env".into(), variables.iter().map(|name| (name.clone(), host.reference(name))).collect()),
+        _ => entry.insert(
+            "env".into(),
+            variables
+                .iter()
+                .map(|name| (name.clone(), host.reference(name)))
+                .collect(),
+        ),
     };
     Ok((entry, variables))
 }
 
 fn is_in_use(name: &str) -> bool {
-    std::env::var_os(name).or_else(|| std::env::var_os(format!("{name}_FILE"))).is_some()
+    std::env::var_os(name)
+        .or_else(|| std::env::var_os(format!("{name}_FILE")))
+        .is_some()
 }
 
 /// This process's arguments as a host must pass them: with absolute paths, without `config HOST`,
 /// and without the one flag that is a secret.
 fn own_arguments() -> Vec<String> {
-    let mut given = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
+    let mut given = std::env::args_os()
+        .skip(1)
+        .map(|word| word.to_string_lossy().into_owned());
     let mut kept: Vec<String> = Vec::new();
     let mut is_after_config = false;
     while let Some(word) = given.next() {
-        let (flag, value) = word.split_once('=').filter(|_| word.starts_with("--")).map_or((None, &*word), |(flag, value)| (Some(flag), value));
+        let (flag, value) = word
+            .split_once('=')
+            .filter(|_| word.starts_with("--"))
+            .map_or((None, &*word), |(flag, value)| (Some(flag), value));
         match (flag, value) {
             (None, "--state-key") => drop(given.next()),
             (Some("--state-key"), _) => {}
-            (None, "config") if !is_after_config && kept.last().is_none_or(|last| last != "--name") => is_after_config = true,
+            (None, "config")
+                if !is_after_config && kept.last().is_none_or(|last| last != "--name") =>
+            {
+                is_after_config = true
+            }
             (None, host) if is_after_config && Host::from_str(host, false).is_ok() => {}
             _ => {
-                let path = Some(Path::new(value)).filter(|path| path.is_file()).and_then(|path| std::path::absolute(path).ok());
+                let path = Some(Path::new(value))
+                    .filter(|path| path.is_file())
+                    .and_then(|path| std::path::absolute(path).ok());
                 kept.extend(flag.map(str::to_owned));
-                kept.push(path.map_or_else(|| value.to_owned(), |path| path.to_string_lossy().into_owned()));
+                kept.push(path.map_or_else(
+                    || value.to_owned(),
+                    |path| path.to_string_lossy().into_owned(),
+                ));
             }
         }
     }

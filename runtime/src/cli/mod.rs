@@ -52,7 +52,9 @@ pub(crate) fn command(name: &str) -> Command {
     let examples = format!(
         "Examples:\n  {name}-mcp                       serve over stdio\n  {name}-mcp call TOOL '{{\"id\": 1}}'  try one tool\n  {name}-mcp config claude-code    connect a host"
     );
-    augment(Command::new(format!("{name}-mcp")).version(crate::VERSION)).about(format!("An MCP server for the {name} API")).after_help(examples)
+    augment(Command::new(format!("{name}-mcp")).version(crate::VERSION))
+        .about(format!("An MCP server for the {name} API"))
+        .after_help(examples)
 }
 
 pub(crate) fn augment(command: Command) -> Command {
@@ -61,13 +63,17 @@ pub(crate) fn augment(command: Command) -> Command {
 
 /// Parses flags alone, with no variables.
 pub(crate) fn settings(flags: &[&str]) -> Result<Settings, Error> {
-    let matches = Settings::augment_args(Command::new("server").no_binary_name(true)).try_get_matches_from(flags)?;
+    let matches = Settings::augment_args(Command::new("server").no_binary_name(true))
+        .try_get_matches_from(flags)?;
     Ok(Settings::from_arg_matches(&matches)?)
 }
 
 pub(crate) fn runtime() -> Result<tokio::runtime::Runtime, String> {
     // One client's calls mostly wait for the API, and one thread spares them every hand-over.
-    tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(|error| format!("cannot start: {error}"))
+    tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()
+        .map_err(|error| format!("cannot start: {error}"))
 }
 
 pub(crate) fn run(server: Server, command: Command, arguments: Vec<OsString>) -> ExitCode {
@@ -78,12 +84,18 @@ pub(crate) fn run(server: Server, command: Command, arguments: Vec<OsString>) ->
         None => with_variables(command, name),
     };
     let matches = command.try_get_matches_from(arguments);
-    let flags = matches.and_then(|matches| Flags::from_arg_matches(matches.subcommand_matches(SERVE).unwrap_or(&matches)));
+    let flags = matches.and_then(|matches| {
+        Flags::from_arg_matches(matches.subcommand_matches(SERVE).unwrap_or(&matches))
+    });
     let flags = match flags {
         Ok(flags) => flags,
         Err(error) => {
             let _ = error.print();
-            return if error.use_stderr() { ExitCode::from(2) } else { ExitCode::SUCCESS };
+            return if error.use_stderr() {
+                ExitCode::from(2)
+            } else {
+                ExitCode::SUCCESS
+            };
         }
     };
     start_logging();
@@ -98,14 +110,22 @@ pub(crate) fn run(server: Server, command: Command, arguments: Vec<OsString>) ->
 }
 
 fn act(server: Server, flags: Flags) -> Result<Status, String> {
-    let engine = Arc::new(Engine::new(server.contracts, server.extensions, flags.settings, &Variables::Process)?);
+    let engine = Arc::new(Engine::new(
+        server.contracts,
+        server.extensions,
+        flags.settings,
+        &Variables::Process,
+    )?);
     let runtime = runtime()?;
     let status = match flags.action {
         Some(Action::Tools(list)) => list.run(&engine),
         Some(Action::Call(call)) => runtime.block_on(call.run(&engine)),
         Some(Action::Config(config)) => config.run(&engine),
         Some(Action::Doctor) => runtime.block_on(doctor::run(&engine)),
-        None => engine.check_ready().and_then(|()| runtime.block_on(mcp::stdio::serve(Arc::clone(&engine)))).map(|()| Status::Done),
+        None => engine
+            .check_ready()
+            .and_then(|()| runtime.block_on(mcp::stdio::serve(Arc::clone(&engine))))
+            .map(|()| Status::Done),
     };
     // A read of standard input may still block, and freeing the contracts would only cost time.
     runtime.shutdown_background();
@@ -117,32 +137,55 @@ fn act(server: Server, flags: Flags) -> Result<Status, String> {
 fn with_variables(command: Command, name: &str) -> Command {
     let own = augment(Command::new("own"));
     command.mut_args(|arg| {
-        let long = arg.get_long().filter(|_| own.get_arguments().any(|own| own.get_id() == arg.get_id()));
+        let long = arg
+            .get_long()
+            .filter(|_| own.get_arguments().any(|own| own.get_id() == arg.get_id()));
         let variable = long.map(|long| naming::variable(name, &format!("mcp {long}")));
         // Hosts pass an empty string for a setting that was left blank.
-        let Some(variable) = variable.filter(|variable| std::env::var_os(variable).is_none_or(|value| !value.is_empty())) else {
+        let Some(variable) = variable
+            .filter(|variable| std::env::var_os(variable).is_none_or(|value| !value.is_empty()))
+        else {
             return arg;
         };
         let arg = arg.env(variable).hide_env_values(true);
-        if matches!(arg.get_action(), ArgAction::SetTrue) { arg.value_parser(BoolishValueParser::new()) } else { arg }
+        if matches!(arg.get_action(), ArgAction::SetTrue) {
+            arg.value_parser(BoolishValueParser::new())
+        } else {
+            arg
+        }
     })
 }
 
 /// Only this crate logs, since its dependencies would log URLs and messages unfiltered.
 fn start_logging() {
-    let asked = std::env::var("RUST_LOG").ok().and_then(|level| level.rsplit('=').next()?.parse().ok());
+    let asked = std::env::var("RUST_LOG")
+        .ok()
+        .and_then(|level| level.rsplit('=').next()?.parse().ok());
     let own = Targets::new().with_target(env!("CARGO_CRATE_NAME"), asked.unwrap_or(Level::INFO));
-    let lines = tracing_subscriber::fmt::layer().with_writer(io::stderr).with_target(false).log_internal_errors(false);
-    let _ = tracing_subscriber::registry().with(lines).with(own).try_init();
+    let lines = tracing_subscriber::fmt::layer()
+        .with_writer(io::stderr)
+        .with_target(false)
+        .log_internal_errors(false);
+    let _ = tracing_subscriber::registry()
+        .with(lines)
+        .with(own)
+        .try_init();
     // A panic's own message may quote a value that the filter has not seen.
-    std::panic::set_hook(Box::new(|panic| tracing::error!(at = panic.location().map(ToString::to_string), "panic")));
+    std::panic::set_hook(Box::new(|panic| {
+        tracing::error!(at = panic.location().map(ToString::to_string), "panic")
+    }));
 }
 
 /// Writes a result. A reader that has closed the pipe has simply seen enough.
 fn print(bytes: impl AsRef<[u8]>) -> Result<(), String> {
     let mut stdout = io::stdout().lock();
-    match stdout.write_all(bytes.as_ref()).and_then(|()| stdout.flush()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(format!("cannot write the result: {error}")),
+    match stdout
+        .write_all(bytes.as_ref())
+        .and_then(|()| stdout.flush())
+    {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(format!("cannot write the result: {error}"))
+        }
         _ => Ok(()),
     }
 }

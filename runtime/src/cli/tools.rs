@@ -27,16 +27,25 @@ impl List {
         let caller = Caller::default();
         if self.json {
             let (mut tools, mut start) = (Vec::new(), Some(0));
-            while let Some((page, next)) = start.map(|start| catalog::list(engine, &caller, start)) {
+            while let Some((page, next)) = start.map(|start| catalog::list(engine, &caller, start))
+            {
                 tools.extend(page);
                 start = next;
             }
             return print(format!("{:#}\n", json!({"tools": tools}))).map(|()| Status::Done);
         }
-        let width = engine.tools(&caller).map(|tool| tool.name.len()).max().unwrap_or_default();
+        let width = engine
+            .tools(&caller)
+            .map(|tool| tool.name.len())
+            .max()
+            .unwrap_or_default();
         let lines = engine.tools(&caller).map(|tool| {
             let summary = shorten(tool.description.lines().next().unwrap_or_default(), 100);
-            format!("{:width$}  {}  {summary}\n", tool.name, if tool.read_only { "read " } else { "write" })
+            format!(
+                "{:width$}  {}  {summary}\n",
+                tool.name,
+                if tool.read_only { "read " } else { "write" }
+            )
         });
         print(lines.collect::<String>()).map(|()| Status::Done)
     }
@@ -62,13 +71,24 @@ impl Call {
         engine.check_ready()?;
         let arguments = serde_json::from_str(&self.arguments)
             .map_err(|error| format!("the arguments are no JSON object ({error}); write them as '{{\"name\": \"value\"}}'"))?;
-        let context = Context { client: Some(Arc::new(Terminal { agrees: self.yes })), dry_run: self.dry_run, ..Context::default() };
+        let context = Context {
+            client: Some(Arc::new(Terminal { agrees: self.yes })),
+            dry_run: self.dry_run,
+            ..Context::default()
+        };
         let context = Arc::new(context);
-        let output = engine.call(&self.tool, arguments, &context).await.ok_or_else(|| engine.unknown_tool(&self.tool, &context.caller))?;
+        let output = engine
+            .call(&self.tool, arguments, &context)
+            .await
+            .ok_or_else(|| engine.unknown_tool(&self.tool, &context.caller))?;
         if let Some(request) = context.trail().unsent.take() {
             return print(request).map(|()| Status::Done);
         }
-        let status = if output.is_error() { Status::Findings } else { Status::Done };
+        let status = if output.is_error() {
+            Status::Findings
+        } else {
+            Status::Done
+        };
         match output.body {
             Body::Data(data, _) => print(format!("{data:#}\n"))?,
             Body::Text(text, remarks) => {
@@ -76,7 +96,10 @@ impl Call {
                 remarks.inspect(|remarks| note(remarks));
             }
             Body::Bytes { media_type, bytes } if io::stdout().is_terminal() => {
-                note(&format!("{} bytes of {media_type}; redirect the output to keep them.", bytes.len()));
+                note(&format!(
+                    "{} bytes of {media_type}; redirect the output to keep them.",
+                    bytes.len()
+                ));
             }
             Body::Bytes { bytes, .. } => print(bytes)?,
         }
@@ -106,8 +129,16 @@ impl Client for Terminal {
             Answer::Yes
         } else if io::stdin().is_terminal() {
             note(&format!("{question} [y/N]"));
-            let line = io::stdin().lines().next().and_then(Result::ok).unwrap_or_default();
-            if matches!(&*line.trim().to_lowercase(), "y" | "yes") { Answer::Yes } else { Answer::No }
+            let line = io::stdin()
+                .lines()
+                .next()
+                .and_then(Result::ok)
+                .unwrap_or_default();
+            if matches!(&*line.trim().to_lowercase(), "y" | "yes") {
+                Answer::Yes
+            } else {
+                Answer::No
+            }
         } else {
             note(&format!("{question} Pass --yes to agree."));
             Answer::Unavailable

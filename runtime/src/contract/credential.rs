@@ -44,10 +44,17 @@ pub struct Credential {
 #[derive(Clone, Debug, PartialEq)]
 pub enum CredentialKind {
     /// A bearer token or an API key.
-    Key { place: Place, name: Text, prefix: Text },
+    Key {
+        place: Place,
+        name: Text,
+        prefix: Text,
+    },
     Basic,
     /// A ready token, or what it takes to fetch one.
-    OAuth { token_url: Option<Text>, refresh_url: Option<Text> },
+    OAuth {
+        token_url: Option<Text>,
+        refresh_url: Option<Text>,
+    },
     /// The inputs that name it decide where it goes.
     Parameter,
 }
@@ -63,7 +70,13 @@ pub enum Applies {
 impl Credential {
     pub fn new(name: impl Into<Text>, variable: impl Into<Text>, kind: CredentialKind) -> Self {
         let (name, variable) = (name.into(), variable.into());
-        Self { name, variable, kind, applies: Applies::WhereNamed, caller_header: None }
+        Self {
+            name,
+            variable,
+            kind,
+            applies: Applies::WhereNamed,
+            caller_header: None,
+        }
     }
 
     setters!(set applies: Applies, some caller_header: Text);
@@ -74,11 +87,18 @@ impl Credential {
             _ if self.caller_header.is_some() => &[],
             CredentialKind::Key { .. } | CredentialKind::Parameter => &[""],
             CredentialKind::Basic => &["_USERNAME", "_PASSWORD"],
-            CredentialKind::OAuth { .. } => {
-                &["", "_CLIENT_ID", "_CLIENT_SECRET", "_REFRESH_TOKEN", "_TOKEN_URL"]
-            }
+            CredentialKind::OAuth { .. } => &[
+                "",
+                "_CLIENT_ID",
+                "_CLIENT_SECRET",
+                "_REFRESH_TOKEN",
+                "_TOKEN_URL",
+            ],
         };
-        suffixes.iter().map(|suffix| format!("{}{suffix}", self.variable)).collect()
+        suffixes
+            .iter()
+            .map(|suffix| format!("{}{suffix}", self.variable))
+            .collect()
     }
 
     /// What a person has to supply, to follow the word "set".
@@ -87,7 +107,12 @@ impl Credential {
         match (&self.caller_header, &self.kind) {
             (Some(header), _) => format!("the {header} header of the MCP request"),
             (_, CredentialKind::Basic) => format!("{stem}_USERNAME and {stem}_PASSWORD"),
-            (_, CredentialKind::OAuth { token_url: Some(_), .. }) => {
+            (
+                _,
+                CredentialKind::OAuth {
+                    token_url: Some(_), ..
+                },
+            ) => {
                 format!("{stem} (or {stem}_CLIENT_ID and {stem}_CLIENT_SECRET)")
             }
             _ => stem.to_string(),
@@ -99,7 +124,11 @@ impl CredentialKind {
     /// The place, the name there, and the word that goes first.
     pub fn placement(&self) -> Option<(Place, &str, &str)> {
         match self {
-            Self::Key { place, name, prefix } => Some((*place, name, prefix)),
+            Self::Key {
+                place,
+                name,
+                prefix,
+            } => Some((*place, name, prefix)),
             Self::Basic => Some((Place::Header, "Authorization", "Basic ")),
             Self::OAuth { .. } => Some((Place::Header, "Authorization", "Bearer ")),
             Self::Parameter => None,
@@ -111,10 +140,17 @@ impl CredentialKind {
     }
 
     pub fn key(place: Place, name: impl Into<Text>, prefix: impl Into<Text>) -> Self {
-        Self::Key { place, name: name.into(), prefix: prefix.into() }
+        Self::Key {
+            place,
+            name: name.into(),
+            prefix: prefix.into(),
+        }
     }
 
     pub fn oauth(token_url: Option<&'static str>, refresh_url: Option<&'static str>) -> Self {
-        Self::OAuth { token_url: token_url.map(Text::from), refresh_url: refresh_url.map(Text::from) }
+        Self::OAuth {
+            token_url: token_url.map(Text::from),
+            refresh_url: refresh_url.map(Text::from),
+        }
     }
 }

@@ -33,15 +33,27 @@ pub enum Target {
 
 impl FieldRule {
     pub fn name(treatment: Treatment, name: impl Into<Text>) -> Self {
-        Self { treatment, target: Target::Name(name.into()) }
+        Self {
+            treatment,
+            target: Target::Name(name.into()),
+        }
     }
 
     pub fn path(treatment: Treatment, path: impl Into<Text>) -> Self {
-        Self { treatment, target: Target::Path(path.into()) }
+        Self {
+            treatment,
+            target: Target::Path(path.into()),
+        }
     }
 
     pub fn member(treatment: Treatment, shape: impl Into<Text>, name: impl Into<Text>) -> Self {
-        Self { treatment, target: Target::Member { shape: shape.into(), name: name.into() } }
+        Self {
+            treatment,
+            target: Target::Member {
+                shape: shape.into(),
+                name: name.into(),
+            },
+        }
     }
 
     fn matches(&self, field: &Field<'_, '_>) -> bool {
@@ -59,7 +71,10 @@ impl FieldRule {
                 let steps = field.parents.iter().copied().chain([field.name]);
                 let steps: Vec<&str> = steps.flat_map(|step| step.split('.')).collect();
                 pattern.split('.').count() == steps.len()
-                    && pattern.split('.').zip(steps).all(|(pattern, step)| is(pattern, step))
+                    && pattern
+                        .split('.')
+                        .zip(steps)
+                        .all(|(pattern, step)| is(pattern, step))
             }
         }
     }
@@ -113,7 +128,10 @@ impl Member {
 
 impl Shape {
     pub fn new(name: impl Into<Text>, members: Vec<Member>) -> Self {
-        Self { name: name.into(), members }
+        Self {
+            name: name.into(),
+            members,
+        }
     }
 }
 
@@ -152,7 +170,11 @@ impl<'a> Policy<'a> {
         rules: impl Iterator<Item = &'a FieldRule>,
         personal: Treatment,
     ) -> Self {
-        Self { shapes, rules: rules.collect(), personal }
+        Self {
+            shapes,
+            rules: rules.collect(),
+            personal,
+        }
     }
 
     /// The curation comes first, then the spec's declaration, then the name.
@@ -182,7 +204,9 @@ impl<'a> Policy<'a> {
         verdict.unwrap_or_else(|| {
             let parent = field.parents.last().copied().unwrap_or_default();
             sensitive::judge_name(field.name, parent, field.kind)
-                .map_or(Verdict::Keep, |Finding { class, reason }| self.treat(class, reason))
+                .map_or(Verdict::Keep, |Finding { class, reason }| {
+                    self.treat(class, reason)
+                })
         })
     }
 
@@ -196,8 +220,10 @@ impl<'a> Policy<'a> {
 
     /// The shapes with these names, and every shape that they may also be.
     pub fn shapes<'n>(&self, names: impl IntoIterator<Item = &'n str>) -> Vec<&'a Shape> {
-        let mut found: Vec<&Shape> =
-            names.into_iter().filter_map(|name| self.shapes.get(name)).collect();
+        let mut found: Vec<&Shape> = names
+            .into_iter()
+            .filter_map(|name| self.shapes.get(name))
+            .collect();
         let mut next = 0;
         while let Some(shape) = found.get(next).copied() {
             next += 1;

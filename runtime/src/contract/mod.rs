@@ -81,7 +81,10 @@ pub struct Contracts {
 
 impl Contracts {
     pub fn new(name: impl Into<Text>) -> Self {
-        Self { name: name.into(), ..Self::default() }
+        Self {
+            name: name.into(),
+            ..Self::default()
+        }
     }
 
     setters! {
@@ -105,7 +108,8 @@ impl Contracts {
     }
 
     pub fn unexposed(mut self, routes: &[&'static str]) -> Self {
-        self.unexposed.extend(routes.iter().copied().map(Text::from));
+        self.unexposed
+            .extend(routes.iter().copied().map(Text::from));
         self
     }
 
@@ -117,26 +121,43 @@ impl Contracts {
     }
 
     pub fn shapes(mut self, shapes: &[(&'static str, &[Member])]) -> Self {
-        let shapes = shapes.iter().map(|&(name, members)| Shape::new(name, members.to_vec()));
-        self.shapes.extend(shapes.map(|shape| (shape.name.clone(), shape)));
+        let shapes = shapes
+            .iter()
+            .map(|&(name, members)| Shape::new(name, members.to_vec()));
+        self.shapes
+            .extend(shapes.map(|shape| (shape.name.clone(), shape)));
         self
     }
 
     /// Each header or input that a variable pins, with that variable.
     pub fn variables(&self) -> impl Iterator<Item = (&str, &str)> {
         let inputs = self.tools.iter().flat_map(|tool| {
-            let own = if let Work::Task(task) = &tool.work { &task.inputs[..] } else { &[] };
-            own.iter().chain(tool.operations().flat_map(|operation| &operation.inputs))
+            let own = if let Work::Task(task) = &tool.work {
+                &task.inputs[..]
+            } else {
+                &[]
+            };
+            own.iter()
+                .chain(tool.operations().flat_map(|operation| &operation.inputs))
         });
         let pinned = inputs.flat_map(|input| {
-            let inner = input.pins.iter().filter_map(|pin| Some((pin.path.last()?, &pin.source)));
-            input.source.iter().map(|source| (&input.wire, &**source)).chain(inner)
+            let inner = input
+                .pins
+                .iter()
+                .filter_map(|pin| Some((pin.path.last()?, &pin.source)));
+            input
+                .source
+                .iter()
+                .map(|source| (&input.wire, &**source))
+                .chain(inner)
         });
         let headers = self.headers.iter().map(|(name, source)| (name, source));
-        headers.chain(pinned).filter_map(|(target, source)| match source {
-            Source::Variable(name) => Some((&**target, &**name)),
-            _ => None,
-        })
+        headers
+            .chain(pinned)
+            .filter_map(|(target, source)| match source {
+                Source::Variable(name) => Some((&**target, &**name)),
+                _ => None,
+            })
     }
 
     /// The field rules in force for every tool.
@@ -146,7 +167,11 @@ impl Contracts {
 
     /// The field rules in force for one tool.
     pub fn policy<'a>(&'a self, tool: &'a Tool) -> Policy<'a> {
-        Policy::new(&self.shapes, self.rules.iter().chain(&tool.rules), self.personal)
+        Policy::new(
+            &self.shapes,
+            self.rules.iter().chain(&tool.rules),
+            self.personal,
+        )
     }
 }
 
@@ -177,12 +202,20 @@ impl Resource {
         media_type: impl Into<Text>,
         text: impl Into<Text>,
     ) -> Self {
-        let backing = Backing::File { media_type: media_type.into(), text: text.into() };
+        let backing = Backing::File {
+            media_type: media_type.into(),
+            text: text.into(),
+        };
         Self::new(uri.into(), name.into(), backing)
     }
 
     fn new(uri: Text, name: Text, backing: Backing) -> Self {
-        Self { uri, name, description: None, backing }
+        Self {
+            uri,
+            name,
+            description: None,
+            backing,
+        }
     }
 
     setters!(some description: Text);
@@ -199,7 +232,11 @@ pub struct Prompt {
 
 impl Prompt {
     pub fn new(name: impl Into<Text>, text: impl Into<Text>) -> Self {
-        Self { name: name.into(), text: text.into(), ..Self::default() }
+        Self {
+            name: name.into(),
+            text: text.into(),
+            ..Self::default()
+        }
     }
 
     setters!(some description: Text, push input: Input => inputs);

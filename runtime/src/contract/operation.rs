@@ -26,7 +26,11 @@ pub struct Operation {
 
 impl Operation {
     pub fn new(method: impl Into<Text>, path: impl Into<Text>) -> Self {
-        Self { method: method.into(), path: path.into(), ..Self::default() }
+        Self {
+            method: method.into(),
+            path: path.into(),
+            ..Self::default()
+        }
     }
 
     setters! {
@@ -40,7 +44,8 @@ impl Operation {
     }
 
     pub fn secured_by(mut self, credentials: &[&'static str]) -> Self {
-        self.security.push(credentials.iter().copied().map(Text::from).collect());
+        self.security
+            .push(credentials.iter().copied().map(Text::from).collect());
         self
     }
 
@@ -51,7 +56,8 @@ impl Operation {
 
     /// Whether every request needs the caller to give this input.
     pub fn requires(&self, input: &Input) -> bool {
-        let is_always_sent = input.place != Place::Member || self.body.as_ref().is_some_and(|body| body.required);
+        let is_always_sent =
+            input.place != Place::Member || self.body.as_ref().is_some_and(|body| body.required);
         input.required && input.default.is_none() && is_always_sent
     }
 
@@ -142,7 +148,11 @@ impl Pin {
     pub const EACH: &str = "[]";
 
     pub fn new(path: &[&'static str], source: Source) -> Self {
-        Self { path: path.iter().copied().map(Text::from).collect(), source, is_default: false }
+        Self {
+            path: path.iter().copied().map(Text::from).collect(),
+            source,
+            is_default: false,
+        }
     }
 
     setters!(flag is_default);
@@ -229,7 +239,12 @@ pub enum Format {
 
 impl Body {
     pub fn new(format: Format, media_type: impl Into<Text>) -> Self {
-        Self { media_type: media_type.into(), format, required: false, schema: None }
+        Self {
+            media_type: media_type.into(),
+            format,
+            required: false,
+            schema: None,
+        }
     }
 
     setters!(flag required, some schema: LazySchema);
@@ -238,7 +253,12 @@ impl Body {
 impl Format {
     /// The format that a media type names. Parameters and case do not matter.
     pub fn of(media_type: &str) -> Self {
-        let essence = media_type.split(';').next().unwrap_or_default().trim().to_ascii_lowercase();
+        let essence = media_type
+            .split(';')
+            .next()
+            .unwrap_or_default()
+            .trim()
+            .to_ascii_lowercase();
         let (main, sub) = essence.split_once('/').unwrap_or(("", &essence));
         let has = |words: &[&str]| sub.split(['+', '.', '-']).any(|word| words.contains(&word));
         let ends = |word: &str| sub.rsplit(['+', '.', '-']).next() == Some(word);

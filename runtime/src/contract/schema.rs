@@ -158,7 +158,10 @@ impl Schema {
     pub const FILE: &str = "x-file";
 
     pub fn of(kind: Type) -> Self {
-        Self { kind: Some(kind), ..Self::default() }
+        Self {
+            kind: Some(kind),
+            ..Self::default()
+        }
     }
 
     pub fn is_file(&self) -> bool {
@@ -167,23 +170,46 @@ impl Schema {
 
     /// The schemas directly inside this one.
     pub fn children(&self) -> impl Iterator<Item = &Schema> {
-        let single = [&self.items, &self.contains, &self.additional_properties, &self.property_names, &self.not];
+        let single = [
+            &self.items,
+            &self.contains,
+            &self.additional_properties,
+            &self.property_names,
+            &self.not,
+        ];
         (single.into_iter().flatten().map(|child| &**child))
             .chain(self.properties.values())
             .chain(self.pattern_properties.iter().map(|(_, child)| child))
-            .chain([&self.prefix_items, &self.any_of, &self.all_of].into_iter().flatten())
+            .chain(
+                [&self.prefix_items, &self.any_of, &self.all_of]
+                    .into_iter()
+                    .flatten(),
+            )
     }
 
     pub fn children_mut(&mut self) -> impl Iterator<Item = &mut Schema> {
-        let single = [&mut self.items, &mut self.contains, &mut self.additional_properties, &mut self.property_names, &mut self.not];
+        let single = [
+            &mut self.items,
+            &mut self.contains,
+            &mut self.additional_properties,
+            &mut self.property_names,
+            &mut self.not,
+        ];
         (single.into_iter().flatten().map(|child| &mut **child))
             .chain(self.properties.values_mut())
             .chain(self.pattern_properties.iter_mut().map(|(_, child)| child))
-            .chain([&mut self.prefix_items, &mut self.any_of, &mut self.all_of].into_iter().flatten())
+            .chain(
+                [&mut self.prefix_items, &mut self.any_of, &mut self.all_of]
+                    .into_iter()
+                    .flatten(),
+            )
     }
 
     fn nothing() -> Self {
-        Self { not: Some(Box::default()), ..Self::default() }
+        Self {
+            not: Some(Box::default()),
+            ..Self::default()
+        }
     }
 }
 
@@ -215,12 +241,17 @@ impl LazySchema {
 
     pub fn get_mut(&mut self) -> &mut Schema {
         self.get();
-        self.parsed.get_mut().expect("the schema has just been parsed")
+        self.parsed
+            .get_mut()
+            .expect("the schema has just been parsed")
     }
 
     /// Reads the schema without keeping it, since most listed tools are never called.
     pub fn peek(&self) -> Cow<'_, Schema> {
-        self.parsed.get().map_or_else(|| Cow::Owned(self.parse()), |schema| Cow::Borrowed(&**schema))
+        self.parsed.get().map_or_else(
+            || Cow::Owned(self.parse()),
+            |schema| Cow::Borrowed(&**schema),
+        )
     }
 
     fn parse(&self) -> Schema {
@@ -233,13 +264,19 @@ impl LazySchema {
 
 impl From<&'static str> for LazySchema {
     fn from(text: &'static str) -> Self {
-        Self { text, parsed: OnceLock::new() }
+        Self {
+            text,
+            parsed: OnceLock::new(),
+        }
     }
 }
 
 impl From<Schema> for LazySchema {
     fn from(schema: Schema) -> Self {
-        Self { text: "", parsed: OnceLock::from(Box::new(schema)) }
+        Self {
+            text: "",
+            parsed: OnceLock::from(Box::new(schema)),
+        }
     }
 }
 
@@ -267,7 +304,9 @@ impl Definitions {
     /// What a reference names. One that leads nowhere admits nothing.
     pub fn get(&self, name: &str) -> &Schema {
         static NOTHING: OnceLock<Schema> = OnceLock::new();
-        self.0.get(name).map_or_else(|| NOTHING.get_or_init(Schema::nothing), LazySchema::get)
+        self.0
+            .get(name)
+            .map_or_else(|| NOTHING.get_or_init(Schema::nothing), LazySchema::get)
     }
 
     /// The schema at the end of a chain of references.

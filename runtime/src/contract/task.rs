@@ -36,7 +36,13 @@ pub struct Step {
 
 impl Step {
     pub fn new(id: impl Into<Text>, operation: Operation) -> Self {
-        Self { id: id.into(), operation, arguments: Vec::new(), poll: None, require: None }
+        Self {
+            id: id.into(),
+            operation,
+            arguments: Vec::new(),
+            poll: None,
+            require: None,
+        }
     }
 
     setters!(some poll: Poll);
@@ -97,7 +103,13 @@ pub enum PagingKind {
 
 impl Paging {
     pub fn new(kind: PagingKind, max_items: usize) -> Self {
-        Self { kind, argument: None, next: None, items: None, max_items }
+        Self {
+            kind,
+            argument: None,
+            next: None,
+            items: None,
+            max_items,
+        }
     }
 
     setters!(some argument: Text, some next: Text, some items: Text);

@@ -121,6 +121,7 @@ impl Tool {
             Work::Task(task) => (None, &task.steps[..]),
             Work::Custom(_) => (None, &[][..]),
         };
-        only.into_iter().chain(steps.iter().map(|step| &step.operation))
+        only.into_iter()
+            .chain(steps.iter().map(|step| &step.operation))
     }
 }

@@ -16,10 +16,16 @@ impl Variables {
     pub fn get(&self, name: &str) -> Result<Option<SecretString>, String> {
         let file_variable = format!("{name}_FILE");
         let text = match (self.raw(name), self.raw(&file_variable)) {
-            (Some(_), Some(_)) => return Err(format!("both {name} and {file_variable} are set; unset one")),
+            (Some(_), Some(_)) => {
+                return Err(format!(
+                    "both {name} and {file_variable} are set; unset one"
+                ));
+            }
             (None, Some(path)) => {
                 // The path is not shown: people put the secret itself here by mistake.
-                fs::read_to_string(path).map_err(|error| format!("cannot read the file that {file_variable} names: {error}"))?
+                fs::read_to_string(path).map_err(|error| {
+                    format!("cannot read the file that {file_variable} names: {error}")
+                })?
             }
             (value, None) => value.unwrap_or_default(),
         };

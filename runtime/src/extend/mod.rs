@@ -28,7 +28,11 @@ pub(crate) struct Extensions {
     pub hooks: Vec<Hook>,
 }
 
-pub(crate) fn add_tool<A, R, F>(mut server: Server, mut tool: Tool, run: impl Fn(Api, A) -> F + Send + Sync + 'static) -> Server
+pub(crate) fn add_tool<A, R, F>(
+    mut server: Server,
+    mut tool: Tool,
+    run: impl Fn(Api, A) -> F + Send + Sync + 'static,
+) -> Server
 where
     A: DeserializeOwned + JsonSchema,
     R: Serialize,
@@ -38,16 +42,29 @@ where
         let work = serde_json::from_value(arguments).map(|arguments| run(api, arguments));
         async move { Ok(serde_json::to_value(work?.await?)?) }.boxed()
     };
-    server.extensions.handlers.insert(tool.name.to_string(), Box::new(handler));
-    tool.work = Work::Custom(derive::inputs::<A>(&tool.name, &mut server.contracts.definitions));
+    server
+        .extensions
+        .handlers
+        .insert(tool.name.to_string(), Box::new(handler));
+    tool.work = Work::Custom(derive::inputs::<A>(
+        &tool.name,
+        &mut server.contracts.definitions,
+    ));
     server.contracts.tools.push(tool.listed());
     server
 }
 
-pub(crate) async fn run_custom(call: &call::Call<'_>, arguments: Arguments) -> Result<Filtered, Error> {
+pub(crate) async fn run_custom(
+    call: &call::Call<'_>,
+    arguments: Arguments,
+) -> Result<Filtered, Error> {
     let handler = call.engine.extensions.handlers.get(&*call.tool.name);
     let handler = handler.ok_or_else(|| Error::new("This tool has no code."))?;
-    let api = Api { engine: Arc::clone(call.engine), context: Arc::clone(call.context), read_only: call.tool.read_only };
+    let api = Api {
+        engine: Arc::clone(call.engine),
+        context: Arc::clone(call.context),
+        read_only: call.tool.read_only,
+    };
     Ok(call.filter.value(handler(api, arguments.into()).await?))
 }
 
@@ -70,9 +87,15 @@ impl Api {
     /// Whatever the model would get as a tool error, and a binary reply.
     pub async fn call(&self, tool: &str, arguments: Value) -> Result<Value, Error> {
         let caller = &self.context.caller;
-        let tool = self.engine.admit(tool, caller).ok_or_else(|| Error::new(self.engine.unknown_tool(tool, caller)))?;
+        let tool = self
+            .engine
+            .admit(tool, caller)
+            .ok_or_else(|| Error::new(self.engine.unknown_tool(tool, caller)))?;
         if self.read_only && !tool.read_only {
-            return Err(Error::new(format!("A read-only tool cannot call `{}`, which writes.", tool.name)));
+            return Err(Error::new(format!(
+                "A read-only tool cannot call `{}`, which writes.",
+                tool.name
+            )));
         }
         let call = call::Call::new(&self.engine, tool, &self.context);
         let mut reply = call.run(as_arguments(arguments)?).await?;
@@ -83,7 +106,9 @@ impl Api {
             }
             (_, Kept::Json(value) | Kept::Status(value)) => Ok(value),
             (_, Kept::Text(text)) => Ok(text.into()),
-            (_, Kept::Bytes { .. }) => Err(Error::new(format!("`{}` returned binary data.", tool.name))),
+            (_, Kept::Bytes { .. }) => {
+                Err(Error::new(format!("`{}` returned binary data.", tool.name)))
+            }
         }
     }
 }
@@ -132,18 +157,49 @@ impl Next {
     ///
     /// The refusal of a later hook.
     pub async fn run(self, call: Call) -> Result<Output, Error> {
-        let Self { engine, context, position } = &self;
+        let Self {
+            engine,
+            context,
+            position,
+        } = &self;
         if let Some(hook) = engine.extensions.hooks.get(*position) {
-            return hook(call, Self { engine: Arc::clone(engine), context: Arc::clone(context), position: position + 1 }).await;
+            return hook(
+                call,
+                Self {
+                    engine: Arc::clone(engine),
+                    context: Arc::clone(context),
+                    position: position + 1,
+                },
+            )
+            .await;
         }
         let tool = engine.admit(&call.tool, &context.caller);
-        let tool = tool.ok_or_else(|| Error::new(engine.unknown_tool(&call.tool, &context.caller)))?;
-        Ok(call::Call::new(engine, tool, context).output(call.arguments).await)
+        let tool =
+            tool.ok_or_else(|| Error::new(engine.unknown_tool(&call.tool, &context.caller)))?;
+        Ok(call::Call::new(engine, tool, context)
+            .output(call.arguments)
+            .await)
     }
 }
 
-pub(crate) async fn through_hooks(engine: &Arc<Engine>, tool: &Tool, arguments: Arguments, context: &Arc<Context>) -> Output {
-    let call = Call { tool: tool.name.to_string(), arguments, caller: context.caller.name.clone() };
-    let first = Next { engine: Arc::clone(engine), context: Arc::clone(context), position: 0 };
-    first.run(call).await.unwrap_or_else(|error| engine.refuse(error, context))
+pub(crate) async fn through_hooks(
+    engine: &Arc<Engine>,
+    tool: &Tool,
+    arguments: Arguments,
+    context: &Arc<Context>,
+) -> Output {
+    let call = Call {
+        tool: tool.name.to_string(),
+        arguments,
+        caller: context.caller.name.clone(),
+    };
+    let first = Next {
+        engine: Arc::clone(engine),
+        context: Arc::clone(context),
+        position: 0,
+    };
+    first
+        .run(call)
+        .await
+        .unwrap_or_else(|error| engine.refuse(error, context))
 }

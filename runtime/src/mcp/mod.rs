@@ -35,24 +35,39 @@ pub(crate) struct Handler {
 
 impl Handler {
     pub fn new(engine: Arc<Engine>) -> Self {
-        Self { engine, is_remote: false, can_ask_legacy: true }
+        Self {
+            engine,
+            is_remote: false,
+            can_ask_legacy: true,
+        }
     }
 
     /// Serves only requests that the HTTP layer has given a caller.
     #[cfg(feature = "http")]
     pub fn for_http(self, can_ask_legacy: bool) -> Self {
-        Self { is_remote: true, can_ask_legacy, ..self }
+        Self {
+            is_remote: true,
+            can_ask_legacy,
+            ..self
+        }
     }
 
     fn caller(&self, request: &Request) -> Result<Caller, ErrorData> {
         if !self.is_remote {
             return Ok(Caller::default());
         }
-        verified_caller(request).ok_or_else(|| ErrorData::internal_error("The request has no verified caller.", None))
+        verified_caller(request)
+            .ok_or_else(|| ErrorData::internal_error("The request has no verified caller.", None))
     }
 
     /// Runs a tool until it ends or the client cancels, which drops its requests.
-    async fn run(&self, name: &str, arguments: Arguments, request: &Request, peer: &Arc<Peer>) -> Result<Output, ErrorData> {
+    async fn run(
+        &self,
+        name: &str,
+        arguments: Arguments,
+        request: &Request,
+        peer: &Arc<Peer>,
+    ) -> Result<Output, ErrorData> {
         let context = Arc::new(Context {
             caller: peer.caller.clone(),
             client: Some(Arc::clone(peer) as _),
@@ -62,17 +77,25 @@ impl Handler {
         for secret in context.caller.credentials.values() {
             lock(&context.known).add_credential(secret.expose_secret());
         }
-        let finished = request.ct.run_until_cancelled(Box::pin(self.engine.call(name, arguments, &context))).await;
+        let finished = request
+            .ct
+            .run_until_cancelled(Box::pin(self.engine.call(name, arguments, &context)))
+            .await;
         finished
             .ok_or_else(|| ErrorData::internal_error("The call was cancelled.", None))?
-            .ok_or_else(|| ErrorData::invalid_params(self.engine.unknown_tool(name, &context.caller), None))
+            .ok_or_else(|| {
+                ErrorData::invalid_params(self.engine.unknown_tool(name, &context.caller), None)
+            })
     }
 }
 
 #[cfg(feature = "http")]
 fn verified_caller(request: &Request) -> Option<Caller> {
     let parts = request.extensions.get::<axum::http::request::Parts>()?;
-    parts.extensions.get::<Arc<Caller>>().map(|caller| Caller::clone(caller))
+    parts
+        .extensions
+        .get::<Arc<Caller>>()
+        .map(|caller| Caller::clone(caller))
 }
 
 #[cfg(not(feature = "http"))]
@@ -82,11 +105,25 @@ fn verified_caller(_: &Request) -> Option<Caller> {
 
 /// The W3C trace context of a request, if it is well-formed.
 fn traceparent(request: &Request) -> Option<String> {
-    let given = request.meta.get("traceparent").and_then(|value| value.as_str());
+    let given = request
+        .meta
+        .get("traceparent")
+        .and_then(|value| value.as_str());
     #[cfg(feature = "http")]
-    let given = given.or_else(|| request.extensions.get::<axum::http::request::Parts>()?.headers.get("traceparent")?.to_str().ok());
+    let given = given.or_else(|| {
+        request
+            .extensions
+            .get::<axum::http::request::Parts>()?
+            .headers
+            .get("traceparent")?
+            .to_str()
+            .ok()
+    });
     let is_valid = |text: &&str| {
-        text.split('-').map(str::len).eq([2, 32, 16, 2]) && text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f' | b'-'))
+        text.split('-').map(str::len).eq([2, 32, 16, 2])
+            && text
+                .bytes()
+                .all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f' | b'-'))
     };
     given.filter(is_valid).map(str::to_owned)
 }
@@ -98,37 +135,80 @@ impl ServerHandler for Handler {
         capabilities.resources = (!contracts.resources.is_empty()).then(Default::default);
         capabilities.prompts = (!contracts.prompts.is_empty()).then(Default::default);
         capabilities.completions = library::has_completions(&self.engine).then(Default::default);
-        let mut info = model::ServerConfig::new(capabilities).with_server_info(model::Implementation::new(&*contracts.name, crate::VERSION));
+        let mut info = model::ServerConfig::new(capabilities)
+            .with_server_info(model::Implementation::new(&*contracts.name, crate::VERSION));
         info.instructions = contracts.instructions.as_deref().map(str::to_owned);
         info
     }
 
-    async fn list_tools(&self, page: Paged, request: Request) -> Result<model::ListToolsResult, ErrorData> {
-        let start = page.and_then(|page| page.cursor).map_or(Ok(0), |cursor| cursor.parse::<u32>());
-        let start = start.map_err(|_| ErrorData::invalid_params("The cursor is not one of this server's.", None))?;
+    async fn list_tools(
+        &self,
+        page: Paged,
+        request: Request,
+    ) -> Result<model::ListToolsResult, ErrorData> {
+        let start = page
+            .and_then(|page| page.cursor)
+            .map_or(Ok(0), |cursor| cursor.parse::<u32>());
+        let start = start.map_err(|_| {
+            ErrorData::invalid_params("The cursor is not one of this server's.", None)
+        })?;
         let (tools, next) = catalog::list(&self.engine, &self.caller(&request)?, start as usize);
-        let mut result = model::ListToolsResult::with_all_items(tools).with_ttl_ms(LIST_TTL_MS).with_cache_scope(model::CacheScope::Private);
+        let mut result = model::ListToolsResult::with_all_items(tools)
+            .with_ttl_ms(LIST_TTL_MS)
+            .with_cache_scope(model::CacheScope::Private);
         result.next_cursor = next.map(|next| next.to_string());
         Ok(result)
     }
 
-    async fn call_tool(&self, call: model::CallToolRequestParams, request: Request) -> Result<CallToolResponse, ErrorData> {
+    async fn call_tool(
+        &self,
+        call: model::CallToolRequestParams,
+        request: Request,
+    ) -> Result<CallToolResponse, ErrorData> {
         let peer = Peer::new(self, &request)?.with_answer(call.input_responses, call.request_state);
         let peer = Arc::new(peer);
-        let output = self.run(&call.name, call.arguments.unwrap_or_default(), &request, &peer).await?;
-        Ok(peer.question().transpose()?.map_or_else(|| tool_result(output, &call.name).into(), Into::into))
+        let output = self
+            .run(
+                &call.name,
+                call.arguments.unwrap_or_default(),
+                &request,
+                &peer,
+            )
+            .await?;
+        Ok(peer
+            .question()
+            .transpose()?
+            .map_or_else(|| tool_result(output, &call.name).into(), Into::into))
     }
 
-    async fn list_resources(&self, _: Paged, request: Request) -> Result<model::ListResourcesResult, ErrorData> {
-        Ok(model::ListResourcesResult::with_all_items(library::resources(&self.engine, &self.caller(&request)?)?))
+    async fn list_resources(
+        &self,
+        _: Paged,
+        request: Request,
+    ) -> Result<model::ListResourcesResult, ErrorData> {
+        Ok(model::ListResourcesResult::with_all_items(
+            library::resources(&self.engine, &self.caller(&request)?)?,
+        ))
     }
 
-    async fn list_resource_templates(&self, _: Paged, request: Request) -> Result<model::ListResourceTemplatesResult, ErrorData> {
-        Ok(model::ListResourceTemplatesResult::with_all_items(library::templates(&self.engine, &self.caller(&request)?)?))
+    async fn list_resource_templates(
+        &self,
+        _: Paged,
+        request: Request,
+    ) -> Result<model::ListResourceTemplatesResult, ErrorData> {
+        Ok(model::ListResourceTemplatesResult::with_all_items(
+            library::templates(&self.engine, &self.caller(&request)?)?,
+        ))
     }
 
-    async fn read_resource(&self, read: model::ReadResourceRequestParams, request: Request) -> Result<model::ReadResourceResponse, ErrorData> {
-        let peer = Arc::new(Peer::new(self, &request)?.with_answer(read.input_responses, read.request_state));
+    async fn read_resource(
+        &self,
+        read: model::ReadResourceRequestParams,
+        request: Request,
+    ) -> Result<model::ReadResourceResponse, ErrorData> {
+        let peer = Arc::new(
+            Peer::new(self, &request)?.with_answer(read.input_responses, read.request_state),
+        );
         let contents = match library::find(&self.engine, &read.uri, &peer.caller)? {
             library::Found::File(contents) => contents,
             library::Found::Tool(name, arguments) => {
@@ -142,15 +222,29 @@ impl ServerHandler for Handler {
         Ok(model::ReadResourceResult::new(vec![contents]).into())
     }
 
-    async fn list_prompts(&self, _: Paged, _: Request) -> Result<model::ListPromptsResult, ErrorData> {
-        Ok(model::ListPromptsResult::with_all_items(library::prompts(&self.engine)?))
+    async fn list_prompts(
+        &self,
+        _: Paged,
+        _: Request,
+    ) -> Result<model::ListPromptsResult, ErrorData> {
+        Ok(model::ListPromptsResult::with_all_items(library::prompts(
+            &self.engine,
+        )?))
     }
 
-    async fn get_prompt(&self, get: model::GetPromptRequestParams, _: Request) -> Result<model::GetPromptResponse, ErrorData> {
+    async fn get_prompt(
+        &self,
+        get: model::GetPromptRequestParams,
+        _: Request,
+    ) -> Result<model::GetPromptResponse, ErrorData> {
         Ok(library::prompt(&self.engine, &get.name, get.arguments.unwrap_or_default())?.into())
     }
 
-    async fn complete(&self, ask: model::CompleteRequestParams, request: Request) -> Result<model::CompleteResult, ErrorData> {
+    async fn complete(
+        &self,
+        ask: model::CompleteRequestParams,
+        request: Request,
+    ) -> Result<model::CompleteResult, ErrorData> {
         library::complete(&self.engine, &ask, &self.caller(&request)?)
     }
 }
@@ -159,18 +253,32 @@ fn tool_result(output: Output, tool: &str) -> CallToolResult {
     let is_error = output.is_error();
     let (blocks, data) = match output.body {
         Body::Data(data, text) => (vec![ContentBlock::text(text)], Some(data)),
-        Body::Text(text, remarks) => ([text].into_iter().chain(remarks).map(ContentBlock::text).collect(), None),
+        Body::Text(text, remarks) => (
+            [text]
+                .into_iter()
+                .chain(remarks)
+                .map(ContentBlock::text)
+                .collect(),
+            None,
+        ),
         Body::Bytes { media_type, bytes } => {
             let encoded = BASE64_STANDARD.encode(bytes);
             let block = match media_type.split('/').next() {
                 Some("image") => ContentBlock::image(encoded, media_type),
                 Some("audio") => ContentBlock::audio(encoded, media_type),
-                _ => ContentBlock::resource(ResourceContents::blob(encoded, format!("reply://{tool}")).with_mime_type(media_type)),
+                _ => ContentBlock::resource(
+                    ResourceContents::blob(encoded, format!("reply://{tool}"))
+                        .with_mime_type(media_type),
+                ),
             };
             (vec![block], None)
         }
     };
-    let mut result = if is_error { CallToolResult::error(blocks) } else { CallToolResult::success(blocks) };
+    let mut result = if is_error {
+        CallToolResult::error(blocks)
+    } else {
+        CallToolResult::success(blocks)
+    };
     result.structured_content = data;
     result
 }

@@ -9,7 +9,10 @@ use std::time::{Duration, SystemTime};
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
-use rmcp::model::{self, ElicitRequestParams, ElicitationAction, InputRequiredResult, InputResponses, ProtocolVersion};
+use rmcp::model::{
+    self, ElicitRequestParams, ElicitationAction, InputRequiredResult, InputResponses,
+    ProtocolVersion,
+};
 use rmcp::{ErrorData, RoleServer};
 
 use super::{Handler, Request};
@@ -35,10 +38,15 @@ pub(super) struct Peer {
 
 impl Peer {
     pub fn new(handler: &Handler, request: &Request) -> Result<Self, ErrorData> {
-        let is_modern = request.protocol_version().is_some_and(|version| version.as_str() >= ProtocolVersion::V_2026_07_28.as_str());
-        let elicitation = request.client_capabilities().and_then(|capabilities| capabilities.elicitation);
+        let is_modern = request
+            .protocol_version()
+            .is_some_and(|version| version.as_str() >= ProtocolVersion::V_2026_07_28.as_str());
+        let elicitation = request
+            .client_capabilities()
+            .and_then(|capabilities| capabilities.elicitation);
         // A client that names no mode has forms.
-        let has_forms = elicitation.is_some_and(|modes| modes.form.is_some() || modes.url.is_none());
+        let has_forms =
+            elicitation.is_some_and(|modes| modes.form.is_some() || modes.url.is_none());
         Ok(Self {
             caller: handler.caller(request)?,
             engine: Arc::clone(&handler.engine),
@@ -53,7 +61,9 @@ impl Peer {
     }
 
     pub fn with_answer(self, responses: Option<InputResponses>, state: Option<String>) -> Self {
-        *lock(&self.answer) = responses.and_then(|mut responses| responses.remove(QUESTION_KEY)).zip(state);
+        *lock(&self.answer) = responses
+            .and_then(|mut responses| responses.remove(QUESTION_KEY))
+            .zip(state);
         self
     }
 
@@ -64,18 +74,46 @@ impl Peer {
 
     fn confirm_by_result(&self, question: &str, subject: &str) -> Answer {
         let purpose = format!("confirm {subject}");
-        let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
-        let is_current = |state: &str| self.engine.seal().open(state, &purpose, &self.caller).is_some_and(|expiry: u64| now <= expiry);
-        if let Some((answer, _)) = lock(&self.answer).take().filter(|(_, state)| is_current(state)) {
-            return if answer["action"] == "accept" { Answer::Yes } else { Answer::No };
+        let now = SystemTime::UNIX_EPOCH
+            .elapsed()
+            .unwrap_or_default()
+            .as_secs();
+        let is_current = |state: &str| {
+            self.engine
+                .seal()
+                .open(state, &purpose, &self.caller)
+                .is_some_and(|expiry: u64| now <= expiry)
+        };
+        if let Some((answer, _)) = lock(&self.answer)
+            .take()
+            .filter(|(_, state)| is_current(state))
+        {
+            return if answer["action"] == "accept" {
+                Answer::Yes
+            } else {
+                Answer::No
+            };
         }
         let asked = if self.can_ask {
-            let request = model::InputRequest::Elicitation(model::ElicitRequest::new(form(question)));
-            let state = self.engine.seal().close(&(now + PATIENCE.as_secs()), &purpose, &self.caller);
+            let request =
+                model::InputRequest::Elicitation(model::ElicitRequest::new(form(question)));
+            let state =
+                self.engine
+                    .seal()
+                    .close(&(now + PATIENCE.as_secs()), &purpose, &self.caller);
             let state = state.map_err(|error| ErrorData::internal_error(error.message, None));
-            state.map(|state| InputRequiredResult::new(Some([(QUESTION_KEY.to_owned(), request)].into()), Some(state)))
+            state.map(|state| {
+                InputRequiredResult::new(
+                    Some([(QUESTION_KEY.to_owned(), request)].into()),
+                    Some(state),
+                )
+            })
         } else {
-            Err(ErrorData::missing_required_client_capability(model::ClientCapabilities::builder().enable_elicitation().build()))
+            Err(ErrorData::missing_required_client_capability(
+                model::ClientCapabilities::builder()
+                    .enable_elicitation()
+                    .build(),
+            ))
         };
         *lock(&self.question) = Some(asked);
         Answer::Unavailable
@@ -85,7 +123,11 @@ impl Peer {
 /// A form with no fields: accepting it is the whole answer.
 fn form(question: &str) -> ElicitRequestParams {
     let requested_schema = model::ElicitationSchema::new(Default::default());
-    ElicitRequestParams::FormElicitationParams { meta: None, message: question.to_owned(), requested_schema }
+    ElicitRequestParams::FormElicitationParams {
+        meta: None,
+        message: question.to_owned(),
+        requested_schema,
+    }
 }
 
 impl Client for Peer {
@@ -93,7 +135,8 @@ impl Client for Peer {
         async move {
             if let Some(token) = self.progress_token.clone() {
                 let done = self.progress.fetch_add(1, Ordering::Relaxed) + 1;
-                let report = model::ProgressNotificationParam::new(token, done.into()).with_message(message);
+                let report =
+                    model::ProgressNotificationParam::new(token, done.into()).with_message(message);
                 // A client that has gone away cancels the call by other means.
                 let _ = self.link.notify_progress(report).await;
             }
@@ -109,7 +152,11 @@ impl Client for Peer {
             if !self.can_ask {
                 return Answer::Unavailable;
             }
-            match self.link.create_elicitation_with_timeout(form(question), Some(PATIENCE)).await {
+            match self
+                .link
+                .create_elicitation_with_timeout(form(question), Some(PATIENCE))
+                .await
+            {
                 Ok(reply) if reply.action == ElicitationAction::Accept => Answer::Yes,
                 Ok(_) => Answer::No,
                 Err(_) => Answer::Unavailable,

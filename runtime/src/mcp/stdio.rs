@@ -27,15 +27,29 @@ pub(crate) async fn serve(engine: Arc<Engine>) -> Result<(), String> {
     let (reader, writer) = stdio_pipes();
     let writer = Writer(Arc::new(Mutex::new(writer)));
     let (sender, messages) = mpsc::channel(16);
-    tokio::spawn(read(BufReader::new(reader), engine.settings.max_message_size, sender, writer.clone()));
+    tokio::spawn(read(
+        BufReader::new(reader),
+        engine.settings.max_message_size,
+        sender,
+        writer.clone(),
+    ));
     match Handler::new(engine).serve(Lines { messages, writer }).await {
-        Ok(service) => service.waiting().await.map(drop).map_err(|error| error.to_string()),
+        Ok(service) => service
+            .waiting()
+            .await
+            .map(drop)
+            .map_err(|error| error.to_string()),
         Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
         Err(_) => Err("the client did not open with a request that MCP allows".into()),
     }
 }
 
-async fn read(mut reader: BufReader<StdioReader>, limit: usize, messages: mpsc::Sender<ClientJsonRpcMessage>, writer: Writer) -> io::Result<()> {
+async fn read(
+    mut reader: BufReader<StdioReader>,
+    limit: usize,
+    messages: mpsc::Sender<ClientJsonRpcMessage>,
+    writer: Writer,
+) -> io::Result<()> {
     loop {
         let mut line = Vec::new();
         let mut bounded = (&mut reader).take((limit as u64).saturating_add(1));
@@ -43,17 +57,31 @@ async fn read(mut reader: BufReader<StdioReader>, limit: usize, messages: mpsc::
             return Ok(());
         }
         if line.len() > limit && !line.ends_with(b"\n") {
-            let message = format!("The message is over the limit of {} (--max-message-size).", show_size(limit));
-            writer.send(&refusal(leading_id(&line), INVALID_REQUEST, &message)).await?;
+            let message = format!(
+                "The message is over the limit of {} (--max-message-size).",
+                show_size(limit)
+            );
+            writer
+                .send(&refusal(leading_id(&line), INVALID_REQUEST, &message))
+                .await?;
             while !line.is_empty() && !line.ends_with(b"\n") {
                 line.clear();
-                (&mut reader).take(1 << 16).read_until(b'\n', &mut line).await?;
+                (&mut reader)
+                    .take(1 << 16)
+                    .read_until(b'\n', &mut line)
+                    .await?;
             }
             continue;
         }
-        let text = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii();
+        let text = line
+            .strip_prefix("\u{feff}".as_bytes())
+            .unwrap_or(&line)
+            .trim_ascii();
         match serde_json::from_slice(text) {
-            Ok(message) => messages.send(message).await.map_err(|_| io::ErrorKind::BrokenPipe)?,
+            Ok(message) => messages
+                .send(message)
+                .await
+                .map_err(|_| io::ErrorKind::BrokenPipe)?,
             Err(_) if text.is_empty() => {}
             Err(_) => {
                 if let Some(answer) = malformed(text) {
@@ -67,19 +95,40 @@ async fn read(mut reader: BufReader<StdioReader>, limit: usize, messages: mpsc::
 /// The answer to a line that is no message. What looks like a notification or a response gets none.
 fn malformed(text: &[u8]) -> Option<Value> {
     let Ok(value) = serde_json::from_slice::<Value>(text) else {
-        return Some(refusal(Value::Null, PARSE_ERROR, "The line is not JSON, or is nested too deeply."));
+        return Some(refusal(
+            Value::Null,
+            PARSE_ERROR,
+            "The line is not JSON, or is nested too deeply.",
+        ));
     };
     let is_notification = value["method"].is_string() && value.get("id").is_none();
     let is_response = value.get("result").or(value.get("error")).is_some();
-    let id = Some(&value["id"]).filter(|id| id.is_string() || id.is_number()).cloned().unwrap_or_default();
-    (!is_notification && !is_response).then(|| refusal(id, INVALID_REQUEST, "The message is not a JSON-RPC 2.0 request."))
+    let id = Some(&value["id"])
+        .filter(|id| id.is_string() || id.is_number())
+        .cloned()
+        .unwrap_or_default();
+    (!is_notification && !is_response).then(|| {
+        refusal(
+            id,
+            INVALID_REQUEST,
+            "The message is not a JSON-RPC 2.0 request.",
+        )
+    })
 }
 
 /// The id of a message that was cut off, if it comes before the parameters.
 fn leading_id(start: &[u8]) -> Value {
-    let head = memchr::memmem::find(start, br#""params""#).and_then(|end| std::str::from_utf8(&start[..end]).ok());
+    let head = memchr::memmem::find(start, br#""params""#)
+        .and_then(|end| std::str::from_utf8(&start[..end]).ok());
     let closed = head.map(|head| format!("{}}}", head.trim_end().trim_end_matches(',')));
-    closed.and_then(|head| serde_json::from_str::<Value>(&head).ok()?.get("id").cloned()).unwrap_or_default()
+    closed
+        .and_then(|head| {
+            serde_json::from_str::<Value>(&head)
+                .ok()?
+                .get("id")
+                .cloned()
+        })
+        .unwrap_or_default()
 }
 
 fn refusal(id: Value, code: i32, message: &str) -> Value {
@@ -90,7 +139,10 @@ fn refusal(id: Value, code: i32, message: &str) -> Value {
 struct Writer(Arc<Mutex<StdioWriter>>);
 
 impl Writer {
-    fn send<T: Serialize>(&self, message: &T) -> impl Future<Output = io::Result<()>> + Send + use<T> {
+    fn send<T: Serialize>(
+        &self,
+        message: &T,
+    ) -> impl Future<Output = io::Result<()>> + Send + use<T> {
         let (writer, line) = (Arc::clone(&self.0), serde_json::to_vec(message));
         async move {
             let mut line = line?;
@@ -110,7 +162,10 @@ struct Lines {
 impl Transport<RoleServer> for Lines {
     type Error = io::Error;
 
-    fn send(&mut self, message: ServerJsonRpcMessage) -> impl Future<Output = io::Result<()>> + Send + 'static {
+    fn send(
+        &mut self,
+        message: ServerJsonRpcMessage,
+    ) -> impl Future<Output = io::Result<()>> + Send + 'static {
         self.writer.send(&message)
     }
 

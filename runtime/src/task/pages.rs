@@ -33,17 +33,37 @@ pub(crate) struct Position {
 }
 
 /// Opens a `_cursor`, and puts back the arguments of the call that made it.
-pub(crate) fn resume(call: &Call<'_>, cursor: Option<Value>, arguments: &mut Arguments) -> Result<Position, Error> {
+pub(crate) fn resume(
+    call: &Call<'_>,
+    cursor: Option<Value>,
+    arguments: &mut Arguments,
+) -> Result<Position, Error> {
     let Some(cursor) = cursor.filter(|cursor| !cursor.is_null() && *cursor != "") else {
         return Ok(Position::default());
     };
-    let opened = cursor.as_str().and_then(|sealed| call.engine.seal().open(sealed, &purpose(call), &call.context.caller));
-    let (position, original): (Position, Arguments) =
-        opened.ok_or_else(|| Error::argument(CURSOR, format_args!("is no {NEXT} of this tool; pass one unchanged, or start again without it")))?;
+    let opened = cursor.as_str().and_then(|sealed| {
+        call.engine
+            .seal()
+            .open(sealed, &purpose(call), &call.context.caller)
+    });
+    let (position, original): (Position, Arguments) = opened.ok_or_else(|| {
+        Error::argument(
+            CURSOR,
+            format_args!(
+                "is no {NEXT} of this tool; pass one unchanged, or start again without it"
+            ),
+        )
+    })?;
     let definitions = &call.engine.contracts.definitions;
     crate::call::validate::arguments(call.tool.inputs(), |_| false, arguments, definitions)?;
-    if let Some((name, _)) = arguments.iter().find(|(name, value)| original.get(*name) != Some(value)) {
-        return Err(Error::argument(name, format_args!("differs from the call that this {CURSOR} continues")));
+    if let Some((name, _)) = arguments
+        .iter()
+        .find(|(name, value)| original.get(*name) != Some(value))
+    {
+        return Err(Error::argument(
+            name,
+            format_args!("differs from the call that this {CURSOR} continues"),
+        ));
     }
     *arguments = original;
     Ok(position)
@@ -62,15 +82,38 @@ pub(crate) async fn pages<'a>(
     fields: &[String],
 ) -> Result<Filtered, Error> {
     // The model sees the list under `items`, and may well start its paths there.
-    let unwrapped = fields.iter().filter_map(|path| path.strip_prefix("items.").map(str::to_owned));
-    let fields: Vec<String> = fields.iter().cloned().chain(unwrapped).filter(|_| !fields.iter().any(|path| path == "items")).collect();
-    let mut list = List { call, operation, paging, arguments, fields, items: Vec::new(), bytes: 0, withheld: IndexSet::new(), notices: IndexSet::new() };
+    let unwrapped = fields
+        .iter()
+        .filter_map(|path| path.strip_prefix("items.").map(str::to_owned));
+    let fields: Vec<String> = fields
+        .iter()
+        .cloned()
+        .chain(unwrapped)
+        .filter(|_| !fields.iter().any(|path| path == "items"))
+        .collect();
+    let mut list = List {
+        call,
+        operation,
+        paging,
+        arguments,
+        fields,
+        items: Vec::new(),
+        bytes: 0,
+        withheld: IndexSet::new(),
+        notices: IndexSet::new(),
+    };
     let rest = list.gather(start).await?;
 
     let mut result = call.filter.assembled(json!({"items": list.items}));
     result.withheld = list.withheld.into_iter().collect();
     result.notices = list.notices.into_iter().collect();
-    let seal = |rest| call.engine.seal().close(&(rest, &list.arguments), &purpose(call), &call.context.caller);
+    let seal = |rest| {
+        call.engine.seal().close(
+            &(rest, &list.arguments),
+            &purpose(call),
+            &call.context.caller,
+        )
+    };
     result.next = rest.map(seal).transpose()?;
     Ok(result)
 }
@@ -95,16 +138,37 @@ impl<'a> List<'_, 'a> {
             Error::argument(CURSOR, "leads to another path, which a server follows only if it has a credential or --state-key")
         })?;
         for number in 1..=MAX_PAGES {
-            self.call.context.progress(|| format!("Page {number}, {} items so far", self.items.len())).await;
-            let blame = |error: Error| if number == 1 { error } else { error.reworded(|cause| format!("Page {number} failed. {cause}")) };
-            let reply = self.call.exchange(self.operation, request).await.map_err(blame)?;
+            self.call
+                .context
+                .progress(|| format!("Page {number}, {} items so far", self.items.len()))
+                .await;
+            let blame = |error: Error| {
+                if number == 1 {
+                    error
+                } else {
+                    error.reworded(|cause| format!("Page {number} failed. {cause}"))
+                }
+            };
+            let reply = self
+                .call
+                .exchange(self.operation, request)
+                .await
+                .map_err(blame)?;
             let named = self.named_next(&reply).map_err(blame)?;
             let (page, count) = self.page(reply).map_err(blame)?;
             let next = match self.paging.kind {
                 PagingKind::Cursor | PagingKind::Link => named,
                 _ if count == 0 => None,
-                PagingKind::Page { first } => Some(at.page.as_u64().unwrap_or(first).saturating_add(1).into()),
-                PagingKind::Offset { first } => Some(at.page.as_u64().unwrap_or(first).saturating_add(count as u64).into()),
+                PagingKind::Page { first } => {
+                    Some(at.page.as_u64().unwrap_or(first).saturating_add(1).into())
+                }
+                PagingKind::Offset { first } => Some(
+                    at.page
+                        .as_u64()
+                        .unwrap_or(first)
+                        .saturating_add(count as u64)
+                        .into(),
+                ),
             };
             if !self.take(page, &mut at, next.as_ref()) {
                 return Ok(Some(at));
@@ -115,7 +179,8 @@ impl<'a> List<'_, 'a> {
                 return Ok(self.end("The API repeated a cursor, so the list ends here."));
             }
             let Some(following) = self.request(&page)? else {
-                return Ok(self.end("The link to the next page cannot be followed, so the list ends here."));
+                return Ok(self
+                    .end("The link to the next page cannot be followed, so the list ends here."));
             };
             (request, at) = (following, Position { page, skip: 0 });
             if self.items.len() >= self.paging.max_items {
@@ -128,7 +193,9 @@ impl<'a> List<'_, 'a> {
     /// A cursor that anyone could have sealed may choose a page, but not a path.
     fn may_resume(&self, request: &Request<'_>) -> bool {
         self.call.engine.seal().is_secret
-            || self.request(&Value::Null).is_ok_and(|first| first.is_some_and(|first| first.url.path() == request.url.path()))
+            || self.request(&Value::Null).is_ok_and(|first| {
+                first.is_some_and(|first| first.url.path() == request.url.path())
+            })
     }
 
     fn end(&mut self, notice: &str) -> Option<Position> {
@@ -140,16 +207,27 @@ impl<'a> List<'_, 'a> {
     fn request(&self, page: &Value) -> Result<Option<Request<'a>>, Error> {
         let mut arguments = self.arguments.clone();
         let value = match self.paging.kind {
-            PagingKind::Page { first } | PagingKind::Offset { first } => Some(page.as_u64().unwrap_or(first).into()),
+            PagingKind::Page { first } | PagingKind::Offset { first } => {
+                Some(page.as_u64().unwrap_or(first).into())
+            }
             PagingKind::Cursor => Some(page.clone()).filter(|cursor| !cursor.is_null()),
             PagingKind::Link => None,
         };
-        arguments.extend(self.paging.argument.as_ref().map(ToString::to_string).zip(value));
+        arguments.extend(
+            self.paging
+                .argument
+                .as_ref()
+                .map(ToString::to_string)
+                .zip(value),
+        );
         let request = self.call.request(self.operation, arguments)?;
         let (PagingKind::Link, Some(link)) = (self.paging.kind, page.as_str()) else {
             return Ok(Some(request));
         };
-        Ok(link.parse().ok().and_then(|url| self.call.redirected(self.operation, request, url)))
+        Ok(link
+            .parse()
+            .ok()
+            .and_then(|url| self.call.redirected(self.operation, request, url)))
     }
 
     /// The cursor or the link that a reply gives for the page after it.
@@ -157,9 +235,16 @@ impl<'a> List<'_, 'a> {
         let next = match (&self.paging.next, &reply.content) {
             (Some(expression), Content::Json(body)) => Scope::with("reply", body)
                 .value(expression)
-                .map_err(|cause| Error::new(format!("`paginate.next` could not be worked out: {cause}.")))?,
+                .map_err(|cause| {
+                    Error::new(format!("`paginate.next` could not be worked out: {cause}."))
+                })?,
             (Some(_), _) => Value::Null,
-            (None, _) => reply.headers.get_all(LINK).iter().find_map(|links| next_link(links.to_str().ok()?)).into(),
+            (None, _) => reply
+                .headers
+                .get_all(LINK)
+                .iter()
+                .find_map(|links| next_link(links.to_str().ok()?))
+                .into(),
         };
         Ok(match (self.paging.kind, next) {
             (_, Value::Null | Value::Bool(false)) => None,
@@ -174,25 +259,45 @@ impl<'a> List<'_, 'a> {
 
     /// A page's items as the model may see them, and how many the API sent.
     fn page(&mut self, reply: Reply<'_>) -> Result<(Vec<Value>, usize), Error> {
-        let list = self.call.filter.reply(reply)?.list_at(self.paging.items.as_deref())?;
-        let count = if let Kept::Json(Value::Array(items)) = list.kept() { items.len() } else { 0 };
+        let list = self
+            .call
+            .filter
+            .reply(reply)?
+            .list_at(self.paging.items.as_deref())?;
+        let count = if let Kept::Json(Value::Array(items)) = list.kept() {
+            items.len()
+        } else {
+            0
+        };
         let mut list = list.select(&self.call.tool.select)?.narrow(&self.fields);
         self.notices.extend(std::mem::take(&mut list.notices));
         let (kept, withheld) = list.into_parts();
-        self.withheld.extend(withheld.iter().map(|path| format!("items.{path}")));
-        Ok((if let Kept::Json(Value::Array(items)) = kept { items } else { Vec::new() }, count))
+        self.withheld
+            .extend(withheld.iter().map(|path| format!("items.{path}")));
+        Ok((
+            if let Kept::Json(Value::Array(items)) = kept {
+                items
+            } else {
+                Vec::new()
+            },
+            count,
+        ))
     }
 
     /// Adds items while there is room, moving `at` past each. False if some are left.
     fn take(&mut self, page: Vec<Value>, at: &mut Position, next: Option<&Value>) -> bool {
         let limit = self.call.tool.max_bytes.unwrap_or(MAX_BYTES);
         let size = |value: &Value| json_size(value, limit);
-        let state = json_size(&self.arguments, limit) + size(&at.page).max(next.map_or(0, size)) + 48;
-        let room = limit.saturating_sub(FRAME + Seal::sealed_size(state) + json_size(&self.withheld, limit));
+        let state =
+            json_size(&self.arguments, limit) + size(&at.page).max(next.map_or(0, size)) + 48;
+        let room = limit
+            .saturating_sub(FRAME + Seal::sealed_size(state) + json_size(&self.withheld, limit));
         for item in page.into_iter().skip(at.skip) {
             self.bytes += size(&item) + 1;
             // The first item is always taken, and cut to fit if it must be.
-            if !self.items.is_empty() && (self.items.len() >= self.paging.max_items || self.bytes > room) {
+            if !self.items.is_empty()
+                && (self.items.len() >= self.paging.max_items || self.bytes > room)
+            {
                 return false;
             }
             self.items.push(item);
@@ -204,9 +309,18 @@ impl<'a> List<'_, 'a> {
 
 /// The target with `rel="next"` in a `Link` header (RFC 8288).
 fn next_link(header: &str) -> Option<&str> {
-    header.split('<').filter_map(|link| link.split_once('>')).find_map(|(target, parameters)| {
-        let mut parameters = parameters.split([';', ',']).filter_map(|parameter| parameter.split_once('='));
-        let (_, relations) = parameters.find(|(name, _)| name.trim().eq_ignore_ascii_case("rel"))?;
-        relations.split([' ', '"']).any(|relation| relation.eq_ignore_ascii_case("next")).then_some(target)
-    })
+    header
+        .split('<')
+        .filter_map(|link| link.split_once('>'))
+        .find_map(|(target, parameters)| {
+            let mut parameters = parameters
+                .split([';', ','])
+                .filter_map(|parameter| parameter.split_once('='));
+            let (_, relations) =
+                parameters.find(|(name, _)| name.trim().eq_ignore_ascii_case("rel"))?;
+            relations
+                .split([' ', '"'])
+                .any(|relation| relation.eq_ignore_ascii_case("next"))
+                .then_some(target)
+        })
 }

@@ -28,17 +28,40 @@ enum Ended {
     Waiting(Filtered),
 }
 
-pub(crate) async fn steps<'a>(call: &Call<'a>, task: &'a Task, arguments: Arguments) -> Result<Filtered, Error> {
+pub(crate) async fn steps<'a>(
+    call: &Call<'a>,
+    task: &'a Task,
+    arguments: Arguments,
+) -> Result<Filtered, Error> {
     let scope = Scope::with("input", &call.input(arguments)?);
-    let mut run = Run { call, whole: scope.clone(), filtered: scope, writes: Vec::new() };
+    let mut run = Run {
+        call,
+        whole: scope.clone(),
+        filtered: scope,
+        writes: Vec::new(),
+    };
     let mut last = None;
     for (index, step) in task.steps.iter().enumerate() {
-        call.context.progress(|| format!("Step {} of {}: {}", index + 1, task.steps.len(), step.id)).await;
-        match run.step(step).await.map_err(|error| run.blame(&format!("Step `{}`", step.id), error))? {
+        call.context
+            .progress(|| format!("Step {} of {}: {}", index + 1, task.steps.len(), step.id))
+            .await;
+        match run
+            .step(step)
+            .await
+            .map_err(|error| run.blame(&format!("Step `{}`", step.id), error))?
+        {
             Ended::Done(reply) => last = Some(reply),
             Ended::Waiting(mut reply) => {
-                let rest = if index + 1 < task.steps.len() { " The later steps did not run." } else { "" };
-                reply.notices.push(format!("Step `{}` had not finished in time; this is its last reply.{rest} {}", step.id, run.done()));
+                let rest = if index + 1 < task.steps.len() {
+                    " The later steps did not run."
+                } else {
+                    ""
+                };
+                reply.notices.push(format!(
+                    "Step `{}` had not finished in time; this is its last reply.{rest} {}",
+                    step.id,
+                    run.done()
+                ));
                 return Ok(reply);
             }
         }
@@ -47,7 +70,9 @@ pub(crate) async fn steps<'a>(call: &Call<'a>, task: &'a Task, arguments: Argume
         (None, Some(last)) => Ok(last),
         (output, _) => {
             let output = run.filtered.fill(output.as_ref().unwrap_or(&json!({})));
-            Ok(call.filter.assembled(output.map_err(|cause| run.blame("The output", failed(&cause)))?))
+            Ok(call
+                .filter
+                .assembled(output.map_err(|cause| run.blame("The output", failed(&cause)))?))
         }
     }
 }
@@ -62,7 +87,11 @@ impl<'a> Run<'_, 'a> {
         let started = Instant::now();
         let mut reply = self.request(step, arguments.clone()).await?;
         while let Some(poll) = &step.poll {
-            if poll.fail.as_ref().map_or(Ok(false), |fail| self.holds(fail))? {
+            if poll
+                .fail
+                .as_ref()
+                .map_or(Ok(false), |fail| self.holds(fail))?
+            {
                 return Err(self.call.filter.rejection("The job failed.".into(), reply));
             }
             if self.holds(&poll.until)? {
@@ -71,14 +100,25 @@ impl<'a> Run<'_, 'a> {
             let Some(left) = poll.timeout.checked_sub(started.elapsed()) else {
                 return Ok(Ended::Waiting(reply));
             };
-            self.call.context.progress(|| format!("Waiting for {} ({} s)", step.id, started.elapsed().as_secs())).await;
+            self.call
+                .context
+                .progress(|| {
+                    format!(
+                        "Waiting for {} ({} s)",
+                        step.id,
+                        started.elapsed().as_secs()
+                    )
+                })
+                .await;
             sleep(poll.every.min(left)).await;
             reply = self.request(step, arguments.clone()).await?;
         }
         match &step.require {
-            Some((that, otherwise)) if !self.holds(that)? => {
-                Err(Error::new(self.filtered.text(otherwise).unwrap_or_else(|_| format!("It requires that {that}."))))
-            }
+            Some((that, otherwise)) if !self.holds(that)? => Err(Error::new(
+                self.filtered
+                    .text(otherwise)
+                    .unwrap_or_else(|_| format!("It requires that {that}.")),
+            )),
             _ => Ok(Ended::Done(reply)),
         }
     }
@@ -86,24 +126,47 @@ impl<'a> Run<'_, 'a> {
     fn arguments(&self, step: &Step) -> Result<Arguments, Error> {
         let mut arguments = Arguments::new();
         for (name, template) in &step.arguments {
-            let value = self.whole.fill(template).map_err(|cause| failed(&format!("{cause} in `{name}`")))?;
-            self.call.filter.derived(&value, &self.filtered.fill(template).unwrap_or_default());
+            let value = self
+                .whole
+                .fill(template)
+                .map_err(|cause| failed(&format!("{cause} in `{name}`")))?;
+            self.call
+                .filter
+                .derived(&value, &self.filtered.fill(template).unwrap_or_default());
             // An optional input that was not given must not clear a nullable field.
             if !value.is_null() || template.is_null() {
                 arguments.insert(name.to_string(), value);
             }
         }
         let operation = &step.operation;
-        validate::arguments(&operation.inputs, |input| operation.requires(input), &mut arguments, &self.call.engine.contracts.definitions)?;
+        validate::arguments(
+            &operation.inputs,
+            |input| operation.requires(input),
+            &mut arguments,
+            &self.call.engine.contracts.definitions,
+        )?;
         Ok(arguments)
     }
 
     async fn request(&mut self, step: &'a Step, arguments: Arguments) -> Result<Filtered, Error> {
-        let reply = self.call.exchange(&step.operation, self.call.request(&step.operation, arguments)?).await;
+        let reply = self
+            .call
+            .exchange(
+                &step.operation,
+                self.call.request(&step.operation, arguments)?,
+            )
+            .await;
         // A reply that cannot be read may still be that of a write which succeeded.
-        let succeeded = reply.as_ref().map_or_else(|error| error.status.is_some_and(|status| status < 300) && error.body.is_none(), |_| true);
+        let succeeded = reply.as_ref().map_or_else(
+            |error| error.status.is_some_and(|status| status < 300) && error.body.is_none(),
+            |_| true,
+        );
         let write = format!("`{}` ({})", step.id, step.operation.route());
-        if succeeded && !step.operation.is_read() && !self.call.tool.read_only && !self.writes.contains(&write) {
+        if succeeded
+            && !step.operation.is_read()
+            && !self.call.tool.read_only
+            && !self.writes.contains(&write)
+        {
             self.writes.push(write);
         }
         let reply = reply?;
@@ -124,7 +187,9 @@ impl<'a> Run<'_, 'a> {
     }
 
     fn holds(&self, expression: &str) -> Result<bool, Error> {
-        self.whole.holds(expression).map_err(|cause| failed(&format!("{cause} in `{expression}`")))
+        self.whole
+            .holds(expression)
+            .map_err(|cause| failed(&format!("{cause} in `{expression}`")))
     }
 
     fn blame(&self, what: &str, error: Error) -> Error {
@@ -134,7 +199,10 @@ impl<'a> Run<'_, 'a> {
     fn done(&self) -> String {
         match &self.writes[..] {
             [] => "No earlier step changed anything.".into(),
-            writes => format!("Already done, and not to be repeated: {}.", writes.join(", ")),
+            writes => format!(
+                "Already done, and not to be repeated: {}.",
+                writes.join(", ")
+            ),
         }
     }
 }

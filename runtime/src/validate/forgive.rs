@@ -22,7 +22,9 @@ impl Checker<'_> {
                 }
             }
             Value::Object(members) => members.retain(|key, member| {
-                let Some(rules) = member_schemas(schema, key).next() else { return true };
+                let Some(rules) = member_schemas(schema, key).next() else {
+                    return true;
+                };
                 self.forgive(rules, member);
                 !member.is_null() || schema.required.contains(key) || self.admits(rules, member)
             }),

@@ -15,10 +15,17 @@ use rules::Checker;
 /// # Errors
 ///
 /// The path of the first fault, starting at `name`, and the rule in words that can follow it.
-pub fn check(name: &str, schema: &Schema, value: &mut Value, definitions: &Definitions) -> Result<(), (String, String)> {
+pub fn check(
+    name: &str,
+    schema: &Schema,
+    value: &mut Value,
+    definitions: &Definitions,
+) -> Result<(), (String, String)> {
     let checker = Checker::new(definitions);
     checker.forgive(schema, value);
-    checker.check(schema, value).map_err(|fault| (fault.path(name), fault.rule))
+    checker
+        .check(schema, value)
+        .map_err(|fault| (fault.path(name), fault.rule))
 }
 
 /// The same text for equal values, whatever the order of their keys.

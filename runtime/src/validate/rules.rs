@@ -35,11 +35,18 @@ type Checked = Result<(), Fault>;
 
 impl Fault {
     fn new(rule: impl Into<String>) -> Self {
-        Self { steps: Vec::new(), rule: rule.into(), is_mismatch: false }
+        Self {
+            steps: Vec::new(),
+            rule: rule.into(),
+            is_mismatch: false,
+        }
     }
 
     fn mismatch(rule: String) -> Self {
-        Self { is_mismatch: true, ..Self::new(rule) }
+        Self {
+            is_mismatch: true,
+            ..Self::new(rule)
+        }
     }
 
     fn at_key(mut self, key: &str) -> Self {
@@ -53,17 +60,28 @@ impl Fault {
     }
 
     pub fn path(&self, argument: &str) -> String {
-        [argument].into_iter().chain(self.steps.iter().rev().map(String::as_str)).collect()
+        [argument]
+            .into_iter()
+            .chain(self.steps.iter().rev().map(String::as_str))
+            .collect()
     }
 }
 
 fn ensure(holds: bool, rule: impl FnOnce() -> String) -> Checked {
-    if holds { Ok(()) } else { Err(Fault::new(rule())) }
+    if holds {
+        Ok(())
+    } else {
+        Err(Fault::new(rule()))
+    }
 }
 
 impl<'a> Checker<'a> {
     pub fn new(definitions: &'a Definitions) -> Self {
-        Self { definitions, fuel: Cell::new(FUEL), depth: Cell::new(0) }
+        Self {
+            definitions,
+            fuel: Cell::new(FUEL),
+            depth: Cell::new(0),
+        }
     }
 
     /// Does one node's work, unless the bounds are used up.
@@ -83,8 +101,10 @@ impl<'a> Checker<'a> {
     }
 
     pub fn check(&self, schema: &Schema, value: &Value) -> Checked {
-        (self.visit(|| self.check_node(schema, value)).filter(|_| self.fuel.get() > 0))
-            .unwrap_or_else(|| Err(Fault::new("is too large or too deeply nested to check")))
+        (self
+            .visit(|| self.check_node(schema, value))
+            .filter(|_| self.fuel.get() > 0))
+        .unwrap_or_else(|| Err(Fault::new("is too large or too deeply nested to check")))
     }
 
     fn check_node(&self, schema: &Schema, value: &Value) -> Checked {
@@ -96,7 +116,9 @@ impl<'a> Checker<'a> {
         }
         if schema.is_file() {
             let content = value.get("content").unwrap_or(value);
-            return ensure(content.is_string(), || "must be base64, or an object with base64 as `content`".into());
+            return ensure(content.is_string(), || {
+                "must be base64, or an object with base64 as `content`".into()
+            });
         }
         if let Some(kind) = schema.kind.filter(|&kind| !has_type(value, kind)) {
             return Err(Fault::mismatch(format!("must be of type {}", kind.word())));
@@ -109,8 +131,14 @@ impl<'a> Checker<'a> {
             Value::Object(members) => self.check_members(schema, members)?,
             Value::Null | Value::Bool(_) => {}
         }
-        schema.all_of.iter().try_for_each(|part| self.check(part, value))?;
-        let is_ruled_out = schema.not.as_ref().is_some_and(|not| self.admits(not, value));
+        schema
+            .all_of
+            .iter()
+            .try_for_each(|part| self.check(part, value))?;
+        let is_ruled_out = schema
+            .not
+            .as_ref()
+            .is_some_and(|not| self.admits(not, value));
         ensure(!is_ruled_out, || "has a form that the API rules out".into())?;
         self.check_union(&schema.any_of, value)
     }
@@ -124,53 +152,99 @@ impl<'a> Checker<'a> {
                 Err(fault) => faults.push(fault),
             }
         }
-        if faults.len() > 1 && faults.iter().all(|fault| fault.is_mismatch && fault.steps == faults[0].steps) {
-            let mut rules: Vec<String> = faults.iter().take(6).map(|fault| fault.rule.clone()).collect();
+        if faults.len() > 1
+            && faults
+                .iter()
+                .all(|fault| fault.is_mismatch && fault.steps == faults[0].steps)
+        {
+            let mut rules: Vec<String> = faults
+                .iter()
+                .take(6)
+                .map(|fault| fault.rule.clone())
+                .collect();
             rules.dedup();
-            return Err(Fault { rule: rules.join(", or "), ..faults.swap_remove(0) });
+            return Err(Fault {
+                rule: rules.join(", or "),
+                ..faults.swap_remove(0)
+            });
         }
-        let closeness = |fault: &Fault| (!fault.is_mismatch || fault.steps.len() > 1, fault.steps.len());
-        faults.into_iter().rev().max_by_key(closeness).map_or(Ok(()), Err)
+        let closeness = |fault: &Fault| {
+            (
+                !fault.is_mismatch || fault.steps.len() > 1,
+                fault.steps.len(),
+            )
+        };
+        faults
+            .into_iter()
+            .rev()
+            .max_by_key(closeness)
+            .map_or(Ok(()), Err)
     }
 
     fn check_items(&self, schema: &Schema, items: &[Value]) -> Checked {
         check_count(items.len(), schema.min_items, schema.max_items, "items")?;
         for (index, item) in items.iter().enumerate() {
             if let Some(rules) = item_schema(schema, index) {
-                self.check(rules, item).map_err(|fault| fault.at_index(index))?;
+                self.check(rules, item)
+                    .map_err(|fault| fault.at_index(index))?;
             }
         }
         if schema.unique_items {
             let distinct: HashSet<String> = items.iter().cloned().map(super::canonical).collect();
-            ensure(distinct.len() == items.len(), || "must not repeat an item".into())?;
+            ensure(distinct.len() == items.len(), || {
+                "must not repeat an item".into()
+            })?;
         }
         let is_met = |wanted: &Schema| items.iter().any(|item| self.admits(wanted, item));
-        ensure(schema.contains.as_deref().is_none_or(is_met), || "lacks the item that the API requires".into())
+        ensure(schema.contains.as_deref().is_none_or(is_met), || {
+            "lacks the item that the API requires".into()
+        })
     }
 
     fn check_members(&self, schema: &Schema, members: &Map<String, Value>) -> Checked {
         for (key, member) in members {
-            self.check_member(schema, key, member).map_err(|fault| fault.at_key(key))?;
+            self.check_member(schema, key, member)
+                .map_err(|fault| fault.at_key(key))?;
         }
-        let dependent = schema.dependent_required.iter().filter(|(key, _)| members.contains_key(key));
-        let mut required = schema.required.iter().chain(dependent.flat_map(|(_, names)| names));
+        let dependent = schema
+            .dependent_required
+            .iter()
+            .filter(|(key, _)| members.contains_key(key));
+        let mut required = schema
+            .required
+            .iter()
+            .chain(dependent.flat_map(|(_, names)| names));
         if let Some(missing) = required.find(|name| !members.contains_key(*name)) {
             return Err(Fault::new("is required").at_key(missing));
         }
-        check_count(members.len(), schema.min_properties, schema.max_properties, "members")
+        check_count(
+            members.len(),
+            schema.min_properties,
+            schema.max_properties,
+            "members",
+        )
     }
 
     fn check_member(&self, schema: &Schema, key: &str, member: &Value) -> Checked {
         // Many APIs read keys without regard to case.
-        let is_forbidden = schema.forbidden.iter().any(|name| name.eq_ignore_ascii_case(key));
-        ensure(!is_forbidden || schema.properties.contains_key(key), || "cannot be set through this tool".into())?;
+        let is_forbidden = schema
+            .forbidden
+            .iter()
+            .any(|name| name.eq_ignore_ascii_case(key));
+        ensure(!is_forbidden || schema.properties.contains_key(key), || {
+            "cannot be set through this tool".into()
+        })?;
         if let Some(names) = &schema.property_names {
-            ensure(self.admits(names, &key.into()), || "is not a name that the API allows".into())?;
+            ensure(self.admits(names, &key.into()), || {
+                "is not a name that the API allows".into()
+            })?;
         }
         let mut rules = member_schemas(schema, key).peekable();
         ensure(!schema.closed || rules.peek().is_some(), || {
             let near = naming::nearest(key, schema.properties.keys().map(String::as_str));
-            near.map_or("is unknown".into(), |near| format!("is unknown; the nearest name is `{near}`"))
+            near.map_or("is unknown".into(), |near| {
+                format!("is unknown; the nearest name is `{near}`")
+            })
         })?;
         rules.try_for_each(|rules| self.check(rules, member))
     }
@@ -180,10 +254,24 @@ pub(super) fn item_schema(schema: &Schema, index: usize) -> Option<&Schema> {
     schema.prefix_items.get(index).or(schema.items.as_deref())
 }
 
-pub(super) fn member_schemas<'s>(schema: &'s Schema, key: &str) -> impl Iterator<Item = &'s Schema> {
-    let patterned = schema.pattern_properties.iter().filter(|(pattern, _)| matches(pattern, key));
-    let mut declared = schema.properties.get(key).into_iter().chain(patterned.map(|(_, rules)| rules)).peekable();
-    let others = schema.additional_properties.as_deref().filter(|_| declared.peek().is_none());
+pub(super) fn member_schemas<'s>(
+    schema: &'s Schema,
+    key: &str,
+) -> impl Iterator<Item = &'s Schema> {
+    let patterned = schema
+        .pattern_properties
+        .iter()
+        .filter(|(pattern, _)| matches(pattern, key));
+    let mut declared = schema
+        .properties
+        .get(key)
+        .into_iter()
+        .chain(patterned.map(|(_, rules)| rules))
+        .peekable();
+    let others = schema
+        .additional_properties
+        .as_deref()
+        .filter(|_| declared.peek().is_none());
     declared.chain(others)
 }
 
@@ -213,7 +301,9 @@ fn check_choices(choices: &[Value], value: &Value) -> Checked {
     let mut rule = format!("must be one of {}", shown.join(", "));
     if choices.len() > SHOWN {
         rule += &format!(" and {} more", choices.len() - SHOWN);
-        let near = value.as_str().and_then(|text| naming::nearest(text, choices.iter().filter_map(Value::as_str)));
+        let near = value
+            .as_str()
+            .and_then(|text| naming::nearest(text, choices.iter().filter_map(Value::as_str)));
         rule.extend(near.map(|near| format!("; the nearest is {near:?}")));
     }
     Err(Fault::mismatch(rule))
@@ -221,34 +311,57 @@ fn check_choices(choices: &[Value], value: &Value) -> Checked {
 
 fn check_number(schema: &Schema, number: &Number) -> Checked {
     let bound = |limit: &Option<Number>, holds: fn(Ordering) -> bool, words: &str| match limit {
-        Some(limit) => ensure(holds(decimal::compare(number, limit)), || format!("must be {words} {limit}")),
+        Some(limit) => ensure(holds(decimal::compare(number, limit)), || {
+            format!("must be {words} {limit}")
+        }),
         None => Ok(()),
     };
     bound(&schema.minimum, Ordering::is_ge, "at least")?;
     bound(&schema.maximum, Ordering::is_le, "at most")?;
     bound(&schema.exclusive_minimum, Ordering::is_gt, "more than")?;
     bound(&schema.exclusive_maximum, Ordering::is_lt, "less than")?;
-    (schema.multiple_of.iter())
-        .try_for_each(|step| ensure(decimal::is_multiple(number, step), || format!("must be a multiple of {step}")))
+    (schema.multiple_of.iter()).try_for_each(|step| {
+        ensure(decimal::is_multiple(number, step), || {
+            format!("must be a multiple of {step}")
+        })
+    })
 }
 
 fn check_text(schema: &Schema, text: &str) -> Checked {
-    check_count(text.chars().count(), schema.min_length, schema.max_length, "characters")?;
-    (schema.pattern.iter())
-        .try_for_each(|pattern| ensure(matches(pattern, text), || format!("must match the pattern {pattern}")))
+    check_count(
+        text.chars().count(),
+        schema.min_length,
+        schema.max_length,
+        "characters",
+    )?;
+    (schema.pattern.iter()).try_for_each(|pattern| {
+        ensure(matches(pattern, text), || {
+            format!("must match the pattern {pattern}")
+        })
+    })
 }
 
 fn check_count(count: usize, least: Option<u32>, most: Option<u32>, things: &str) -> Checked {
     let count = u32::try_from(count).unwrap_or(u32::MAX);
     let (least, most) = (least.unwrap_or(0), most.unwrap_or(u32::MAX));
-    ensure(count >= least, || format!("must have at least {least} {things}"))?;
-    ensure(count <= most, || format!("must have at most {most} {things}"))
+    ensure(count >= least, || {
+        format!("must have at least {least} {things}")
+    })?;
+    ensure(count <= most, || {
+        format!("must have at most {most} {things}")
+    })
 }
 
 /// Patterns come only from contracts, so the cache is bounded.
 fn matches(pattern: &str, text: &str) -> bool {
-    static COMPILED: LazyLock<Mutex<HashMap<String, Option<Arc<Regex>>>>> = LazyLock::new(Mutex::default);
+    static COMPILED: LazyLock<Mutex<HashMap<String, Option<Arc<Regex>>>>> =
+        LazyLock::new(Mutex::default);
     let compile = || Regex::new(pattern).ok().map(Arc::new);
-    let regex = COMPILED.lock().unwrap_or_else(PoisonError::into_inner).entry(pattern.to_owned()).or_insert_with(compile).clone();
+    let regex = COMPILED
+        .lock()
+        .unwrap_or_else(PoisonError::into_inner)
+        .entry(pattern.to_owned())
+        .or_insert_with(compile)
+        .clone();
     regex.is_some_and(|regex| regex.is_match(text))
 }

@@ -30,17 +30,26 @@ pub(crate) struct Request<'a> {
     pub shapes: Vec<&'a str>,
 }
 
-pub(crate) fn request<'a>(operation: &'a Operation, values: &Values<'_>, engine: &Engine) -> Result<Request<'a>, Error> {
+pub(crate) fn request<'a>(
+    operation: &'a Operation,
+    values: &Values<'_>,
+    engine: &Engine,
+) -> Result<Request<'a>, Error> {
     let target = fill_path(&operation.path, values)?;
     let (path, literal_query) = target.split_once('?').unwrap_or((&target, ""));
     let mut url = engine.base_url(operation)?;
     url.set_path(&format!("{}{path}", url.path().trim_end_matches('/')));
 
-    let mut query: Vec<Pair> = Pair::split(url.query().unwrap_or_default()).chain(Pair::split(literal_query)).collect();
+    let mut query: Vec<Pair> = Pair::split(url.query().unwrap_or_default())
+        .chain(Pair::split(literal_query))
+        .collect();
     let mut pinned = query.clone();
     let mut headers = HeaderMap::new();
     let mut cookies = Vec::new();
-    let accept = operation.accept.as_deref().unwrap_or("application/json, */*;q=0.5");
+    let accept = operation
+        .accept
+        .as_deref()
+        .unwrap_or("application/json, */*;q=0.5");
     headers.insert(header::ACCEPT, HeaderValue::from_str(accept)?);
     for (input, value) in values.iter().filter(|(_, value)| !value.is_null()) {
         let refuse = |problem| Error::argument(&input.name, problem);
@@ -52,7 +61,9 @@ pub(crate) fn request<'a>(operation: &'a Operation, values: &Values<'_>, engine:
                     cookies.extend(pairs);
                     continue;
                 }
-                if !matches!(input.source.as_deref(), None | Some(Source::Nothing)) || !input.pins.is_empty() {
+                if !matches!(input.source.as_deref(), None | Some(Source::Nothing))
+                    || !input.pins.is_empty()
+                {
                     pinned.extend(pairs.iter().cloned());
                 }
                 query.extend(pairs);
@@ -72,7 +83,8 @@ pub(crate) fn request<'a>(operation: &'a Operation, values: &Values<'_>, engine:
 
     let body = body::encode(operation, values, engine)?;
     if let Some((media_type, _)) = &body {
-        set_header(&mut headers, "content-type", media_type).map_err(|problem| Error::argument("media_type", problem))?;
+        set_header(&mut headers, "content-type", media_type)
+            .map_err(|problem| Error::argument("media_type", problem))?;
     } else if matches!(&*operation.method, "POST" | "PUT" | "PATCH") {
         headers.insert(header::CONTENT_LENGTH, 0.into());
     }
@@ -92,16 +104,29 @@ fn fill_path(template: &str, values: &Values<'_>) -> Result<String, Error> {
     while let Some((literal, after)) = rest.split_once('{')
         && let Some((name, after)) = after.split_once('}')
     {
-        let bound = values.iter().find(|(input, _)| input.place == Place::Path && input.wire == name);
+        let bound = values
+            .iter()
+            .find(|(input, _)| input.place == Place::Path && input.wire == name);
         let (input, value) = bound.ok_or_else(|| Error::argument(name, "is required"))?;
-        let text = Spelling::of(input).path(value).map_err(|problem| Error::argument(&input.name, problem))?;
+        let text = Spelling::of(input)
+            .path(value)
+            .map_err(|problem| Error::argument(&input.name, problem))?;
         filled.extend([literal, &text]);
         // Judged with the text around it, since `{a}{b}` or a label could also spell `..`.
-        let start = filled[..filled.len() - text.len()].rfind('/').map_or(0, |slash| slash + 1);
-        let closed = if after.is_empty() || after.starts_with(['/', '?']) { 0 } else { 1 };
+        let start = filled[..filled.len() - text.len()]
+            .rfind('/')
+            .map_or(0, |slash| slash + 1);
+        let closed = if after.is_empty() || after.starts_with(['/', '?']) {
+            0
+        } else {
+            1
+        };
         let is_dots = |segment: &str| matches!(&*segment.replace("%2E", "."), "" | "." | "..");
         if text.is_empty() || filled[start..].rsplit('/').skip(closed).any(is_dots) {
-            return Err(Error::argument(&input.name, "must not be empty, `.` or `..`, nor hold such a segment"));
+            return Err(Error::argument(
+                &input.name,
+                "must not be empty, `.` or `..`, nor hold such a segment",
+            ));
         }
         rest = after;
     }
@@ -109,34 +134,68 @@ fn fill_path(template: &str, values: &Values<'_>) -> Result<String, Error> {
 }
 
 /// A free-form object spells its own keys, which must not be those of anything else.
-fn check_keys(input: &Input, pairs: &[Pair], operation: &Operation, pinned: &[Pair], engine: &Engine) -> Result<(), Error> {
-    let declared = &engine.contracts.definitions.resolve(input.schema.get()).properties;
-    let credentials = engine.contracts.credentials.iter().filter_map(|credential| match &credential.kind {
-        CredentialKind::Key { place, name, .. } if *place != Place::Header => Some(&**name),
-        _ => None,
-    });
-    for key in pairs.iter().map(Pair::name).filter(|key| *key != input.wire) {
+fn check_keys(
+    input: &Input,
+    pairs: &[Pair],
+    operation: &Operation,
+    pinned: &[Pair],
+    engine: &Engine,
+) -> Result<(), Error> {
+    let declared = &engine
+        .contracts
+        .definitions
+        .resolve(input.schema.get())
+        .properties;
+    let credentials =
+        engine
+            .contracts
+            .credentials
+            .iter()
+            .filter_map(|credential| match &credential.kind {
+                CredentialKind::Key { place, name, .. } if *place != Place::Header => Some(&**name),
+                _ => None,
+            });
+    for key in pairs
+        .iter()
+        .map(Pair::name)
+        .filter(|key| *key != input.wire)
+    {
         let is_key = |name: &str| {
-            let start = key.get(..name.len()).is_some_and(|start| start.eq_ignore_ascii_case(name));
+            let start = key
+                .get(..name.len())
+                .is_some_and(|start| start.eq_ignore_ascii_case(name));
             start && (key.len() == name.len() || key[name.len()..].starts_with('['))
         };
         let is_own = !input.wire.is_empty() && is_key(&input.wire);
-        let is_shared = |other: &Input| other.is_argument() && (is_own || declared.contains_key(&*other.wire));
+        let is_shared =
+            |other: &Input| other.is_argument() && (is_own || declared.contains_key(&*other.wire));
         let mut others = operation.inputs.iter().filter(|other| {
-            !std::ptr::eq(*other, input) && !matches!(other.place, Place::Path | Place::Header | Place::Body) && !is_shared(other)
+            !std::ptr::eq(*other, input)
+                && !matches!(other.place, Place::Path | Place::Header | Place::Body)
+                && !is_shared(other)
         });
         // Some frameworks let `_method` turn a request into another operation.
-        let is_reserved = credentials.clone().chain(["_method"]).any(is_key) || pinned.iter().any(|pair| is_key(&pair.name()));
+        let is_reserved = credentials.clone().chain(["_method"]).any(is_key)
+            || pinned.iter().any(|pair| is_key(&pair.name()));
         if (is_reserved && !is_own) || others.any(|other| is_key(&other.wire)) {
-            return Err(Error::argument(&input.name, format_args!("must not set `{key}`")));
+            return Err(Error::argument(
+                &input.name,
+                format_args!("must not set `{key}`"),
+            ));
         }
     }
     Ok(())
 }
 
-pub(crate) fn set_header(headers: &mut HeaderMap, name: &str, value: &str) -> Result<(), &'static str> {
-    let name = HeaderName::try_from(name).map_err(|_| "is a header whose name HTTP does not allow")?;
-    let value = HeaderValue::from_bytes(value.as_bytes()).map_err(|_| "must not hold a line break or a control character")?;
+pub(crate) fn set_header(
+    headers: &mut HeaderMap,
+    name: &str,
+    value: &str,
+) -> Result<(), &'static str> {
+    let name =
+        HeaderName::try_from(name).map_err(|_| "is a header whose name HTTP does not allow")?;
+    let value = HeaderValue::from_bytes(value.as_bytes())
+        .map_err(|_| "must not hold a line break or a control character")?;
     headers.insert(name, value);
     Ok(())
 }
@@ -144,8 +203,19 @@ pub(crate) fn set_header(headers: &mut HeaderMap, name: &str, value: &str) -> Re
 /// Puts `pairs` into the query, in place of any with their names.
 pub(crate) fn override_query(url: &mut Url, pairs: &[Pair]) {
     let given: Vec<Pair> = Pair::split(url.query().unwrap_or_default()).collect();
-    let is_free = |pair: &Pair| pairs.iter().all(|own| !own.name().eq_ignore_ascii_case(&pair.name()));
-    set_query(url, &given.into_iter().filter(is_free).chain(pairs.iter().cloned()).collect::<Vec<_>>());
+    let is_free = |pair: &Pair| {
+        pairs
+            .iter()
+            .all(|own| !own.name().eq_ignore_ascii_case(&pair.name()))
+    };
+    set_query(
+        url,
+        &given
+            .into_iter()
+            .filter(is_free)
+            .chain(pairs.iter().cloned())
+            .collect::<Vec<_>>(),
+    );
 }
 
 fn set_query(url: &mut Url, pairs: &[Pair]) {

@@ -8,12 +8,23 @@ use serde_json::Value;
 use crate::contract::{Format, Input, Place, Style};
 
 /// Everything but the unreserved characters.
-const STRICT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+const STRICT: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'-')
+    .remove(b'.')
+    .remove(b'_')
+    .remove(b'~');
 /// Names such as `$top` are often matched before they are decoded.
 const NAME: &AsciiSet = &STRICT.remove(b'$');
 /// `allowReserved` spares the characters that cannot end a value.
-const RESERVED: &AsciiSet =
-    &NAME.remove(b':').remove(b'@').remove(b'!').remove(b'(').remove(b')').remove(b'*').remove(b',').remove(b'=');
+const RESERVED: &AsciiSet = &NAME
+    .remove(b':')
+    .remove(b'@')
+    .remove(b'!')
+    .remove(b'(')
+    .remove(b')')
+    .remove(b'*')
+    .remove(b',')
+    .remove(b'=');
 
 /// Completes "Argument `x` ...".
 pub(crate) type Problem = &'static str;
@@ -24,15 +35,26 @@ pub(crate) struct Pair(String);
 
 impl Pair {
     pub fn new(key: &str, value: &str) -> Self {
-        Self(format!("{}={}", utf8_percent_encode(key, NAME), escape(value)))
+        Self(format!(
+            "{}={}",
+            utf8_percent_encode(key, NAME),
+            escape(value)
+        ))
     }
 
     pub fn split(query: &str) -> impl Iterator<Item = Self> {
-        query.split('&').filter(|pair| !pair.is_empty()).map(|pair| Self(pair.to_owned()))
+        query
+            .split('&')
+            .filter(|pair| !pair.is_empty())
+            .map(|pair| Self(pair.to_owned()))
     }
 
     pub fn join(pairs: &[Self], separator: &str) -> String {
-        pairs.iter().map(|pair| &*pair.0).collect::<Vec<_>>().join(separator)
+        pairs
+            .iter()
+            .map(|pair| &*pair.0)
+            .collect::<Vec<_>>()
+            .join(separator)
     }
 
     pub fn name(&self) -> Cow<'_, str> {
@@ -87,7 +109,15 @@ impl<'a> Spelling<'a> {
 
     /// A member of a form that is one free argument.
     pub fn member(name: &'a str, style: Option<Style>) -> Self {
-        Self { name, place: Place::Member, style, explode: true, reserved: false, slashes: false, format: None }
+        Self {
+            name,
+            place: Place::Member,
+            style,
+            explode: true,
+            reserved: false,
+            slashes: false,
+            format: None,
+        }
     }
 
     pub fn path(self, value: &Value) -> Result<String, Problem> {
@@ -98,7 +128,9 @@ impl<'a> Spelling<'a> {
             return Ok(String::new());
         }
         Ok(match (self.style, self.explode) {
-            (Some(Style::Label), explode) => format!(".{}", parts.join(if explode { "." } else { "," })),
+            (Some(Style::Label), explode) => {
+                format!(".{}", parts.join(if explode { "." } else { "," }))
+            }
             (Some(Style::Matrix), true) if value.is_object() => format!(";{}", parts.join(";")),
             (Some(Style::Matrix), true) => format!(";{name}={}", parts.join(&format!(";{name}="))),
             (Some(Style::Matrix), false) => format!(";{name}={}", parts.join(",")),
@@ -115,7 +147,9 @@ impl<'a> Spelling<'a> {
         let value = self.serialized(value);
         let mut pairs = Vec::new();
         match (&*value, self.style) {
-            (Value::String(text), _) if self.place == Place::QueryString => pairs.push(Pair(escape(text).into())),
+            (Value::String(text), _) if self.place == Place::QueryString => {
+                pairs.push(Pair(escape(text).into()))
+            }
             (_, Some(Style::DeepObject)) => self.nest(self.name, &value, &mut pairs)?,
             (Value::Array(items), _) if self.explode => {
                 for item in items.iter().filter(|item| !item.is_null()) {
@@ -125,8 +159,21 @@ impl<'a> Spelling<'a> {
             (Value::Object(_), None) => pairs.push(Pair::new(self.name, &plain(&value))),
             (Value::Object(members), _) if self.explode => {
                 for (key, member) in members.iter().filter(|(_, member)| !member.is_null()) {
-                    let style = if member.is_object() { Style::DeepObject } else { self.style.unwrap_or(Style::Form) };
-                    pairs.extend(Spelling { name: key, place: Place::Query, style: Some(style), format: None, ..self }.pairs(member)?);
+                    let style = if member.is_object() {
+                        Style::DeepObject
+                    } else {
+                        self.style.unwrap_or(Style::Form)
+                    };
+                    pairs.extend(
+                        Spelling {
+                            name: key,
+                            place: Place::Query,
+                            style: Some(style),
+                            format: None,
+                            ..self
+                        }
+                        .pairs(member)?,
+                    );
                 }
             }
             _ => {
@@ -142,9 +189,10 @@ impl<'a> Spelling<'a> {
     /// `items[0][sku]`, to any depth.
     fn nest(self, key: &str, value: &Value, pairs: &mut Vec<Pair>) -> Result<(), Problem> {
         match value {
-            Value::Array(items) => {
-                items.iter().enumerate().try_for_each(|(index, item)| self.nest(&format!("{key}[{index}]"), item, pairs))
-            }
+            Value::Array(items) => items
+                .iter()
+                .enumerate()
+                .try_for_each(|(index, item)| self.nest(&format!("{key}[{index}]"), item, pairs)),
             Value::Object(members) => members.iter().try_for_each(|(name, member)| {
                 if name.is_empty() || name.contains(['[', ']']) {
                     return Err("must not have a key that is empty or holds a square bracket");
@@ -160,7 +208,9 @@ impl<'a> Spelling<'a> {
 
     fn pair(self, key: &str, escaped: &str) -> Result<Pair, Problem> {
         Ok(Pair(match self.style {
-            Some(Style::Cookie) if key.contains('=') => return Err("must not have a key that holds `=`"),
+            Some(Style::Cookie) if key.contains('=') => {
+                return Err("must not have a key that holds `=`");
+            }
             Some(Style::Cookie) => format!("{}={escaped}", self.escape(key)?),
             _ => format!("{}={escaped}", utf8_percent_encode(key, NAME)),
         }))
@@ -179,8 +229,14 @@ impl<'a> Spelling<'a> {
         match value {
             Value::Array(items) => items.iter().map(|item| self.piece(&plain(item))).collect(),
             Value::Object(members) => {
-                let between = if self.explode { "=" } else { self.delimiter().1 };
-                let member = |(key, member): (&String, _)| Ok([self.piece(key)?, self.piece(&plain(member))?].join(between));
+                let between = if self.explode {
+                    "="
+                } else {
+                    self.delimiter().1
+                };
+                let member = |(key, member): (&String, _)| {
+                    Ok([self.piece(key)?, self.piece(&plain(member))?].join(between))
+                };
                 members.iter().map(member).collect()
             }
             scalar => Ok(vec![self.escape(&plain(scalar))?]),
@@ -190,7 +246,8 @@ impl<'a> Spelling<'a> {
     /// One of several pieces, which must not look like two.
     fn piece(self, text: &str) -> Result<String, Problem> {
         let (delimiter, _) = self.delimiter();
-        let is_escaped = delimiter == "," && self.place != Place::Header && self.style != Some(Style::Cookie);
+        let is_escaped =
+            delimiter == "," && self.place != Place::Header && self.style != Some(Style::Cookie);
         if !is_escaped && text.contains(delimiter) {
             return Err("has an item that holds the character which separates its items");
         }
@@ -214,15 +271,21 @@ impl<'a> Spelling<'a> {
     }
 
     fn escape(self, text: &str) -> Result<String, Problem> {
-        if self.style == Some(Style::Cookie) && text.contains(|c: char| c == ';' || c.is_control()) {
+        if self.style == Some(Style::Cookie) && text.contains(|c: char| c == ';' || c.is_control())
+        {
             return Err("must not hold a semicolon or a control character");
         }
         if self.place == Place::Header || self.style == Some(Style::Cookie) {
             return Ok(text.to_owned());
         }
-        let escaped = utf8_percent_encode(text, if self.reserved { RESERVED } else { STRICT }).to_string();
+        let escaped =
+            utf8_percent_encode(text, if self.reserved { RESERVED } else { STRICT }).to_string();
         let spans = self.slashes || (self.reserved && self.place != Place::Path);
-        Ok(if spans { escaped.replace("%2F", "/") } else { escaped })
+        Ok(if spans {
+            escaped.replace("%2F", "/")
+        } else {
+            escaped
+        })
     }
 }
 

@@ -7,7 +7,10 @@ use super::*;
 const TEXT: &str = "[a-c ,.;=&|/?#%+\\[\\]\t\r\n\\\\é]{1,8}";
 
 fn input(place: Place, style: Style, explode: bool, reserved: bool) -> Input {
-    Input { reserved, ..Input::new(place, "v", "{}").style(style).explode(explode) }
+    Input {
+        reserved,
+        ..Input::new(place, "v", "{}").style(style).explode(explode)
+    }
 }
 
 fn unescape(text: &str) -> String {
@@ -17,7 +20,10 @@ fn unescape(text: &str) -> String {
 fn flat(value: &Value) -> Vec<String> {
     match value {
         Value::Array(items) => items.iter().flat_map(flat).collect(),
-        Value::Object(members) => members.iter().flat_map(|(key, member)| [key.clone(), plain(member).into()]).collect(),
+        Value::Object(members) => members
+            .iter()
+            .flat_map(|(key, member)| [key.clone(), plain(member).into()])
+            .collect(),
         scalar => vec![plain(scalar).into()],
     }
 }

@@ -15,9 +15,17 @@ pub(super) fn document<'a>(
     members: Vec<(&'a str, &'a Schema)>,
     definitions: &'a Definitions,
 ) -> Result<String, Problem> {
-    let mut writer = Writer { text: r#"<?xml version="1.0" encoding="UTF-8"?>"#.into(), definitions };
-    let root = Node { members, ..writer.node(schema) };
-    let name = schema.and_then(|schema| schema.reference.as_deref()).unwrap_or("root");
+    let mut writer = Writer {
+        text: r#"<?xml version="1.0" encoding="UTF-8"?>"#.into(),
+        definitions,
+    };
+    let root = Node {
+        members,
+        ..writer.node(schema)
+    };
+    let name = schema
+        .and_then(|schema| schema.reference.as_deref())
+        .unwrap_or("root");
     writer.element(name, value, &root)?;
     Ok(writer.text)
 }
@@ -37,26 +45,58 @@ struct Node<'a> {
 impl Node<'_> {
     fn name(&self, fallback: &str) -> Result<String, Problem> {
         let local = self.hints.name.as_deref().unwrap_or(fallback);
-        let name = self.hints.prefix.as_ref().map_or_else(|| local.to_owned(), |prefix| format!("{prefix}:{local}"));
+        let name = self
+            .hints
+            .prefix
+            .as_ref()
+            .map_or_else(|| local.to_owned(), |prefix| format!("{prefix}:{local}"));
         let is_name = name.starts_with(|c: char| c.is_alphabetic() || c == '_')
-            && name.chars().all(|c| c.is_alphanumeric() || "_-.:".contains(c));
-        if is_name { Ok(name) } else { Err("has a key that cannot be an XML name") }
+            && name
+                .chars()
+                .all(|c| c.is_alphanumeric() || "_-.:".contains(c));
+        if is_name {
+            Ok(name)
+        } else {
+            Err("has a key that cannot be an XML name")
+        }
     }
 
     fn namespace(&self) -> Option<String> {
-        let prefix = self.hints.prefix.as_ref().map_or(String::new(), |prefix| format!(":{prefix}"));
-        self.hints.namespace.as_ref().map(|uri| format!(" xmlns{prefix}=\"{}\"", escape(uri)))
+        let prefix = self
+            .hints
+            .prefix
+            .as_ref()
+            .map_or(String::new(), |prefix| format!(":{prefix}"));
+        self.hints
+            .namespace
+            .as_ref()
+            .map(|uri| format!(" xmlns{prefix}=\"{}\"", escape(uri)))
     }
 }
 
 impl<'a> Writer<'a> {
     fn node(&self, schema: Option<&'a Schema>) -> Node<'a> {
-        let Some(schema) = schema else { return Node::default() };
+        let Some(schema) = schema else {
+            return Node::default();
+        };
         let target = self.definitions.resolve(schema);
-        let holders = [target].into_iter().chain(target.any_of.iter().map(|branch| self.definitions.resolve(branch)));
+        let holders = [target].into_iter().chain(
+            target
+                .any_of
+                .iter()
+                .map(|branch| self.definitions.resolve(branch)),
+        );
         Node {
-            hints: schema.xml.as_deref().or(target.xml.as_deref()).cloned().unwrap_or_default(),
-            members: holders.flat_map(|holder| &holder.properties).map(|(name, member)| (&**name, member)).collect(),
+            hints: schema
+                .xml
+                .as_deref()
+                .or(target.xml.as_deref())
+                .cloned()
+                .unwrap_or_default(),
+            members: holders
+                .flat_map(|holder| &holder.properties)
+                .map(|(name, member)| (&**name, member))
+                .collect(),
             items: target.items.as_deref(),
         }
     }
@@ -65,17 +105,31 @@ impl<'a> Writer<'a> {
         let name = node.name(fallback)?;
         let mut declared = Vec::from_iter(node.namespace());
         let mut children = Vec::new();
-        for (key, member) in value.as_object().into_iter().flatten().filter(|(_, member)| !member.is_null()) {
+        for (key, member) in value
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter(|(_, member)| !member.is_null())
+        {
             let position = node.members.iter().position(|(name, _)| name == key);
-            children.push((position.unwrap_or(usize::MAX), key, member, self.node(position.map(|at| node.members[at].1))));
+            children.push((
+                position.unwrap_or(usize::MAX),
+                key,
+                member,
+                self.node(position.map(|at| node.members[at].1)),
+            ));
         }
         // XML schemas usually fix the order of elements.
         children.sort_by_key(|&(position, ..)| position);
         let mut attributes = String::new();
         for (_, key, member, child) in children.iter().filter(|(.., child)| child.hints.attribute) {
-            let namespace = child.namespace().filter(|namespace| child.hints.prefix.is_some() && !declared.contains(namespace));
+            let namespace = child
+                .namespace()
+                .filter(|namespace| child.hints.prefix.is_some() && !declared.contains(namespace));
             declared.extend(namespace);
-            let text = content(member)?.replace('\n', "&#10;").replace('\t', "&#9;");
+            let text = content(member)?
+                .replace('\n', "&#10;")
+                .replace('\t', "&#9;");
             let _ = write!(attributes, " {}=\"{text}\"", child.name(key)?);
         }
         let _ = write!(self.text, "<{name}{}{attributes}>", declared.concat());
@@ -84,7 +138,9 @@ impl<'a> Writer<'a> {
                 let mut inner = children.iter().filter(|(.., child)| !child.hints.attribute);
                 inner.try_for_each(|(_, key, member, child)| self.member(key, member, child))?;
             }
-            Value::Array(items) => self.items(node.hints.name.as_deref().unwrap_or(fallback), items, node)?,
+            Value::Array(items) => {
+                self.items(node.hints.name.as_deref().unwrap_or(fallback), items, node)?
+            }
             scalar => self.text += &content(scalar)?,
         }
         let _ = write!(self.text, "</{name}>");
@@ -101,7 +157,9 @@ impl<'a> Writer<'a> {
 
     fn items(&mut self, fallback: &str, items: &[Value], list: &Node<'a>) -> Result<(), Problem> {
         let node = self.node(list.items);
-        items.iter().try_for_each(|item| self.element(fallback, item, &node))
+        items
+            .iter()
+            .try_for_each(|item| self.element(fallback, item, &node))
     }
 }
 

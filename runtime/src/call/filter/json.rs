@@ -30,23 +30,41 @@ struct Slot<'a> {
 struct Above<'k>(&'k str, Option<&'k Above<'k>>);
 
 fn keys<'k>(above: Option<&'k Above<'k>>) -> Vec<&'k str> {
-    let mut keys: Vec<_> = std::iter::successors(above, |above| above.1).map(|above| above.0).collect();
+    let mut keys: Vec<_> = std::iter::successors(above, |above| above.1)
+        .map(|above| above.0)
+        .collect();
     keys.reverse();
     keys
 }
 
 impl<'a> Pass<'a> {
     pub(super) fn json(&mut self, value: &mut Value, holders: Vec<&'a Shape>) {
-        self.walk(value, &mut Level { holders, ..Level::default() }, None, true);
+        self.walk(
+            value,
+            &mut Level {
+                holders,
+                ..Level::default()
+            },
+            None,
+            true,
+        );
         // A value may be withheld only after the text that quotes it was passed.
         if !self.known.is_empty() {
             self.sweep(value, false);
         }
     }
 
-    fn walk(&mut self, value: &mut Value, level: &mut Level<'a>, above: Option<&Above<'_>>, by_look: bool) {
+    fn walk(
+        &mut self,
+        value: &mut Value,
+        level: &mut Level<'a>,
+        above: Option<&Above<'_>>,
+        by_look: bool,
+    ) {
         match value {
-            Value::Array(items) => items.iter_mut().for_each(|item| self.walk(item, level, above, by_look)),
+            Value::Array(items) => items
+                .iter_mut()
+                .for_each(|item| self.walk(item, level, above, by_look)),
             Value::Object(members) => self.object(members, level, above),
             Value::String(text) => {
                 if by_look && text.starts_with(['{', '[']) {
@@ -59,7 +77,12 @@ impl<'a> Pass<'a> {
         }
     }
 
-    fn object(&mut self, members: &mut Map<String, Value>, level: &mut Level<'a>, above: Option<&Above<'_>>) {
+    fn object(
+        &mut self,
+        members: &mut Map<String, Value>,
+        level: &mut Level<'a>,
+        above: Option<&Above<'_>>,
+    ) {
         /// Past this, the keys are data and not worth remembering.
         const MAX_SLOTS: usize = 4096;
         let mut has_secret_key = false;
@@ -69,26 +92,54 @@ impl<'a> Pass<'a> {
             level.pairs.clear();
         }
         if members.keys().any(|key| sensitive::is_pair_value(key)) {
-            let named = members.iter().filter(|(key, _)| sensitive::is_pair_name(key));
-            labels = Some(named.filter_map(|(_, label)| label.as_str().map(str::to_owned)).collect::<Vec<_>>());
+            let named = members
+                .iter()
+                .filter(|(key, _)| sensitive::is_pair_name(key));
+            labels = Some(
+                named
+                    .filter_map(|(_, label)| label.as_str().map(str::to_owned))
+                    .collect::<Vec<_>>(),
+            );
         }
         members.retain(|key, value| {
             let slot = match level.fields.get_mut(key) {
                 Some(slot) => slot,
                 None => {
                     has_secret_key |= self.key_is_secret(key);
-                    let slot = Slot { is_pair_value: sensitive::is_pair_value(key), ..Slot::default() };
+                    let slot = Slot {
+                        is_pair_value: sensitive::is_pair_value(key),
+                        ..Slot::default()
+                    };
                     level.fields.entry(key.clone()).or_insert(slot)
                 }
             };
             let kind = kind_of(value);
             let remembered = slot.verdict.filter(|(judged, _)| *judged == kind);
-            let judge = |name: &str, holders: &[&Shape]| (kind, self.decide(name, kind, &keys(above), holders));
-            let mut action = slot.verdict.insert(remembered.unwrap_or_else(|| judge(key, &level.holders))).1;
+            let judge = |name: &str, holders: &[&Shape]| {
+                (kind, self.decide(name, kind, &keys(above), holders))
+            };
+            let mut action = slot
+                .verdict
+                .insert(remembered.unwrap_or_else(|| judge(key, &level.holders)))
+                .1;
             for label in labels.iter().flatten().filter(|_| slot.is_pair_value) {
-                let remembered = level.pairs.get(label).copied().filter(|(judged, _)| *judged == kind);
-                let verdict = remembered.unwrap_or_else(|| *level.pairs.entry(label.clone()).insert_entry(judge(label, &[])).get());
-                action = if verdict.1 == Action::Allow && action != Action::Keep { action } else { action.max(verdict.1) };
+                let remembered = level
+                    .pairs
+                    .get(label)
+                    .copied()
+                    .filter(|(judged, _)| *judged == kind);
+                let verdict = remembered.unwrap_or_else(|| {
+                    *level
+                        .pairs
+                        .entry(label.clone())
+                        .insert_entry(judge(label, &[]))
+                        .get()
+                });
+                action = if verdict.1 == Action::Allow && action != Action::Keep {
+                    action
+                } else {
+                    action.max(verdict.1)
+                };
             }
             match action {
                 Action::Withhold => {
@@ -100,10 +151,25 @@ impl<'a> Pass<'a> {
                 Action::Mask => self.mask(value),
                 Action::Keep | Action::Allow if value.is_array() || value.is_object() => {
                     let holders = || self.policy.shapes_within(&level.holders, key);
-                    let within = slot.within.get_or_insert_with(|| Box::new(Level { holders: holders(), ..Level::default() }));
-                    self.walk(value, within, Some(&Above(key, above)), action == Action::Keep);
+                    let within = slot.within.get_or_insert_with(|| {
+                        Box::new(Level {
+                            holders: holders(),
+                            ..Level::default()
+                        })
+                    });
+                    self.walk(
+                        value,
+                        within,
+                        Some(&Above(key, above)),
+                        action == Action::Keep,
+                    );
                 }
-                Action::Keep | Action::Allow => self.walk(value, &mut Level::default(), Some(&Above(key, above)), action == Action::Keep),
+                Action::Keep | Action::Allow => self.walk(
+                    value,
+                    &mut Level::default(),
+                    Some(&Above(key, above)),
+                    action == Action::Keep,
+                ),
             }
             action != Action::Withhold
         });
@@ -150,7 +216,11 @@ impl<'a> Pass<'a> {
             scalar => {
                 let mut text = plain(scalar).into_owned();
                 self.search(&mut text, false);
-                *scalar = if text.ends_with(MARK) { MARK.into() } else { masked(&text).into() };
+                *scalar = if text.ends_with(MARK) {
+                    MARK.into()
+                } else {
+                    masked(&text).into()
+                };
             }
         }
     }
@@ -175,10 +245,16 @@ impl<'a> Pass<'a> {
                 self.replace_known(text);
             }
             Value::Number(number) if self.known.is_exactly(number.as_str()) => *value = MARK.into(),
-            Value::Array(items) => items.iter_mut().for_each(|item| self.sweep(item, credentials_too)),
+            Value::Array(items) => items
+                .iter_mut()
+                .for_each(|item| self.sweep(item, credentials_too)),
             Value::Object(members) => {
-                members.values_mut().for_each(|member| self.sweep(member, credentials_too));
-                members.keys().for_each(|key| self.known.find(key, &mut self.found));
+                members
+                    .values_mut()
+                    .for_each(|member| self.sweep(member, credentials_too));
+                members
+                    .keys()
+                    .for_each(|key| self.known.find(key, &mut self.found));
                 if self.found.drain(..).next().is_some() {
                     self.rekey(members, Self::replace_known);
                 }
@@ -195,10 +271,15 @@ fn kind_of(value: &Value) -> Kind {
         Value::Bool(_) => Kind::Boolean,
         Value::Number(_) => Kind::Number,
         Value::String(_) => Kind::Text,
-        Value::Object(members) if !members.is_empty() && members.values().all(is_scalar) => Kind::Map,
+        Value::Object(members) if !members.is_empty() && members.values().all(is_scalar) => {
+            Kind::Map
+        }
         Value::Object(_) => Kind::Object,
         Value::Array(items) => {
-            let telling = items.iter().find(|item| item.is_string()).or_else(|| items.iter().find(|item| !item.is_null()));
+            let telling = items
+                .iter()
+                .find(|item| item.is_string())
+                .or_else(|| items.iter().find(|item| !item.is_null()));
             match telling {
                 Some(Value::Object(_)) => Kind::Object,
                 telling => telling.map_or(Kind::Unknown, kind_of),

@@ -31,8 +31,12 @@ impl Known {
 
     /// A value that was withheld.
     pub fn add(&mut self, value: &str) {
-        let Some(start) = value.as_bytes().first_chunk::<LONG>() else { return };
-        if value.chars().nth(LONG - 1).is_none() && !self.has_credentials || !self.values.insert(value.as_bytes().into()) {
+        let Some(start) = value.as_bytes().first_chunk::<LONG>() else {
+            return;
+        };
+        if value.chars().nth(LONG - 1).is_none() && !self.has_credentials
+            || !self.values.insert(value.as_bytes().into())
+        {
             return;
         }
         let start = u64::from_le_bytes(*start);
@@ -48,8 +52,15 @@ impl Known {
     /// A credential, in every form in which an API may echo it.
     pub fn add_credential(&mut self, secret: &str) {
         self.has_credentials = true;
-        let bare = secret.split_once(' ').map(|(_, rest)| rest.trim()).filter(|rest| rest.len() >= LONG);
-        for secret in [secret].into_iter().chain(bare).filter(|secret| !secret.is_empty()) {
+        let bare = secret
+            .split_once(' ')
+            .map(|(_, rest)| rest.trim())
+            .filter(|rest| rest.len() >= LONG);
+        for secret in [secret]
+            .into_iter()
+            .chain(bare)
+            .filter(|secret| !secret.is_empty())
+        {
             if secret.len() < LONG {
                 self.short.push(secret.to_owned());
             }
@@ -65,7 +76,11 @@ impl Known {
     }
 
     pub fn is_exactly(&self, text: &str) -> bool {
-        (text.len() >= LONG && self.values.contains(text.as_bytes())) || self.short.iter().any(|short| short == text && text.len() >= SHORT)
+        (text.len() >= LONG && self.values.contains(text.as_bytes()))
+            || self
+                .short
+                .iter()
+                .any(|short| short == text && text.len() >= SHORT)
     }
 
     pub fn find(&self, text: &str, found: &mut Vec<Range<usize>>) {
@@ -83,7 +98,9 @@ impl Known {
                     !inner.is_empty()
                 };
                 if word.contains('%') && hides(word) {
-                    found.push(start + if hides(&word[value..]) { value } else { 0 }..start + word.len());
+                    found.push(
+                        start + if hides(&word[value..]) { value } else { 0 }..start + word.len(),
+                    );
                 }
                 start += word.len() + 1;
             }
@@ -91,8 +108,15 @@ impl Known {
     }
 
     fn find_plain(&self, text: &str, found: &mut Vec<Range<usize>>) {
-        for short in self.short.iter().filter(|short| short.len() >= SHORT || *short == text) {
-            found.extend(text.match_indices(short).map(|(start, _)| start..start + short.len()));
+        for short in self
+            .short
+            .iter()
+            .filter(|short| short.len() >= SHORT || *short == text)
+        {
+            found.extend(
+                text.match_indices(short)
+                    .map(|(start, _)| start..start + short.len()),
+            );
         }
         if self.starts.is_empty() {
             return;
@@ -102,8 +126,17 @@ impl Known {
             let start = u64::from_le_bytes(*window);
             let (word, bit) = slot(start);
             if self.starts[word] & bit != 0 {
-                let ranges = self.lengths.get(&start).into_iter().flatten().map(|length| at..at + length);
-                found.extend(ranges.filter(|range| bytes.get(range.clone()).is_some_and(|value| self.values.contains(value))));
+                let ranges = self
+                    .lengths
+                    .get(&start)
+                    .into_iter()
+                    .flatten()
+                    .map(|length| at..at + length);
+                found.extend(ranges.filter(|range| {
+                    bytes
+                        .get(range.clone())
+                        .is_some_and(|value| self.values.contains(value))
+                }));
             }
         }
     }
@@ -132,9 +165,13 @@ fn encodings(secret: &str) -> Vec<String> {
     // Inside longer base64 the secret starts at one of three offsets, and shares the characters
     // at its ends with its neighbours.
     for offset in 0..3 {
-        let encoded = BASE64_STANDARD_NO_PAD.encode([&[0; 2][..offset], secret.as_bytes()].concat());
+        let encoded =
+            BASE64_STANDARD_NO_PAD.encode([&[0; 2][..offset], secret.as_bytes()].concat());
         let inner = &encoded[(offset * 8).div_ceil(6)..(offset + secret.len()) * 8 / 6];
-        for form in [inner].into_iter().chain((offset == 0).then_some(&*encoded)) {
+        for form in [inner]
+            .into_iter()
+            .chain((offset == 0).then_some(&*encoded))
+        {
             forms.extend([form.to_owned(), form.replace('+', "-").replace('/', "_")]);
         }
     }
@@ -159,7 +196,9 @@ mod tests {
             "k3y\\/with+odd&parts".to_owned(),
             "<p>k3y/with+odd&amp;parts</p>".to_owned(),
         ];
-        echoes.extend(["", "a", "ab"].map(|before| BASE64_STANDARD.encode(format!("{before}{secret}:tail"))));
+        echoes.extend(
+            ["", "a", "ab"].map(|before| BASE64_STANDARD.encode(format!("{before}{secret}:tail"))),
+        );
         for echo in echoes {
             assert!(known.is_in(echo.as_bytes()), "{echo}");
         }

@@ -21,12 +21,12 @@ pub(crate) use known::Known;
 pub(crate) use select::{Filtered, Kept};
 
 use super::decode::{Content, Reply, Syntax};
+use crate::Error;
 use crate::context::{Context, lock};
 use crate::contract::{Field, Policy, Shape, Tool, Verdict};
 use crate::engine::Engine;
 use crate::naming::MARK;
 use crate::sensitive::{self, Kind};
-use crate::Error;
 
 const MAX_BYTES: usize = 1 << 20;
 /// Reported paths; a map with data for keys could otherwise fill the result.
@@ -41,12 +41,22 @@ pub(crate) struct Filter<'a> {
 
 impl<'a> Filter<'a> {
     pub fn new(engine: &'a Engine, tool: &'a Tool, context: &'a Context) -> Self {
-        Self { engine, context, policy: engine.contracts.policy(tool), selects: !tool.select.is_empty() }
+        Self {
+            engine,
+            context,
+            policy: engine.contracts.policy(tool),
+            selects: !tool.select.is_empty(),
+        }
     }
 
     /// For errors that arise before any tool is chosen.
     pub fn for_messages(engine: &'a Engine, context: &'a Context) -> Self {
-        Self { engine, context, policy: engine.contracts.common_policy(), selects: false }
+        Self {
+            engine,
+            context,
+            policy: engine.contracts.common_policy(),
+            selects: false,
+        }
     }
 
     pub fn reply(&self, reply: Reply<'_>) -> Result<Filtered, Error> {
@@ -54,7 +64,9 @@ impl<'a> Filter<'a> {
         let shapes = self.policy.shapes(reply.shapes);
         let content = match reply.content {
             // `select` needs fields, so what has fields is read as JSON.
-            Content::Text(text, syntax) if self.selects => text::as_json(&text, syntax).map_or(Content::Text(text, syntax), Content::Json),
+            Content::Text(text, syntax) if self.selects => {
+                text::as_json(&text, syntax).map_or(Content::Text(text, syntax), Content::Json)
+            }
             content => content,
         };
         let kept = match content {
@@ -62,7 +74,9 @@ impl<'a> Filter<'a> {
                 let location = reply.headers.get(LOCATION).filter(|_| !self.selects);
                 let mut status = json!({"status": reply.status.as_u16()});
                 if let Some(location) = location {
-                    status["location"] = pass.text(String::from_utf8_lossy(location.as_bytes()).into_owned()).into();
+                    status["location"] = pass
+                        .text(String::from_utf8_lossy(location.as_bytes()).into_owned())
+                        .into();
                 }
                 Kept::Status(status)
             }
@@ -75,12 +89,20 @@ impl<'a> Filter<'a> {
                 Kept::Text(pass.text(text))
             }
             Content::Bytes { bytes, .. } if bytes.len() > MAX_BYTES => {
-                return Err(Error::new(format!("The reply is {} bytes of binary data; a result holds up to 1 MiB.", bytes.len())));
+                return Err(Error::new(format!(
+                    "The reply is {} bytes of binary data; a result holds up to 1 MiB.",
+                    bytes.len()
+                )));
             }
             Content::Bytes { bytes, .. } if pass.own.is_in(&bytes) || pass.known.is_in(&bytes) => {
-                return Err(Error::new("The reply is binary data that holds a secret, so it is withheld."));
+                return Err(Error::new(
+                    "The reply is binary data that holds a secret, so it is withheld.",
+                ));
             }
-            Content::Bytes { media_type, bytes } => Kept::Bytes { media_type: pass.text(media_type), bytes },
+            Content::Bytes { media_type, bytes } => Kept::Bytes {
+                media_type: pass.text(media_type),
+                bytes,
+            },
         };
         Ok(self.finish(pass, kept))
     }
@@ -103,8 +125,14 @@ impl<'a> Filter<'a> {
     pub fn failure(&self, message: String, reply: Reply<'_>) -> Error {
         let status = Some(reply.status.as_u16());
         match self.reply(reply) {
-            Ok(filtered) => Error { status, ..self.rejection(message, filtered) },
-            Err(_) => Error { status, ..Error::new(message) },
+            Ok(filtered) => Error {
+                status,
+                ..self.rejection(message, filtered)
+            },
+            Err(_) => Error {
+                status,
+                ..Error::new(message)
+            },
         }
     }
 
@@ -116,7 +144,10 @@ impl<'a> Filter<'a> {
             Kept::Text(text) if !self.selects => Some(text.into()),
             _ => None,
         };
-        Error { body: body.map(Box::new), ..Error::new(message) }
+        Error {
+            body: body.map(Box::new),
+            ..Error::new(message)
+        }
     }
 
     /// Takes a value that was worked out from whole replies, and the same from filtered ones.
@@ -124,8 +155,13 @@ impl<'a> Filter<'a> {
     pub fn derived(&self, whole: &Value, filtered: &Value) {
         match whole {
             _ if whole == filtered => {}
-            Value::Array(items) => items.iter().enumerate().for_each(|(index, item)| self.derived(item, &filtered[index])),
-            Value::Object(members) => members.iter().for_each(|(key, member)| self.derived(member, &filtered[key])),
+            Value::Array(items) => items
+                .iter()
+                .enumerate()
+                .for_each(|(index, item)| self.derived(item, &filtered[index])),
+            Value::Object(members) => members
+                .iter()
+                .for_each(|(key, member)| self.derived(member, &filtered[key])),
             Value::String(text) => lock(&self.context.known).add_credential(text),
             Value::Number(number) => lock(&self.context.known).add(number.as_str()),
             Value::Null | Value::Bool(_) => {}
@@ -153,7 +189,10 @@ impl<'a> Filter<'a> {
     }
 
     fn finish(&self, mut pass: Pass<'_>, kept: Kept) -> Filtered {
-        let withheld: Vec<String> = std::mem::take(&mut pass.withheld).into_iter().map(|path| pass.text(path)).collect();
+        let withheld: Vec<String> = std::mem::take(&mut pass.withheld)
+            .into_iter()
+            .map(|path| pass.text(path))
+            .collect();
         let mut trail = self.context.trail();
         for path in &withheld {
             if !trail.withheld.contains(path) && trail.withheld.len() < MAX_PATHS {
@@ -178,7 +217,12 @@ struct Pass<'a> {
 
 impl<'a> Pass<'a> {
     fn decide(&self, name: &str, kind: Kind, parents: &[&str], holders: &[&Shape]) -> Action {
-        match self.policy.decide(&Field { name, kind, parents, holders }) {
+        match self.policy.decide(&Field {
+            name,
+            kind,
+            parents,
+            holders,
+        }) {
             Verdict::Keep => Action::Keep,
             Verdict::Allow => Action::Allow,
             Verdict::Mask(_) => Action::Mask,
@@ -189,7 +233,11 @@ impl<'a> Pass<'a> {
     fn report(&mut self, parents: &[&str], name: &str) {
         if self.withheld.len() < MAX_PATHS {
             let path = [parents, &[name]].concat().join(".");
-            self.withheld.insert(if path.len() > 200 { format!("….{}", crate::naming::clip(name, 100)) } else { path });
+            self.withheld.insert(if path.len() > 200 {
+                format!("….{}", crate::naming::clip(name, 100))
+            } else {
+                path
+            });
         }
     }
 
@@ -220,7 +268,9 @@ impl<'a> Pass<'a> {
         self.own.find(text, &mut self.found);
         if !self.found.is_empty() {
             self.known.find(text, &mut self.found);
-            self.found[..by_look].iter().for_each(|range| self.known.add(&text[range.clone()]));
+            self.found[..by_look]
+                .iter()
+                .for_each(|range| self.known.add(&text[range.clone()]));
             replace(text, &mut self.found);
         }
     }
@@ -259,7 +309,11 @@ fn replace(text: &mut String, ranges: &mut Vec<Range<usize>>) {
 
 /// The mark, with the last four characters of a value that has eight or more.
 fn masked(value: &str) -> String {
-    let tail = value.char_indices().rev().nth(3).filter(|_| value.chars().nth(7).is_some());
+    let tail = value
+        .char_indices()
+        .rev()
+        .nth(3)
+        .filter(|_| value.chars().nth(7).is_some());
     format!("{MARK}{}", tail.map_or("", |(start, _)| &value[start..]))
 }
 

@@ -21,12 +21,20 @@ pub(crate) enum Kept {
     Status(Value),
     Json(Value),
     Text(String),
-    Bytes { media_type: String, bytes: Vec<u8> },
+    Bytes {
+        media_type: String,
+        bytes: Vec<u8>,
+    },
 }
 
 impl Filtered {
     pub(super) fn new(kept: Kept, withheld: Vec<String>) -> Self {
-        Self { kept, withheld, notices: Vec::new(), next: None }
+        Self {
+            kept,
+            withheld,
+            notices: Vec::new(),
+            next: None,
+        }
     }
 
     pub fn kept(&self) -> &Kept {
@@ -42,19 +50,29 @@ impl Filtered {
         let list = match (self.kept, path) {
             (Kept::Status(_), _) => Some(Value::Null),
             (Kept::Json(list), None) => Some(list),
-            (Kept::Json(Value::Object(mut members)), Some(path)) => Some(members.shift_remove(path).unwrap_or_else(|| {
-                let taken = |mut value: Value, step| value.get_mut(step).map(Value::take);
-                path.split('.').try_fold(members.into(), taken).unwrap_or_default()
-            })),
+            (Kept::Json(Value::Object(mut members)), Some(path)) => {
+                Some(members.shift_remove(path).unwrap_or_else(|| {
+                    let taken = |mut value: Value, step| value.get_mut(step).map(Value::take);
+                    path.split('.')
+                        .try_fold(members.into(), taken)
+                        .unwrap_or_default()
+                }))
+            }
             _ => None,
         };
         self.kept = Kept::Json(match list {
             Some(Value::Null) => Value::Array(Vec::new()),
             Some(list @ Value::Array(_)) => list,
-            _ => return Err(Error::new("The reply has no list where the curation's `paginate` expects one.")),
+            _ => {
+                return Err(Error::new(
+                    "The reply has no list where the curation's `paginate` expects one.",
+                ));
+            }
         });
         if let Some(path) = path {
-            let within = |withheld: &String| Some(withheld.strip_prefix(path)?.strip_prefix('.')?.to_owned());
+            let within = |withheld: &String| {
+                Some(withheld.strip_prefix(path)?.strip_prefix('.')?.to_owned())
+            };
             self.withheld = self.withheld.iter().filter_map(within).collect();
         }
         Ok(self)
@@ -77,7 +95,9 @@ impl Filtered {
 
     /// Keeps only the paths that the model asked for.
     pub fn narrow(mut self, paths: &[String]) -> Self {
-        let Kept::Json(value @ (Value::Object(_) | Value::Array(_))) = &mut self.kept else { return self };
+        let Kept::Json(value @ (Value::Object(_) | Value::Array(_))) = &mut self.kept else {
+            return self;
+        };
         if paths.is_empty() {
             return self;
         }
@@ -86,20 +106,37 @@ impl Filtered {
         if is_list && paths.iter().any(|path| path == "result") {
             return self;
         }
-        let unwrapped = paths.iter().filter_map(|path| path.strip_prefix("result.").filter(|_| is_list));
+        let unwrapped = paths
+            .iter()
+            .filter_map(|path| path.strip_prefix("result.").filter(|_| is_list));
         let paths: Vec<&str> = paths.iter().map(String::as_str).chain(unwrapped).collect();
-        let first = |value: &Value| value.get(0).unwrap_or(value).as_object().map(|members| members.keys().take(40).cloned().collect::<Vec<_>>());
+        let first = |value: &Value| {
+            value
+                .get(0)
+                .unwrap_or(value)
+                .as_object()
+                .map(|members| members.keys().take(40).cloned().collect::<Vec<_>>())
+        };
         let before = first(value).unwrap_or_default();
         keep(value, &paths);
         if !before.is_empty() && first(value).is_some_and(|keys| keys.is_empty()) {
-            self.notices.push(format!("{FIELDS} matched nothing. The reply has: {}.", before.join(", ")));
+            self.notices.push(format!(
+                "{FIELDS} matched nothing. The reply has: {}.",
+                before.join(", ")
+            ));
         }
         self.report_only(&paths);
         self
     }
 
     fn report_only(&mut self, paths: &[&str]) {
-        self.withheld.retain(|withheld| paths.iter().any(|path| path.split('.').zip(withheld.split('.')).all(|(step, key)| step == "*" || step == key)));
+        self.withheld.retain(|withheld| {
+            paths.iter().any(|path| {
+                path.split('.')
+                    .zip(withheld.split('.'))
+                    .all(|(step, key)| step == "*" || step == key)
+            })
+        });
     }
 }
 
@@ -108,8 +145,13 @@ impl Filtered {
 fn keep(value: &mut Value, paths: &[&str]) -> bool {
     match value {
         Value::Object(members) => members.retain(|key, member| {
-            let rests = paths.iter().filter_map(|path| path.strip_prefix(key).or_else(|| path.strip_prefix('*')));
-            let deeper: Vec<&str> = rests.clone().filter_map(|rest| rest.strip_prefix('.')).collect();
+            let rests = paths
+                .iter()
+                .filter_map(|path| path.strip_prefix(key).or_else(|| path.strip_prefix('*')));
+            let deeper: Vec<&str> = rests
+                .clone()
+                .filter_map(|rest| rest.strip_prefix('.'))
+                .collect();
             rests.clone().any(str::is_empty) || (!deeper.is_empty() && keep(member, &deeper))
         }),
         Value::Array(items) => items.retain_mut(|item| keep(item, paths)),
@@ -122,11 +164,25 @@ fn keep(value: &mut Value, paths: &[&str]) -> bool {
 pub(super) fn code_and_message(body: &Value) -> Option<Value> {
     let holders = [body, &body["error"], &body["errors"][0], &body["Error"]];
     let first = |keys: &[&str]| {
-        let mut candidates = keys.iter().flat_map(|key| holders.iter().map(move |holder| &holder[key]));
-        candidates.find(|value| value.is_string() || value.is_number()).cloned()
+        let mut candidates = keys
+            .iter()
+            .flat_map(|key| holders.iter().map(move |holder| &holder[key]));
+        candidates
+            .find(|value| value.is_string() || value.is_number())
+            .cloned()
     };
     let code = first(&["code", "error_code", "Code"]).map(|code| ("code".to_owned(), code));
-    let message = first(&["message", "error_description", "Message", "detail", "title", "error"]);
-    let summary: Map<_, _> = code.into_iter().chain(message.map(|message| ("message".to_owned(), message))).collect();
+    let message = first(&[
+        "message",
+        "error_description",
+        "Message",
+        "detail",
+        "title",
+        "error",
+    ]);
+    let summary: Map<_, _> = code
+        .into_iter()
+        .chain(message.map(|message| ("message".to_owned(), message)))
+        .collect();
     (!summary.is_empty()).then(|| summary.into())
 }

@@ -18,7 +18,13 @@ pub(super) fn as_json(text: &str, syntax: Syntax) -> Option<Value> {
         Syntax::Csv => {
             let (_, rows) = table(text)?;
             let (names, rows) = rows.split_first()?;
-            let object = |row: &StringRecord| names.iter().zip(row).map(|(name, cell)| (name.into(), cell.into())).collect::<Map<_, _>>();
+            let object = |row: &StringRecord| {
+                names
+                    .iter()
+                    .zip(row)
+                    .map(|(name, cell)| (name.into(), cell.into()))
+                    .collect::<Map<_, _>>()
+            };
             Some(rows.iter().map(object).collect())
         }
         Syntax::Lines => None,
@@ -28,14 +34,26 @@ pub(super) fn as_json(text: &str, syntax: Syntax) -> Option<Value> {
 /// The delimiter and the rows.
 fn table(text: &str) -> Option<(u8, Vec<StringRecord>)> {
     let start: Vec<u8> = text.lines().take(3).flat_map(str::bytes).collect();
-    let delimiter = [b'|', b'\t', b';', b','].into_iter().max_by_key(|&delimiter| memchr::memchr_iter(delimiter, &start).count())?;
-    let mut reader = ReaderBuilder::new().delimiter(delimiter).has_headers(false).flexible(true).from_reader(text.as_bytes());
+    let delimiter = [b'|', b'\t', b';', b',']
+        .into_iter()
+        .max_by_key(|&delimiter| memchr::memchr_iter(delimiter, &start).count())?;
+    let mut reader = ReaderBuilder::new()
+        .delimiter(delimiter)
+        .has_headers(false)
+        .flexible(true)
+        .from_reader(text.as_bytes());
     Some((delimiter, reader.records().collect::<Result<_, _>>().ok()?))
 }
 
 impl<'a> Pass<'a> {
     /// What stands in place of a field's value, or `None` if it stays.
-    fn cover(&mut self, action: Action, parents: &[&str], name: &str, value: &str) -> Option<String> {
+    fn cover(
+        &mut self,
+        action: Action,
+        parents: &[&str],
+        name: &str,
+        value: &str,
+    ) -> Option<String> {
         if matches!(action, Action::Keep | Action::Allow) {
             return None;
         }
@@ -50,25 +68,49 @@ impl<'a> Pass<'a> {
     pub(super) fn csv(&mut self, text: &str, shapes: &[&'a Shape]) -> Option<String> {
         let (delimiter, rows) = table(text)?;
         // A title may stand above the names of the columns.
-        let header = rows.iter().position(|row| row.iter().filter(|cell| !cell.is_empty()).count() > 1).unwrap_or(0);
+        let header = rows
+            .iter()
+            .position(|row| row.iter().filter(|cell| !cell.is_empty()).count() > 1)
+            .unwrap_or(0);
         let names = rows.get(header)?;
         let column = |(index, name): (usize, &str)| {
-            let is_flag = |row: &StringRecord| kind_of_text(row.get(index).unwrap_or_default()) == Kind::Boolean;
-            let kind = if rows[header + 1..].iter().all(is_flag) { Kind::Boolean } else { Kind::Text };
+            let is_flag = |row: &StringRecord| {
+                kind_of_text(row.get(index).unwrap_or_default()) == Kind::Boolean
+            };
+            let kind = if rows[header + 1..].iter().all(is_flag) {
+                Kind::Boolean
+            } else {
+                Kind::Text
+            };
             self.decide(name.trim(), kind, &[], shapes)
         };
         let columns: Vec<Action> = names.iter().enumerate().map(column).collect();
         let label = names.iter().position(sensitive::is_pair_name);
         let mut is_changed = false;
-        let mut writer = WriterBuilder::new().delimiter(delimiter).flexible(true).from_writer(Vec::new());
+        let mut writer = WriterBuilder::new()
+            .delimiter(delimiter)
+            .flexible(true)
+            .from_writer(Vec::new());
         for (number, row) in rows.iter().enumerate() {
             let mut cells = Vec::new();
             for (index, cell) in row.iter().enumerate() {
                 let name = names.get(index).unwrap_or_default();
-                let column = columns.get(index).copied().filter(|_| number >= header).unwrap_or(Action::Keep);
-                let paired = label.and_then(|label| row.get(label)).filter(|_| sensitive::is_pair_value(name));
-                let action = paired.map_or(column, |label| column.max(self.decide(label, kind_of_text(cell), &[], &[])));
-                let cover = if number > header { self.cover(action, &[], name, cell) } else { None };
+                let column = columns
+                    .get(index)
+                    .copied()
+                    .filter(|_| number >= header)
+                    .unwrap_or(Action::Keep);
+                let paired = label
+                    .and_then(|label| row.get(label))
+                    .filter(|_| sensitive::is_pair_value(name));
+                let action = paired.map_or(column, |label| {
+                    column.max(self.decide(label, kind_of_text(cell), &[], &[]))
+                });
+                let cover = if number > header {
+                    self.cover(action, &[], name, cell)
+                } else {
+                    None
+                };
                 is_changed |= cover.is_some();
                 if column != Action::Withhold {
                     cells.push(cover.unwrap_or_else(|| cell.to_owned()));
@@ -76,20 +118,38 @@ impl<'a> Pass<'a> {
             }
             writer.write_record(cells).ok()?;
         }
-        if is_changed { String::from_utf8(writer.into_inner().ok()?).ok() } else { Some(text.to_owned()) }
+        if is_changed {
+            String::from_utf8(writer.into_inner().ok()?).ok()
+        } else {
+            Some(text.to_owned())
+        }
     }
 
     pub(super) fn form(&mut self, text: &str, shapes: &[&'a Shape]) -> String {
         let pair = |pair: &str| {
-            let (key, value) = form_urlencoded::parse(pair.trim().as_bytes()).next().unwrap_or_default();
-            let steps: Vec<&str> = key.split(['[', ']']).filter(|step| !step.is_empty() && step.parse::<u32>().is_err()).collect();
+            let (key, value) = form_urlencoded::parse(pair.trim().as_bytes())
+                .next()
+                .unwrap_or_default();
+            let steps: Vec<&str> = key
+                .split(['[', ']'])
+                .filter(|step| !step.is_empty() && step.parse::<u32>().is_err())
+                .collect();
             let (name, parents) = steps.split_last().unwrap_or((&"", &[]));
-            let holders = parents.iter().fold(shapes.to_vec(), |holders, step| self.policy.shapes_within(&holders, step));
+            let holders = parents.iter().fold(shapes.to_vec(), |holders, step| {
+                self.policy.shapes_within(&holders, step)
+            });
             let action = self.decide(name, kind_of_text(&value), parents, &holders);
             let mut searched = value.to_string();
             self.search(&mut searched, action == Action::Keep);
-            match self.cover(action, parents, name, &value).or((searched != value).then_some(searched)) {
-                Some(cover) => format!("{}={}", pair.split('=').next().unwrap_or_default(), cover.replace('&', "%26")),
+            match self
+                .cover(action, parents, name, &value)
+                .or((searched != value).then_some(searched))
+            {
+                Some(cover) => format!(
+                    "{}={}",
+                    pair.split('=').next().unwrap_or_default(),
+                    cover.replace('&', "%26")
+                ),
                 None => pair.to_owned(),
             }
         };
@@ -103,18 +163,30 @@ impl<'a> Pass<'a> {
         let mut label = None;
         let mut lines = text.split_inclusive('\n').peekable();
         while let Some(line) = lines.next() {
-            let Some(Entry { indent, name, value }) = Entry::read(line) else {
+            let Some(Entry {
+                indent,
+                name,
+                value,
+            }) = Entry::read(line)
+            else {
                 filtered += line;
                 continue;
             };
             above.retain(|(outer, ..)| *outer < indent);
             let parents: Vec<&str> = above.iter().map(|(_, name, _)| *name).collect();
             let holders = above.last().map_or(shapes, |(.., holders)| holders);
-            let opens_object = value.is_empty() && lines.peek().is_none_or(|next| Entry::read(next).is_some());
-            let kind = if opens_object { Kind::Object } else { kind_of_text(value) };
+            let opens_object =
+                value.is_empty() && lines.peek().is_none_or(|next| Entry::read(next).is_some());
+            let kind = if opens_object {
+                Kind::Object
+            } else {
+                kind_of_text(value)
+            };
             let paired = label.filter(|&(at, _)| at == indent && sensitive::is_pair_value(name));
             let action = self.decide(name, kind, &parents, holders);
-            let action = paired.map_or(action, |(_, label)| action.max(self.decide(label, kind, &parents, &[])));
+            let action = paired.map_or(action, |(_, label)| {
+                action.max(self.decide(label, kind, &parents, &[]))
+            });
             let bare = value.trim_matches(['"', '\'']);
             if sensitive::is_pair_name(name) {
                 label = Some((indent, bare));
@@ -123,7 +195,12 @@ impl<'a> Pass<'a> {
             match self.cover(action, &parents, name, bare) {
                 Some(cover) => {
                     let end = &line[line.trim_end().len()..];
-                    filtered.extend([line[..line.len() - end.len() - value.len()].trim_end(), " ", &cover, end]);
+                    filtered.extend([
+                        line[..line.len() - end.len() - value.len()].trim_end(),
+                        " ",
+                        &cover,
+                        end,
+                    ]);
                     while let Some(more) = lines.next_if(|next| continues(next, indent)) {
                         self.known.add(more.trim());
                     }
@@ -147,10 +224,19 @@ struct Entry<'t> {
 impl<'t> Entry<'t> {
     fn read(line: &'t str) -> Option<Self> {
         let rest = line.trim_start_matches([' ', '-']);
-        let (name, value) = rest.split_once(':').filter(|(_, value)| value.is_empty() || value.starts_with(char::is_whitespace))?;
+        let (name, value) = rest
+            .split_once(':')
+            .filter(|(_, value)| value.is_empty() || value.starts_with(char::is_whitespace))?;
         let name = name.trim_matches(['"', '\'']);
-        let is_name = !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "_-./".contains(c));
-        is_name.then(|| Self { indent: line.len() - rest.len(), name, value: value.trim() })
+        let is_name = !name.is_empty()
+            && name
+                .chars()
+                .all(|c| c.is_alphanumeric() || "_-./".contains(c));
+        is_name.then(|| Self {
+            indent: line.len() - rest.len(),
+            name,
+            value: value.trim(),
+        })
     }
 }
 

@@ -35,16 +35,25 @@ fn parse(text: &str) -> Option<Vec<Node>> {
         let end = usize::try_from(reader.buffer_position()).ok()?;
         let raw = text.get(start..end)?;
         match event {
-            Event::Start(tag) if open.len() < MAX_DEPTH => open.push(element(&tag, text, start..end)?),
+            Event::Start(tag) if open.len() < MAX_DEPTH => {
+                open.push(element(&tag, text, start..end)?)
+            }
             Event::Start(_) => return None,
-            Event::Empty(tag) => open.last_mut()?.children.push(element(&tag, text, start..end)?),
+            Event::Empty(tag) => open
+                .last_mut()?
+                .children
+                .push(element(&tag, text, start..end)?),
             Event::End(_) => {
                 let mut node = open.pop()?;
                 (node.content.end, node.whole.end) = (start, end);
                 open.last_mut()?.children.push(node);
             }
-            Event::Text(_) | Event::GeneralRef(_) => open.last_mut()?.text += &unescape(raw).unwrap_or(raw.into()),
-            Event::CData(_) => open.last_mut()?.text += raw.trim_start_matches("<![CDATA[").trim_end_matches("]]>"),
+            Event::Text(_) | Event::GeneralRef(_) => {
+                open.last_mut()?.text += &unescape(raw).unwrap_or(raw.into())
+            }
+            Event::CData(_) => {
+                open.last_mut()?.text += raw.trim_start_matches("<![CDATA[").trim_end_matches("]]>")
+            }
             Event::Eof => return (open.len() == 1).then(|| open.remove(0).children),
             _ => {}
         }
@@ -59,7 +68,10 @@ fn element(tag: &BytesStart<'_>, text: &str, span: Range<usize>) -> Option<Node>
     let mut at = 1 + name.len();
     while let Some((key, rest)) = source[at..].split_once('=') {
         let quoted = rest.trim_start();
-        let quote = quoted.chars().next().filter(|quote| matches!(quote, '"' | '\''))?;
+        let quote = quoted
+            .chars()
+            .next()
+            .filter(|quote| matches!(quote, '"' | '\''))?;
         let (value, _) = quoted[1..].split_once(quote)?;
         let start = source.len() - quoted.len() + 1;
         let end = start + value.len();
@@ -75,7 +87,13 @@ fn element(tag: &BytesStart<'_>, text: &str, span: Range<usize>) -> Option<Node>
         }
         at = end + 1;
     }
-    Some(Node { name: local(name), content: span.end..span.end, whole: span, children, ..Node::default() })
+    Some(Node {
+        name: local(name),
+        content: span.end..span.end,
+        whole: span,
+        children,
+        ..Node::default()
+    })
 }
 
 /// The root element's content, with repeated elements as lists.
@@ -89,10 +107,18 @@ pub(super) fn as_json(text: &str) -> Option<Value> {
                 None => drop(members.insert(child.name.clone(), convert(child))),
             }
         }
-        let is_leaf = node.children.iter().all(|child| child.is_attribute) && !node.text.trim().is_empty();
-        if is_leaf || members.is_empty() { node.text.trim().into() } else { members.into() }
+        let is_leaf =
+            node.children.iter().all(|child| child.is_attribute) && !node.text.trim().is_empty();
+        if is_leaf || members.is_empty() {
+            node.text.trim().into()
+        } else {
+            members.into()
+        }
     }
-    parse(text)?.first().filter(|root| !root.name.eq_ignore_ascii_case("html")).map(convert)
+    parse(text)?
+        .first()
+        .filter(|root| !root.name.eq_ignore_ascii_case("html"))
+        .map(convert)
 }
 
 impl Node {
@@ -108,7 +134,10 @@ impl Node {
 
     /// The name that this node gives to a value beside or inside it.
     fn label(&self) -> Option<&str> {
-        self.children.iter().find(|child| sensitive::is_pair_name(&child.name)).map(|child| child.text.trim())
+        self.children
+            .iter()
+            .find(|child| sensitive::is_pair_name(&child.name))
+            .map(|child| child.text.trim())
     }
 }
 
@@ -132,18 +161,39 @@ impl<'a> Pass<'a> {
         Some(filtered + &text[end..])
     }
 
-    fn xml_children<'n>(&mut self, node: &'n Node, parents: &mut Vec<&'n str>, holders: &[&'a Shape], edits: &mut Vec<(Range<usize>, String)>) {
+    fn xml_children<'n>(
+        &mut self,
+        node: &'n Node,
+        parents: &mut Vec<&'n str>,
+        holders: &[&'a Shape],
+        edits: &mut Vec<(Range<usize>, String)>,
+    ) {
         let label = node.label();
         for child in &node.children {
-            self.xml_node(child, label.filter(|_| sensitive::is_pair_value(&child.name)), parents, holders, edits);
+            self.xml_node(
+                child,
+                label.filter(|_| sensitive::is_pair_value(&child.name)),
+                parents,
+                holders,
+                edits,
+            );
         }
     }
 
-    fn xml_node<'n>(&mut self, node: &'n Node, label: Option<&str>, parents: &mut Vec<&'n str>, holders: &[&'a Shape], edits: &mut Vec<(Range<usize>, String)>) {
+    fn xml_node<'n>(
+        &mut self,
+        node: &'n Node,
+        label: Option<&str>,
+        parents: &mut Vec<&'n str>,
+        holders: &[&'a Shape],
+        edits: &mut Vec<(Range<usize>, String)>,
+    ) {
         let kind = node.kind();
         let label = label.or(node.label().filter(|_| kind != Kind::Object));
         let action = self.decide(&node.name, kind, parents, holders);
-        match label.map_or(action, |label| action.max(self.decide(label, kind, parents, &[]))) {
+        match label.map_or(action, |label| {
+            action.max(self.decide(label, kind, parents, &[]))
+        }) {
             Action::Withhold => {
                 self.remember_xml(node);
                 self.report(parents, &node.name);
@@ -151,7 +201,10 @@ impl<'a> Pass<'a> {
             }
             Action::Mask => {
                 self.remember_xml(node);
-                edits.push((node.content.clone(), quick_xml::escape::escape(masked(node.text.trim())).into_owned()));
+                edits.push((
+                    node.content.clone(),
+                    quick_xml::escape::escape(masked(node.text.trim())).into_owned(),
+                ));
             }
             Action::Keep | Action::Allow => {
                 // A wrapper around a list has no field of its own, so the outer shapes stay in force.
@@ -166,7 +219,10 @@ impl<'a> Pass<'a> {
                 let mut text = node.text.clone();
                 self.search(&mut text, true);
                 if text != node.text && node.children.iter().all(|child| child.is_attribute) {
-                    edits.push((node.content.clone(), quick_xml::escape::escape(text).into_owned()));
+                    edits.push((
+                        node.content.clone(),
+                        quick_xml::escape::escape(text).into_owned(),
+                    ));
                 }
             }
         }
@@ -174,7 +230,10 @@ impl<'a> Pass<'a> {
 
     fn remember_xml(&mut self, node: &Node) {
         self.known.add(node.text.trim());
-        let values = node.children.iter().filter(|child| !sensitive::is_pair_name(&child.name));
+        let values = node
+            .children
+            .iter()
+            .filter(|child| !sensitive::is_pair_name(&child.name));
         values.for_each(|child| self.remember_xml(child));
     }
 }

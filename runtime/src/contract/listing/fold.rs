@@ -30,8 +30,12 @@ const STRUCTURE: [Detail; 6] = [
     Detail::new(120, 0, 12, 0),
 ];
 /// For tools with so many arguments that even their outlines do not fit.
-const LAST_RESORTS: [Detail; 4] =
-    [Detail::new(60, 0, 8, 0), Detail::new(0, 0, 8, 0), Detail::TYPES_ONLY, Detail::NAMES_ONLY];
+const LAST_RESORTS: [Detail; 4] = [
+    Detail::new(60, 0, 8, 0),
+    Detail::new(0, 0, 8, 0),
+    Detail::TYPES_ONLY,
+    Detail::NAMES_ONLY,
+];
 
 pub(super) struct Entry<'a> {
     pub name: &'a str,
@@ -41,10 +45,21 @@ pub(super) struct Entry<'a> {
 
 /// An object schema with these properties, none of which is ever dropped.
 pub(super) fn object(entries: &[Entry<'_>], definitions: &Definitions, budget: usize) -> Listed {
-    let required: Vec<&str> = entries.iter().filter(|entry| entry.required).map(|entry| entry.name).collect();
+    let required: Vec<&str> = entries
+        .iter()
+        .filter(|entry| entry.required)
+        .map(|entry| entry.name)
+        .collect();
     let frame = r#"{"type":"object","properties":{}}"#.len()
-        + entries.iter().map(|entry| entry.name.len() + r#""":,"#.len()).sum::<usize>()
-        + if required.is_empty() { 0 } else { r#","required":"#.len() + json_size(&required, ALL) };
+        + entries
+            .iter()
+            .map(|entry| entry.name.len() + r#""":,"#.len())
+            .sum::<usize>()
+        + if required.is_empty() {
+            0
+        } else {
+            r#","required":"#.len() + json_size(&required, ALL)
+        };
     let details = choose(entries, definitions, budget.saturating_sub(frame));
 
     let mut folded = false;
@@ -68,19 +83,40 @@ pub(super) fn single(schema: &Schema, definitions: &Definitions, budget: usize) 
     let inner = element(schema, definitions);
     let fits = View::size(schema, definitions, WORDING[0], budget) <= budget;
     if fits || (inner.properties.is_empty() && inner.any_of.is_empty()) {
-        let entry = Entry { name: "", schema, required: true };
-        let (schema, folded) = View::render(schema, definitions, choose(&[entry], definitions, budget)[0]);
-        let schema = if let Value::Object(schema) = schema { schema } else { Map::new() };
+        let entry = Entry {
+            name: "",
+            schema,
+            required: true,
+        };
+        let (schema, folded) = View::render(
+            schema,
+            definitions,
+            choose(&[entry], definitions, budget)[0],
+        );
+        let schema = if let Value::Object(schema) = schema {
+            schema
+        } else {
+            Map::new()
+        };
         return Listed { schema, folded };
     }
     let branches: Vec<_> = branches(inner).collect();
     let parts: Vec<(&str, &Schema)> = if inner.properties.is_empty() {
-        branches.iter().map(|(name, branch)| (&**name, *branch)).collect()
+        branches
+            .iter()
+            .map(|(name, branch)| (&**name, *branch))
+            .collect()
     } else {
-        inner.properties.iter().map(|(name, property)| (&**name, property)).collect()
+        inner
+            .properties
+            .iter()
+            .map(|(name, property)| (&**name, property))
+            .collect()
     };
-    let entries = parts.into_iter().map(|(name, schema)| {
-        Entry { name, schema, required: inner.required.iter().any(|required| required == name) }
+    let entries = parts.into_iter().map(|(name, schema)| Entry {
+        name,
+        schema,
+        required: inner.required.iter().any(|required| required == name),
     });
     let mut listed = object(&entries.collect::<Vec<_>>(), definitions, budget);
     if inner.properties.is_empty() {
@@ -98,21 +134,35 @@ pub(super) fn single(schema: &Schema, definitions: &Definitions, budget: usize) 
 fn choose(entries: &[Entry<'_>], definitions: &Definitions, budget: usize) -> Vec<Detail> {
     let size = |entry: &Entry<'_>, detail| View::size(entry.schema, definitions, detail, budget);
     let all_fit = |detail: &Detail| {
-        entries.iter().try_fold(budget, |left, entry| left.checked_sub(size(entry, *detail))).is_some()
+        entries
+            .iter()
+            .try_fold(budget, |left, entry| left.checked_sub(size(entry, *detail)))
+            .is_some()
     };
     if let Some(detail) = WORDING.into_iter().find(all_fit) {
         return vec![detail; entries.len()];
     }
     if !all_fit(&STRUCTURE[STRUCTURE.len() - 1]) {
-        return vec![LAST_RESORTS.into_iter().find(all_fit).unwrap_or(Detail::NAMES_ONLY); entries.len()];
+        return vec![
+            LAST_RESORTS
+                .into_iter()
+                .find(all_fit)
+                .unwrap_or(Detail::NAMES_ONLY);
+            entries.len()
+        ];
     }
     let mut levels = vec![0; entries.len()];
-    let mut sizes: Vec<usize> = entries.iter().map(|entry| size(entry, STRUCTURE[0])).collect();
+    let mut sizes: Vec<usize> = entries
+        .iter()
+        .map(|entry| size(entry, STRUCTURE[0]))
+        .collect();
     while sizes.iter().sum::<usize>() > budget {
         let foldable = (0..entries.len()).filter(|&index| levels[index] + 1 < STRUCTURE.len());
         // A required argument counts for half, so that optional ones give way first.
         let weight = |&index: &usize| sizes[index] >> usize::from(entries[index].required);
-        let Some(largest) = foldable.max_by_key(weight) else { break };
+        let Some(largest) = foldable.max_by_key(weight) else {
+            break;
+        };
         levels[largest] += 1;
         sizes[largest] = size(&entries[largest], STRUCTURE[levels[largest]]);
     }

@@ -50,7 +50,11 @@ pub fn arguments(tool: &Tool, definitions: &Definitions, budget: usize) -> Liste
         fields.items = Some(Box::new(Schema::of(Type::String)));
         schemas.push((FIELDS, Cow::Owned(fields), false));
     }
-    let entries = schemas.iter().map(|(name, schema, required)| Entry { name, schema, required: *required });
+    let entries = schemas.iter().map(|(name, schema, required)| Entry {
+        name,
+        schema,
+        required: *required,
+    });
     fold::object(&entries.collect::<Vec<_>>(), definitions, budget)
 }
 
@@ -63,7 +67,10 @@ fn with_default(input: &Input) -> Cow<'_, Schema> {
 }
 
 fn described(kind: Type, description: &str) -> Schema {
-    Schema { description: Some(description.to_owned()), ..Schema::of(kind) }
+    Schema {
+        description: Some(description.to_owned()),
+        ..Schema::of(kind)
+    }
 }
 
 /// The schema at a dotted path of a tool's arguments, or of all of them. A step of the path may
@@ -76,20 +83,31 @@ pub fn unfold(tool: &Tool, definitions: &Definitions, path: &str) -> Result<List
     if path.is_empty() {
         return Ok(arguments(tool, definitions, UNFOLD_BUDGET));
     }
-    let mut options: Vec<(Cow<'_, str>, &Schema)> =
-        tool.arguments().map(|input| (Cow::from(&*input.name), input.schema.get())).collect();
+    let mut options: Vec<(Cow<'_, str>, &Schema)> = tool
+        .arguments()
+        .map(|input| (Cow::from(&*input.name), input.schema.get()))
+        .collect();
     let mut rest = path;
     loop {
         // A name may hold dots itself, so the longest one that fits is the step.
         let steps = options.iter().filter_map(|(name, schema)| {
             let after = rest.strip_prefix(&**name)?;
-            Some((if after.is_empty() { after } else { after.strip_prefix('.')? }, *schema))
+            Some((
+                if after.is_empty() {
+                    after
+                } else {
+                    after.strip_prefix('.')?
+                },
+                *schema,
+            ))
         });
         let Some((after, schema)) = steps.min_by_key(|(after, _)| after.len()) else {
             let step = rest.split('.').next().unwrap_or(rest);
             let hint = naming::nearest(step, options.iter().map(|(name, _)| &**name))
                 .map_or(String::new(), |near| format!(" Did you mean `{near}`?"));
-            return Err(format!("`{path}` leads nowhere: there is no `{step}`.{hint}"));
+            return Err(format!(
+                "`{path}` leads nowhere: there is no `{step}`.{hint}"
+            ));
         };
         if after.is_empty() {
             return Ok(fold::single(schema, definitions, UNFOLD_BUDGET));
@@ -98,17 +116,33 @@ pub fn unfold(tool: &Tool, definitions: &Definitions, path: &str) -> Result<List
     }
 }
 
-fn steps_from<'a>(schema: &'a Schema, definitions: &'a Definitions) -> Vec<(Cow<'a, str>, &'a Schema)> {
+fn steps_from<'a>(
+    schema: &'a Schema,
+    definitions: &'a Definitions,
+) -> Vec<(Cow<'a, str>, &'a Schema)> {
     let schema = element(schema, definitions);
-    let holders = [schema].into_iter().chain(schema.any_of.iter().map(|branch| element(branch, definitions)));
-    let properties = holders.flat_map(|holder| &holder.properties).map(|(name, child)| (Cow::from(name), child));
+    let holders = [schema].into_iter().chain(
+        schema
+            .any_of
+            .iter()
+            .map(|branch| element(branch, definitions)),
+    );
+    let properties = holders
+        .flat_map(|holder| &holder.properties)
+        .map(|(name, child)| (Cow::from(name), child));
     properties.chain(branches(schema)).collect()
 }
 
 /// The branches of a union, each by its schema's name or else its position.
 fn branches(schema: &Schema) -> impl Iterator<Item = (Cow<'_, str>, &Schema)> {
     schema.any_of.iter().enumerate().map(|(index, branch)| {
-        (branch.reference.as_ref().map_or_else(|| index.to_string().into(), Cow::from), branch)
+        (
+            branch
+                .reference
+                .as_ref()
+                .map_or_else(|| index.to_string().into(), Cow::from),
+            branch,
+        )
     })
 }
 
@@ -116,8 +150,15 @@ fn branches(schema: &Schema) -> impl Iterator<Item = (Cow<'_, str>, &Schema)> {
 fn element<'a>(schema: &'a Schema, definitions: &'a Definitions) -> &'a Schema {
     const MAX_NESTING: usize = 8;
     let inner = |schema: &&'a Schema| {
-        let values = schema.additional_properties.as_ref().filter(|_| schema.properties.is_empty());
-        schema.items.as_ref().or(values).map(|inner| definitions.resolve(inner))
+        let values = schema
+            .additional_properties
+            .as_ref()
+            .filter(|_| schema.properties.is_empty());
+        schema
+            .items
+            .as_ref()
+            .or(values)
+            .map(|inner| definitions.resolve(inner))
     };
     let nested = std::iter::successors(Some(definitions.resolve(schema)), inner);
     nested.take(MAX_NESTING).last().unwrap_or(schema)
@@ -138,12 +179,25 @@ pub fn output_schema(tool: &Tool) -> Option<Map<String, Value>> {
     }
     let mut names = json!({});
     for path in paths {
-        let steps = tool.paging.is_some().then_some("items").into_iter().chain(path.split('.'));
+        let steps = tool
+            .paging
+            .is_some()
+            .then_some("items")
+            .into_iter()
+            .chain(path.split('.'));
         let leaf = steps.fold(&mut names, |node, step| &mut node["properties"][step]);
         if leaf.is_null() {
             *leaf = json!({});
         }
     }
-    let members = [("type", "object".into()), ("properties", names["properties"].take())];
-    Some(members.into_iter().map(|(key, value)| (key.to_owned(), value)).collect())
+    let members = [
+        ("type", "object".into()),
+        ("properties", names["properties"].take()),
+    ];
+    Some(
+        members
+            .into_iter()
+            .map(|(key, value)| (key.to_owned(), value))
+            .collect(),
+    )
 }

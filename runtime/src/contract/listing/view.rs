@@ -23,10 +23,19 @@ pub(super) struct Detail {
 
 impl Detail {
     pub const TYPES_ONLY: Self = Self::new(0, 0, 0, 0);
-    pub const NAMES_ONLY: Self = Self { types: false, ..Self::TYPES_ONLY };
+    pub const NAMES_ONLY: Self = Self {
+        types: false,
+        ..Self::TYPES_ONLY
+    };
 
     pub const fn new(top_words: usize, inner_words: usize, choices: usize, depth: usize) -> Self {
-        Self { top_words, inner_words, choices, depth, types: true }
+        Self {
+            top_words,
+            inner_words,
+            choices,
+            depth,
+            types: true,
+        }
     }
 }
 
@@ -54,50 +63,84 @@ impl View<'_> {
 
     /// The schema, and whether something was lost.
     pub fn render(schema: &Schema, definitions: &Definitions, detail: Detail) -> (Value, bool) {
-        let context = Context { definitions, detail, folded: Cell::new(false) };
-        (serde_json::to_value(context.view(schema)).unwrap_or_default(), context.folded.get())
+        let context = Context {
+            definitions,
+            detail,
+            folded: Cell::new(false),
+        };
+        (
+            serde_json::to_value(context.view(schema)).unwrap_or_default(),
+            context.folded.get(),
+        )
     }
 
     /// Its bytes, or some number past `limit`.
     pub fn size(schema: &Schema, definitions: &Definitions, detail: Detail, limit: usize) -> usize {
-        let context = Context { definitions, detail, folded: Cell::new(false) };
+        let context = Context {
+            definitions,
+            detail,
+            folded: Cell::new(false),
+        };
         json_size(&context.view(schema), limit)
     }
 }
 
 impl Context<'_> {
     fn view<'a>(&'a self, schema: &'a Schema) -> View<'a> {
-        View { schema, context: self, trail: None, depth: self.detail.depth, nesting: 0 }
+        View {
+            schema,
+            context: self,
+            trail: None,
+            depth: self.detail.depth,
+            nesting: 0,
+        }
     }
 }
 
 impl Serialize for View<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Context { definitions, detail, folded } = self.context;
+        let Context {
+            definitions,
+            detail,
+            folded,
+        } = self.context;
         let mut map = serializer.serialize_map(None)?;
         if !detail.types {
             folded.set(true);
             return map.end();
         }
         let chain = || {
-            std::iter::successors(Some(self.schema), |schema| Some(definitions.get(schema.reference.as_ref()?)))
+            std::iter::successors(Some(self.schema), |schema| {
+                Some(definitions.get(schema.reference.as_ref()?))
+            })
         };
         let target = definitions.resolve(self.schema);
-        let repeats = std::iter::successors(self.trail, |trail| trail.1).any(|trail| std::ptr::eq(trail.0, target));
+        let repeats = std::iter::successors(self.trail, |trail| trail.1)
+            .any(|trail| std::ptr::eq(trail.0, target));
         let trail = Trail(target, self.trail);
         let body = Body {
-            view: View { schema: target, trail: Some(&trail), ..*self },
-            is_folded: repeats || self.nesting > Self::MAX_NESTING || (self.depth == 0 && self.has_structure(target)),
+            view: View {
+                schema: target,
+                trail: Some(&trail),
+                ..*self
+            },
+            is_folded: repeats
+                || self.nesting > Self::MAX_NESTING
+                || (self.depth == 0 && self.has_structure(target)),
         };
         folded.set(folded.get() | body.is_folded | body.hides_choices());
 
-        let says_something = body.kind().is_some() || !target.choices.is_empty() || body.lists_branches();
-        if chain().any(|schema| schema.nullable) && says_something && *detail != Detail::TYPES_ONLY {
+        let says_something =
+            body.kind().is_some() || !target.choices.is_empty() || body.lists_branches();
+        if chain().any(|schema| schema.nullable) && says_something && *detail != Detail::TYPES_ONLY
+        {
             map.serialize_entry("anyOf", &OrNull(&body))?;
         } else {
             body.write(&mut map)?;
         }
-        if let Some(description) = body.describe(chain().find_map(|schema| schema.description.as_deref())) {
+        if let Some(description) =
+            body.describe(chain().find_map(|schema| schema.description.as_deref()))
+        {
             map.serialize_entry("description", &description)?;
         }
         if let Some(default) = chain().find_map(|schema| schema.default.as_ref())
@@ -116,11 +159,18 @@ impl<'a> View<'a> {
             let branch = self.context.definitions.resolve(branch);
             !branch.properties.is_empty() || !branch.any_of.is_empty()
         };
-        !schema.properties.is_empty() || schema.any_of.len() > 4 || schema.any_of.iter().any(is_deep)
+        !schema.properties.is_empty()
+            || schema.any_of.len() > 4
+            || schema.any_of.iter().any(is_deep)
     }
 
     fn child(&self, schema: &'a Schema, levels: usize) -> Self {
-        Self { schema, depth: self.depth.saturating_sub(levels), nesting: self.nesting + 1, ..*self }
+        Self {
+            schema,
+            depth: self.depth.saturating_sub(levels),
+            nesting: self.nesting + 1,
+            ..*self
+        }
     }
 }
 
@@ -132,9 +182,14 @@ struct Body<'a> {
 
 impl Body<'_> {
     fn kind(&self) -> Option<Type> {
-        let View { schema, context, .. } = self.view;
+        let View {
+            schema, context, ..
+        } = self.view;
         schema.kind.or_else(|| {
-            let mut kinds = schema.any_of.iter().map(|branch| context.definitions.resolve(branch).kind);
+            let mut kinds = schema
+                .any_of
+                .iter()
+                .map(|branch| context.definitions.resolve(branch).kind);
             let first = kinds.next().filter(|_| self.is_folded)??;
             kinds.all(|kind| kind == Some(first)).then_some(first)
         })
@@ -148,18 +203,34 @@ impl Body<'_> {
     fn lists_branches(&self) -> bool {
         let branches = &self.view.schema.any_of;
         let is_shown = |branch: &Schema| {
-            branch.reference.is_some() || branch.kind.is_some() || !branch.choices.is_empty() || !branch.any_of.is_empty()
+            branch.reference.is_some()
+                || branch.kind.is_some()
+                || !branch.choices.is_empty()
+                || !branch.any_of.is_empty()
         };
         !self.is_folded && !branches.is_empty() && branches.iter().all(is_shown)
     }
 
     fn branches(&self) -> impl Iterator<Item = View<'_>> {
-        self.view.schema.any_of.iter().map(|branch| self.view.child(branch, 0))
+        self.view
+            .schema
+            .any_of
+            .iter()
+            .map(|branch| self.view.child(branch, 0))
     }
 
     fn describe<'t>(&self, text: Option<&'t str>) -> Option<Cow<'t, str>> {
-        let View { schema, context, nesting, .. } = self.view;
-        let limit = if nesting == 0 { context.detail.top_words } else { context.detail.inner_words };
+        let View {
+            schema,
+            context,
+            nesting,
+            ..
+        } = self.view;
+        let limit = if nesting == 0 {
+            context.detail.top_words
+        } else {
+            context.detail.inner_words
+        };
         let text = text.unwrap_or_default();
         let mut words = Cow::from(text);
         if text.len() > limit {
@@ -171,9 +242,15 @@ impl Body<'_> {
         } else if self.is_folded {
             Some("(folded)".to_owned())
         } else if self.hides_choices() {
-            Some(format!("(one of {} values, such as {})", schema.choices.len(), schema.choices[0]))
+            Some(format!(
+                "(one of {} values, such as {})",
+                schema.choices.len(),
+                schema.choices[0]
+            ))
         } else {
-            schema.is_file().then(|| "(a file's content in base64)".to_owned())
+            schema
+                .is_file()
+                .then(|| "(a file's content in base64)".to_owned())
         };
         match remark {
             Some(remark) => Some(format!("{words} {remark}").trim_start().to_owned().into()),
@@ -182,7 +259,9 @@ impl Body<'_> {
     }
 
     fn write<M: SerializeMap>(&self, map: &mut M) -> Result<(), M::Error> {
-        let View { schema, context, .. } = self.view;
+        let View {
+            schema, context, ..
+        } = self.view;
         if schema.is_file() && self.view.depth > 0 {
             let text = json!({"type": "string"});
             let named = json!({"content": text, "filename": text, "media_type": text});
@@ -194,7 +273,10 @@ impl Body<'_> {
         }
         if !schema.choices.is_empty() && !self.hides_choices() {
             let is_listed = |choice: &&Value| !choice.is_null() || schema.kind.is_none();
-            map.serialize_entry("enum", &schema.choices.iter().filter(is_listed).collect::<Vec<_>>())?;
+            map.serialize_entry(
+                "enum",
+                &schema.choices.iter().filter(is_listed).collect::<Vec<_>>(),
+            )?;
         }
         if self.kind() == Some(Type::Array) {
             self.write_items(map)?;
@@ -215,7 +297,10 @@ impl Body<'_> {
     fn write_items<M: SerializeMap>(&self, map: &mut M) -> Result<(), M::Error> {
         let schema = self.view.schema;
         let kinds = schema.prefix_items.iter().chain(schema.items.as_deref());
-        let kinds: Vec<_> = kinds.filter(|_| !self.is_folded).map(|items| self.view.child(items, 0)).collect();
+        let kinds: Vec<_> = kinds
+            .filter(|_| !self.is_folded)
+            .map(|items| self.view.child(items, 0))
+            .collect();
         match &kinds[..] {
             [] => map.serialize_entry("items", &json!({})),
             [only] => map.serialize_entry("items", only),
@@ -224,9 +309,15 @@ impl Body<'_> {
     }
 
     fn write_bounds<M: SerializeMap>(&self, map: &mut M) -> Result<(), M::Error> {
-        let View { schema, context, .. } = self.view;
+        let View {
+            schema, context, ..
+        } = self.view;
         let says_nothing = ["int32", "int64", "float", "double", "string", Schema::FILE];
-        if let Some(format) = schema.format.as_deref().filter(|format| !says_nothing.contains(format)) {
+        if let Some(format) = schema
+            .format
+            .as_deref()
+            .filter(|format| !says_nothing.contains(format))
+        {
             map.serialize_entry("format", format)?;
         }
         let numbers = [
@@ -237,7 +328,9 @@ impl Body<'_> {
             ("multipleOf", &schema.multiple_of),
         ];
         for (key, number) in numbers {
-            number.iter().try_for_each(|number| map.serialize_entry(key, number))?;
+            number
+                .iter()
+                .try_for_each(|number| map.serialize_entry(key, number))?;
         }
         let counts = [
             ("minLength", schema.min_length),
@@ -248,7 +341,9 @@ impl Body<'_> {
             ("maxProperties", schema.max_properties),
         ];
         for (key, count) in counts {
-            count.iter().try_for_each(|count| map.serialize_entry(key, count))?;
+            count
+                .iter()
+                .try_for_each(|count| map.serialize_entry(key, count))?;
         }
         match &schema.pattern {
             Some(pattern) if pattern.len() > context.detail.top_words => context.folded.set(true),
@@ -271,13 +366,19 @@ impl Body<'_> {
             });
             map.serialize_entry("properties", &Pairs(&members.collect::<Vec<_>>()))?;
         }
-        let required: Vec<_> = schema.required.iter().filter(|name| schema.properties.contains_key(*name)).collect();
+        let required: Vec<_> = schema
+            .required
+            .iter()
+            .filter(|name| schema.properties.contains_key(*name))
+            .collect();
         if !required.is_empty() {
             map.serialize_entry("required", &required)?;
         }
         let patterned = schema.pattern_properties.first().map(|(_, values)| values);
         match schema.additional_properties.as_deref().or(patterned) {
-            Some(values) => map.serialize_entry("additionalProperties", &self.view.child(values, 0)),
+            Some(values) => {
+                map.serialize_entry("additionalProperties", &self.view.child(values, 0))
+            }
             None if schema.closed => map.serialize_entry("additionalProperties", &false),
             None => Ok(()),
         }
@@ -299,7 +400,9 @@ impl Serialize for OrNull<'_> {
         use serde::ser::SerializeSeq;
         let mut branches = serializer.serialize_seq(None)?;
         if self.0.kind().is_none() && self.0.lists_branches() {
-            self.0.branches().try_for_each(|branch| branches.serialize_element(&branch))?;
+            self.0
+                .branches()
+                .try_for_each(|branch| branches.serialize_element(&branch))?;
         } else {
             branches.serialize_element(self.0)?;
         }
@@ -326,6 +429,10 @@ pub fn shorten(text: &str, limit: usize) -> Cow<'_, str> {
     match start.rfind(". ").max(start.rfind(".\n")) {
         Some(end) if end >= limit / 3 => start[..=end].into(),
         _ if start.is_empty() => start.into(),
-        _ => format!("{}{ELLIPSIS}", start.rsplit_once(' ').map_or(start, |(words, _)| words)).into(),
+        _ => format!(
+            "{}{ELLIPSIS}",
+            start.rsplit_once(' ').map_or(start, |(words, _)| words)
+        )
+        .into(),
     }
 }
