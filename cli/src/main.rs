@@ -1,37 +1,130 @@
-use openapi2mcp_codegen::{Inputs, Options, Source, compile};
+//! The `openapi2mcp` command: its subcommands, and the exit status of each outcome.
+
+mod check;
+mod generate;
+mod init;
+mod inspect;
+mod serve;
+mod source;
+mod terminal;
+
+use std::io;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap_complete::Shell;
+use openapi2mcp_codegen::Error;
 use openapi2mcp_runtime::Server;
 
-fn main() -> std::process::ExitCode {
-    use clap::{Arg, Command};
-    let serve = Command::new("serve")
-        .arg(Arg::new("spec").required(true))
-        .arg(Arg::new("curation").long("curation"))
-        .arg(Arg::new("name").long("name"));
-    let command = Command::new("openapi2mcp")
-        .subcommand_required(true)
-        .subcommand(Server::augment(serve));
-    let matches = command.clone().get_matches();
-    let text = |id: &str| {
-        matches
-            .subcommand_matches("serve")?
-            .get_one::<String>(id)
-            .cloned()
-    };
-    let spec = Source::File(text("spec").unwrap_or_default().into());
-    let inputs = Inputs {
-        spec,
-        curation: text("curation").map(Into::into),
-        name: text("name"),
-        fallback_name: "openapi2mcp".into(),
-        options: Options::default(),
-    };
-    match compile(inputs).compiled {
-        Ok(compiled) => Server::new(compiled.contracts).run(command, std::env::args_os().collect()),
-        Err(diagnostics) => {
-            diagnostics
-                .iter()
-                .for_each(|diagnostic| eprintln!("{diagnostic}"));
-            2.into()
+use crate::source::SourceArgs;
+
+const EXAMPLES: &str = "\
+Examples:
+  openapi2mcp inspect openapi.yaml
+  openapi2mcp init openapi.yaml --out curation.yaml
+  openapi2mcp serve openapi.yaml --curation curation.yaml
+  openapi2mcp generate openapi.yaml --curation curation.yaml --out shop-mcp
+  openapi2mcp check shop-mcp
+
+Exit status: 0 done, 1 findings (drift, a failed call), 2 could not run.";
+
+/// Turns an OpenAPI spec into a safe, small and fast MCP server.
+#[derive(Parser)]
+#[command(name = "openapi2mcp", version, after_help = EXAMPLES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Print only errors and what was asked for
+    #[arg(short, long, global = true)]
+    quiet: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Generate(generate::Args),
+    Serve(serve::Args),
+    /// Show what is exposed, what is not, and why
+    #[command(
+        after_help = "Example:\n  openapi2mcp inspect openapi.yaml --format html > report.html"
+    )]
+    Inspect {
+        #[command(flatten)]
+        source: SourceArgs,
+        #[command(flatten)]
+        args: inspect::Args,
+    },
+    /// Write a commented curation file to start from
+    #[command(after_help = "Example:\n  openapi2mcp init openapi.yaml --name shop")]
+    Init {
+        #[command(flatten)]
+        source: SourceArgs,
+        #[command(flatten)]
+        args: init::Args,
+    },
+    Check(check::Args),
+    /// Print a completion script for a shell
+    #[command(after_help = "Example:\n  source <(openapi2mcp completions bash)")]
+    Completions {
+        shell: Shell,
+    },
+}
+
+/// How a command that could run has ended.
+enum Status {
+    Done,
+    Findings,
+    /// A server ran, and chose by the same rules.
+    Served(ExitCode),
+}
+
+fn main() -> ExitCode {
+    // Clap itself exits with 2 on bad usage.
+    let cli = Cli::from_arg_matches(&command().get_matches()).unwrap_or_else(|error| error.exit());
+    terminal::set_quiet(cli.quiet);
+    match run(cli.command) {
+        Ok(Status::Done) => ExitCode::SUCCESS,
+        Ok(Status::Findings) => ExitCode::from(1),
+        Ok(Status::Served(code)) => code,
+        Err(error) => {
+            terminal::diagnostics(error.diagnostics());
+            ExitCode::from(2)
         }
+    }
+}
+
+fn command() -> clap::Command {
+    Cli::command().mut_subcommand("serve", Server::augment)
+}
+
+fn run(chosen: Command) -> Result<Status, Error> {
+    match chosen {
+        Command::Generate(args) => generate::run(args),
+        Command::Serve(args) => serve::run(&args),
+        Command::Inspect { source, args } => {
+            inspect::run(args, source::compile(source.inputs())?).map_err(failed)?;
+            Ok(Status::Done)
+        }
+        Command::Init { source, args } => {
+            let said = init::run(args, source::compile(source.inputs())?).map_err(failed)?;
+            terminal::tell(&said).map(|()| Status::Done)
+        }
+        Command::Check(args) => check::run(args),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut command(), "openapi2mcp", &mut script);
+            terminal::print(&String::from_utf8_lossy(&script)).map(|()| Status::Done)
+        }
+    }
+}
+
+fn failed(error: io::Error) -> Error {
+    Error::at("", error.to_string(), "")
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_flags_are_consistent() {
+        super::command().debug_assert();
     }
 }

@@ -122,7 +122,7 @@ impl Compiled {
     }
 }
 
-fn node<'a>(
+pub(crate) fn node<'a>(
     tool: &Tool,
     policy: &Policy<'a>,
     holders: &[&'a Shape],

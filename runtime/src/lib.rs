@@ -18,6 +18,9 @@ pub mod naming;
 pub mod sensitive;
 #[doc(hidden)]
 pub mod size;
+#[cfg(feature = "source")]
+#[doc(hidden)]
+pub mod source;
 #[doc(hidden)]
 pub mod validate;
 

@@ -1,0 +1,87 @@
+//! The flags of every command that reads a spec, and compiling what they name.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::builder::{OsStringValueParser, TypedValueParser};
+use openapi2mcp_codegen::{Compiled, Error, Fetch, Fetched, Inputs, Options, Source};
+use openapi2mcp_runtime::internal::{fetch, parse_size};
+
+use crate::terminal;
+
+#[derive(clap::Args)]
+pub struct SourceArgs {
+    /// An OpenAPI or Swagger document: a file, a URL, or - for standard input
+    #[arg(value_parser = parser())]
+    spec: Source,
+    /// The file that chooses and shapes the tools
+    #[arg(long, value_name = "FILE")]
+    curation: Option<PathBuf>,
+    /// The server's name, which prefixes its variables [default: the curation's]
+    #[arg(long)]
+    name: Option<String>,
+    /// Follow references to any URL
+    #[arg(long)]
+    allow_remote_refs: bool,
+    /// The limit on the spec with its references expanded [default: 256MiB]
+    #[arg(long, value_name = "SIZE", value_parser = parse_size)]
+    max_spec_size: Option<usize>,
+    /// The limit on the spec's nesting [default: 200]
+    #[arg(long, value_name = "LEVELS")]
+    max_spec_depth: Option<usize>,
+}
+
+impl SourceArgs {
+    pub fn inputs(&self) -> Inputs {
+        let usual = options();
+        Inputs {
+            spec: self.spec.clone(),
+            curation: self.curation.clone(),
+            name: self.name.clone(),
+            fallback_name: "openapi2mcp".to_owned(),
+            options: Options {
+                allow_remote_refs: self.allow_remote_refs,
+                max_bytes: self
+                    .max_spec_size
+                    .map_or(usual.max_bytes, |bytes| bytes as u64),
+                max_depth: self.max_spec_depth.unwrap_or(usual.max_depth),
+                ..usual
+            },
+        }
+    }
+}
+
+pub fn parser() -> impl TypedValueParser<Value = Source> {
+    OsStringValueParser::new().try_map(|argument: OsString| match argument.to_str() {
+        Some("-") => Ok(Source::Stdin),
+        Some(url) if url.starts_with("http://") || url.starts_with("https://") => {
+            url.parse().map(Source::Url)
+        }
+        _ => Ok(Source::File(argument.into())),
+    })
+}
+
+/// The default limits, with the means to download.
+pub fn options() -> Options {
+    let fetch: Fetch =
+        Box::new(|url, max_bytes| fetch(url, max_bytes).map(|(url, bytes)| Fetched { url, bytes }));
+    Options {
+        fetch: Some(fetch),
+        ..Options::default()
+    }
+}
+
+/// Leaves the warnings to the caller.
+pub fn compile(inputs: Inputs) -> Result<Compiled, Error> {
+    Ok(
+        terminal::with_progress("Reading the spec", || openapi2mcp_codegen::compile(inputs))
+            .compiled?,
+    )
+}
+
+/// Compiles for a server, which needs at least one tool, and shows the warnings.
+pub fn compile_server(inputs: Inputs) -> Result<Compiled, Error> {
+    let compiled = compile(inputs)?;
+    terminal::diagnostics(&compiled.warnings);
+    openapi2mcp_codegen::with_tools(compiled)
+}

@@ -1,0 +1,207 @@
+//! The fields that come back, recorded once for each named object, so that cycles cost nothing.
+//!
+//! A field is recorded with the most that any tool shows of it. What makes one tool show less
+//! (`select` and its own rules) is in that tool's section, so loosening either is a change too.
+
+use std::collections::{BTreeMap, HashSet, VecDeque};
+
+use indexmap::IndexSet;
+use openapi2mcp_runtime::contract::{Target, Tool, Verdict, Work};
+use openapi2mcp_runtime::naming::glob_matches;
+use openapi2mcp_runtime::sensitive::Kind;
+
+use super::{Facts, Sections};
+use crate::compiled::{Compiled, ReplyField, fields_of, node};
+
+/// From the least exposed to the most.
+pub(super) const EXPOSURES: [&str; 4] = ["withheld", "masked", "shown", "allowed"];
+
+/// An index into [`EXPOSURES`], by object and field.
+type Exposed<'a> = BTreeMap<&'a str, BTreeMap<&'a str, usize>>;
+/// The objects that a value may be, and as much of its path as can still affect a verdict.
+type Visit<'a> = (Vec<&'a str>, Vec<&'a str>, bool);
+
+pub(super) fn sections(compiled: &Compiled) -> Sections {
+    let mut exposed = Exposed::new();
+    let mut common = HashSet::new();
+    for tool in &compiled.contracts.tools {
+        let is_plain = tool.rules.is_empty() && tool.select.is_empty() && tool.paging.is_none();
+        let mut own = HashSet::new();
+        walk(
+            compiled,
+            tool,
+            if is_plain { &mut common } else { &mut own },
+            &mut exposed,
+        );
+    }
+    let section = |(name, fields): (&str, BTreeMap<&str, usize>)| {
+        let object = &compiled.replies[name];
+        let mut facts = Facts::default();
+        for (field, exposure) in fields {
+            let holds = object
+                .fields
+                .get(field)
+                .map(describe)
+                .or_else(|| object.others.clone());
+            facts.set(
+                format!("field {field}"),
+                format!("{}, {}", EXPOSURES[exposure], holds.unwrap_or_default()),
+            );
+        }
+        object
+            .also
+            .iter()
+            .for_each(|other| facts.flag(format!("may-be {other}"), true));
+        (format!("reply {name}"), facts)
+    };
+    exposed.into_iter().map(section).collect()
+}
+
+fn walk<'a>(
+    compiled: &'a Compiled,
+    tool: &'a Tool,
+    seen: &mut HashSet<Visit<'a>>,
+    exposed: &mut Exposed<'a>,
+) {
+    let policy = compiled.contracts.policy(tool);
+    let patterns = patterns(compiled, tool);
+    let mut pending = VecDeque::from([(roots(compiled, tool), Vec::new())]);
+    while let Some((names, path)) = pending.pop_front() {
+        let is_ruled = patterns.iter().any(|pattern| leads_into(&path, pattern));
+        let relevant = if is_ruled {
+            &path[..]
+        } else {
+            &path[path.len().saturating_sub(1)..]
+        };
+        if !seen.insert((names.clone(), relevant.to_vec(), is_ruled)) {
+            continue;
+        }
+        let holders = policy.shapes(names.iter().copied());
+        let objects = with_branches(compiled, &names);
+        for object in &objects {
+            exposed.entry(object).or_default();
+        }
+        for (name, (field, mut holds)) in fields_of(&compiled.replies, &names) {
+            let node = node(tool, &policy, &holders, &path, name, field);
+            let exposure = match node.verdict {
+                _ if !node.is_selected => continue,
+                Verdict::Withhold(_) => 0,
+                Verdict::Mask(_) => 1,
+                Verdict::Keep => 2,
+                Verdict::Allow => 3,
+            };
+            for &object in &objects {
+                let declared = &compiled.replies[object];
+                if declared.fields.contains_key(name) || (name == "*" && declared.others.is_some())
+                {
+                    let most = exposed.entry(object).or_default().entry(name).or_default();
+                    *most = exposure.max(*most);
+                }
+            }
+            if !holds.is_empty() && matches!(node.verdict, Verdict::Keep | Verdict::Allow) {
+                holds.sort_unstable();
+                pending.push_back((holds, node.path));
+            }
+        }
+    }
+}
+
+/// A task's `output` may pass on the reply of any step that it names.
+fn roots<'a>(compiled: &'a Compiled, tool: &'a Tool) -> Vec<&'a str> {
+    let returns = compiled
+        .details
+        .get(&*tool.name)
+        .into_iter()
+        .flat_map(|details| &details.returns);
+    let mut roots: Vec<&str> = returns.map(String::as_str).collect();
+    if let Work::Task(task) = &tool.work
+        && let Some(output) = task.output.as_ref().map(ToString::to_string)
+    {
+        let named = task.steps.iter().filter(|step| output.contains(&*step.id));
+        roots.extend(
+            named
+                .flat_map(|step| &step.operation.shapes)
+                .map(|name| &**name),
+        );
+    }
+    roots
+}
+
+fn with_branches<'a>(compiled: &'a Compiled, names: &[&'a str]) -> IndexSet<&'a str> {
+    let is_known = |name: &&str| compiled.replies.contains_key(*name);
+    let mut objects: IndexSet<&str> = names.iter().copied().filter(is_known).collect();
+    let mut next = 0;
+    while let Some(&name) = objects.get_index(next) {
+        objects.extend(
+            compiled.replies[name]
+                .also
+                .iter()
+                .map(String::as_str)
+                .filter(is_known),
+        );
+        next += 1;
+    }
+    objects
+}
+
+/// The dotted paths that treat a field by where it is, in lower case.
+fn patterns(compiled: &Compiled, tool: &Tool) -> Vec<String> {
+    let items = tool
+        .paging
+        .as_ref()
+        .and_then(|paging| paging.items.as_deref());
+    let ruled = compiled
+        .contracts
+        .rules
+        .iter()
+        .chain(&tool.rules)
+        .filter_map(|rule| match &rule.target {
+            Target::Path(path) => Some(&**path),
+            _ => None,
+        });
+    let paths = ruled.chain(tool.select.iter().map(|path| &**path));
+    let paths = paths.flat_map(|path| {
+        [
+            Some(path.to_owned()),
+            items.map(|items| format!("{items}.{path}")),
+        ]
+    });
+    paths
+        .flatten()
+        .chain(items.map(str::to_owned))
+        .map(|path| path.to_lowercase())
+        .collect()
+}
+
+/// Whether `pattern` names something below `path`.
+fn leads_into(path: &[&str], pattern: &str) -> bool {
+    let mut steps = pattern.split('.');
+    let mut keys = path.iter().flat_map(|key| key.split('.'));
+    keys.all(|key| {
+        steps
+            .next()
+            .is_some_and(|step| key == "*" || glob_matches(step, &key.to_lowercase()))
+    }) && steps.next().is_some()
+}
+
+fn describe(
+    ReplyField {
+        kind,
+        is_list,
+        holds,
+    }: &ReplyField,
+) -> String {
+    let kind = holds.as_deref().unwrap_or(match kind {
+        Kind::Text => "text",
+        Kind::Number => "number",
+        Kind::Boolean => "boolean",
+        Kind::Object => "object",
+        Kind::Map => "map",
+        Kind::Unknown => "anything",
+    });
+    if *is_list {
+        format!("list of {kind}")
+    } else {
+        kind.to_owned()
+    }
+}
