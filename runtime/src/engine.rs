@@ -84,7 +84,10 @@ impl Engine {
     /// Refuses to serve when no request could go anywhere, or no tool is left.
     pub fn check_ready(&self) -> Result<(), String> {
         if self.tools(&Caller::default()).next().is_none() {
-            return Err("--read-only leaves no tool; drop the flag".into());
+            return Err(match self.contracts.tools.is_empty() {
+                true => "there is no tool; `openapi2mcp inspect` shows why".into(),
+                false => "--read-only leaves no tool; drop the flag".into(),
+            });
         }
         let mut problem = None;
         for operation in self.contracts.tools.iter().flat_map(Tool::operations) {

@@ -89,7 +89,7 @@ static SETTINGS: WordSet =
 
 /// Words after which a name only adds circumstances.
 static OBJECT_ENDS: WordSet =
-    WordSet::new("for with by from of to in on using via and or that which as at when if");
+    WordSet::new("for with by from of to in into on using via and or that which as at when if");
 
 static FILLERS: WordSet = WordSet::new("a an the all s v p json xml async");
 

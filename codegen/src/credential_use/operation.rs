@@ -17,11 +17,16 @@ const MOST_PROPERTIES: usize = 120;
 /// How many objects down a secret is still what the reply is about.
 const DEEPEST: usize = 2;
 
-/// A reply with a secret and at most this many values in all exists to carry the secret.
+/// A reply with a secret and at most this many values in all may exist to carry the secret.
 const SMALL_REPLY: usize = 5;
 
 /// Steps of a path under which an API keeps its sign-in and its credentials.
 static AREAS: WordSet = WordSet::new("auth authentication oauth login credential password mfa");
+
+/// Words with which an operation says that it is about access.
+static ACCESS: WordSet = WordSet::new(
+    "access auth authorization authorize credential key login oauth password secret session token",
+);
 
 /// Inputs that only the token and authorization endpoints of OAuth take.
 const OAUTH_INPUTS: [&[&str]; 2] = [&["grant_type"], &["response_type", "client_id"]];
@@ -42,8 +47,23 @@ pub(crate) fn credential_operation(api: &Api, operation: &Operation) -> Option<S
     }
     let is_small = reply.values <= SMALL_REPLY && !reply.has_list;
     let is_grant = operation.method == "POST" && reply.has_token_terms;
-    let secret = reply.secret.filter(|_| is_small || is_grant)?;
+    let is_purpose = |secret: &&str| is_grant || (is_small && speaks_of(operation, secret));
+    let secret = reply.secret.filter(is_purpose)?;
     Some(format!("it exists to return a credential, `{secret}`"))
+}
+
+/// A small record that happens to hold a secret is the filter's business. The operation is about
+/// the secret only if its own words say so.
+fn speaks_of(operation: &Operation, secret: &str) -> bool {
+    let id = operation.id.as_deref().unwrap_or_default();
+    // A name of one or two letters would match a summary's small words.
+    let noun = words(secret).last().filter(|_| secret.len() > 2);
+    let mut steps = operation.path.rsplit('/');
+    let subject = steps.find(|step| !step.is_empty() && !step.contains('{'));
+    [subject.unwrap_or_default(), id, &operation.summary]
+        .into_iter()
+        .flat_map(words)
+        .any(|word| ACCESS.has(word) || noun == Some(word))
 }
 
 fn by_purpose(api: &Api, operation: &Operation, reply: &Contents) -> Option<&'static str> {
