@@ -22,6 +22,8 @@ use words::{is_plural, stem, words};
 const NAME: f32 = 0.9;
 const SUMMARY: f32 = 1.0;
 const PATH: f32 = 0.7;
+/// The sentence after the summary, which often says it again in plainer words.
+const LEAD: f32 = 0.6;
 const TAG: f32 = 0.5;
 const ARGUMENT: f32 = 0.4;
 const DESCRIPTION: f32 = 0.35;
@@ -46,6 +48,8 @@ struct Entry {
     method: Option<Action>,
     verb: Option<Action>,
     lists: bool,
+    /// Falls with the depth of the path: everyday operations lie near the root.
+    plainness: f32,
 }
 
 impl Index {
@@ -70,7 +74,10 @@ impl Index {
                             query.action.is_some() && query.action == entry.verb.or(entry.method),
                         )
                     } else if coverage > 0.0 {
-                        coverage * (1.0 + self.focus(entry, &query)) * entry.fit(&query)
+                        coverage
+                            * (1.0 + self.focus(entry, &query))
+                            * entry.fit(&query)
+                            * entry.plainness
                     } else {
                         0.0
                     }
@@ -125,16 +132,17 @@ impl Index {
     }
 
     fn add(&mut self, tool: &Tool) {
-        const MAX_SUMMARY: usize = 160;
-        let line = tool.description.lines().next().unwrap_or_default();
-        let summary = clip(line.split(". ").next().unwrap_or(line), MAX_SUMMARY);
+        let summary = first_sentence(&tool.description);
         let mut subjects = [
             self.read(&tool.name, NAME),
             self.read(summary, SUMMARY),
             Vec::new(),
         ];
         self.read(tool.title.as_deref().unwrap_or_default(), SUMMARY);
-        self.read(&tool.description[summary.len()..], DESCRIPTION);
+        let rest = tool.description[summary.len()..].trim_start_matches(['.', ' ', '\n']);
+        let lead = first_sentence(rest);
+        self.read(lead, LEAD);
+        self.read(&rest[lead.len()..], DESCRIPTION);
         for operation in tool.operations() {
             for segment in operation
                 .path
@@ -196,6 +204,12 @@ impl Index {
     }
 }
 
+fn first_sentence(text: &str) -> &str {
+    const MAX_BYTES: usize = 160;
+    let line = text.lines().next().unwrap_or_default();
+    clip(line.split(". ").next().unwrap_or(line), MAX_BYTES)
+}
+
 impl Entry {
     fn new(tool: &Tool, summary: &str, subjects: [Vec<Term>; 3]) -> Self {
         let last = tool.operations().last();
@@ -210,12 +224,17 @@ impl Entry {
         let verb = verbs().find_map(|word| action_of(&word).filter(|_| word != "post"));
         let is_collection = last.is_some_and(|operation| is_plural(&operation.path));
         let lists = is_collection || verbs().any(|word| matches!(&*stem(&word), "list" | "search"));
+        let segments = last
+            .into_iter()
+            .flat_map(|operation| operation.path.split('/'));
+        let depth = segments.filter(|segment| !segment.starts_with('{')).count();
         Self {
             name: tool.name.to_string(),
             subjects,
             method,
             verb,
             lists,
+            plainness: 1.0 / (1.0 + 0.06 * depth as f32),
         }
     }
 
@@ -231,6 +250,11 @@ impl Entry {
             Some(Action::Read) if reads && self.lists == query.wants_many => 1.1,
             None if reads == query.wants_many => 1.0,
             None => 0.9,
+            Some(Action::Write) if reads => 0.75,
+            Some(Action::Write) if does == Some(Action::Delete) => 0.9,
+            Some(Action::Write) => 1.0,
+            Some(Action::Undo) if does == Some(Action::Delete) => 1.0,
+            Some(Action::Undo) if !reads => 0.8,
             wanted if wanted == does => 1.0,
             wanted if wanted == self.method && !reads => 0.8,
             Some(Action::Create | Action::Update) if !reads && does != Some(Action::Delete) => 0.7,

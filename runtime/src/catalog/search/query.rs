@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::vocabulary::{Action, action_of, alternatives, is_filler};
+use super::vocabulary::{Action, action_of, alternatives, is_filler, is_particle, is_slight};
 use super::words::{are_kin, is_plural, stem, words};
 use super::{Index, Term};
 use crate::naming::clip;
@@ -28,43 +28,54 @@ pub(super) struct Query {
 impl Query {
     pub(super) fn new(text: &str, index: &Index) -> Self {
         let words: Vec<String> = words(clip(text, MAX_BYTES)).collect();
-        let first = words.iter().position(|word| !is_filler(word));
-        // In `get rid of`, the second word is the verb.
-        let verb = words.iter().position(|word| word == "rid").or(first);
-        let verb = verb.filter(|&at| action_of(&words[at]).is_some());
-        let action = verb.and_then(|at| action_of(&words[at]));
+        let first = words.iter().position(|word| !is_filler(word)).unwrap_or(0);
         let mut query = Self {
-            action,
+            action: action(&words[first..]),
             ..Self::default()
         };
         let mut weight = 1.0;
         let mut last: Option<String> = None;
         for (at, word) in words.iter().enumerate() {
-            let stem = stem(word);
-            let mut readings = Vec::new();
-            if at > 0 {
-                // A phrase of the tables may hold filler, as `turn on` does.
-                readings.extend(known(
-                    index,
-                    alternatives(&(self::stem(&words[at - 1]) + &stem)),
-                ));
+            let own = stem(word);
+            // A phrase of the tables may hold filler, and a verb may stand apart from its particle.
+            let partners = at
+                .checked_sub(1)
+                .into_iter()
+                .chain(is_particle(word).then_some(first));
+            let phrases: Vec<_> = partners
+                .map(|partner| stem(&words[partner]) + &own)
+                .collect();
+            let mut readings: Vec<_> = known(
+                index,
+                phrases.iter().flat_map(|phrase| alternatives(phrase)),
+            )
+            .collect();
+            if at > 0 && words[at - 1] == "stop" {
+                readings.extend(known(index, [(&*format!("un{own}"), 1.0)]));
             }
+            let is_phrase = !readings.is_empty();
             if is_filler(word) {
                 if last.is_some() && matches!(&**word, "of" | "in" | "on" | "for" | "from" | "to") {
                     weight = CIRCUMSTANCE;
                 }
-                query.add(index, readings, weight);
+                query.add(index, readings, 1.0);
                 continue;
             }
-            query.wants_many |= matches!(&**word, "list" | "all" | "which" | "who" | "search")
-                || weight > CIRCUMSTANCE && is_plural(word) && action_of(word).is_none();
-            if let Some(last) = last.replace(stem.clone()) {
-                query.add_phrase(index, &(last + &stem));
+            query.wants_many |=
+                matches!(
+                    &**word,
+                    "list" | "all" | "which" | "who" | "search" | "find"
+                ) || weight > CIRCUMSTANCE && is_plural(word) && action_of(word).is_none();
+            if let Some(last) = last.replace(own.clone()) {
+                query.add_phrase(index, &(last + &own));
             }
-            let is_verb =
-                Some(at) <= verb || matches!(&**word, "is" | "are" | "has" | "all" | "new");
-            readings.extend(meanings(index, &stem));
-            query.add(index, readings, if is_verb { VERB } else { weight });
+            readings.extend(meanings(index, &own));
+            let is_verb = at == first && action_of(word).is_some();
+            let is_slight = (is_verb || is_slight(word)) && !is_phrase;
+            query.add(index, readings, if is_slight { VERB } else { weight });
+            if word == "who" {
+                query.add(index, meanings(index, "user"), 2.0 * VERB);
+            }
         }
         query
     }
@@ -94,12 +105,46 @@ impl Query {
     }
 }
 
+/// What a request wants done, from its first words and its particles.
+fn action(words: &[String]) -> Option<Action> {
+    let words: Vec<&str> = words.iter().map(String::as_str).collect();
+    match words[..] {
+        [] => None,
+        ["get", "rid", ..] | ["tear" | "take", "down", ..] | ["clean", "up", ..] => {
+            Some(Action::Delete)
+        }
+        ["take" | "throw", ..]
+            if words
+                .iter()
+                .any(|word| matches!(*word, "off" | "out" | "away")) =>
+        {
+            Some(Action::Delete)
+        }
+        ["set" | "spin", "up", ..] => Some(Action::Create),
+        ["make", "the" | "this" | "my" | "it", ..] => Some(Action::Update),
+        ["post" | "comment" | "reply", "on" | "to", ..] => Some(Action::Create),
+        ["cancel" | "stop" | "revoke" | "withdraw", ..] => Some(Action::Undo),
+        [verb, "a" | "an" | "the" | "this" | "my", ..] if verb.starts_with("un") => {
+            Some(Action::Undo)
+        }
+        [verb, "a" | "an" | "the" | "this", ..] => action_of(verb).or(Some(Action::Write)),
+        [verb, ..] => action_of(verb),
+    }
+}
+
 /// The terms that a word may mean, each with how nearly it does.
 fn meanings(index: &Index, stem: &str) -> Vec<(Term, f32)> {
     let mut found: Vec<_> = known(index, [(stem, 1.0)])
         .chain(known(index, alternatives(stem)))
         .collect();
     let is_unknown = found.is_empty();
+    // Where the API has no `untag`, or `reschedule`, the word within is what is left.
+    if let Some(root) = stem.strip_prefix("un").filter(|_| is_unknown) {
+        found.extend(known(index, [(root, 0.9)]));
+    }
+    if let Some(root) = stem.strip_prefix("re").filter(|_| is_unknown) {
+        found.extend(known(index, [(root, 0.6)]));
+    }
     let nearness = |other: &str| {
         let (short, long) = if stem.len() < other.len() {
             (stem, other)

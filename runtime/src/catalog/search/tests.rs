@@ -76,6 +76,9 @@ fn everyday_requests_find_their_tool_first() {
         ("turn on reminders", "enable_reminders"),
         ("list_book_reviews", "list_book_reviews"),
         ("remove", "delete_book"),
+        ("turn the reminders off", "disable_reminders"),
+        ("make the book longer", "update_book"),
+        ("unbook a title", "delete_book"),
     ] {
         let first = index.search(request).first().map(|&at| &*tools[at].name);
         assert_eq!(first, Some(name), "{request}");

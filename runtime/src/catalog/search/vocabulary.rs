@@ -13,6 +13,10 @@ pub(super) enum Action {
     Create,
     Update,
     Delete,
+    /// Only in requests: a verb that is not in the tables, which most likely changes something.
+    Write,
+    /// Only in requests: a verb that takes something back, such as `cancel` or `unpin`.
+    Undo,
 }
 
 const VERBS: [(Action, &str); 4] = [
@@ -23,7 +27,7 @@ const VERBS: [(Action, &str); 4] = [
     ),
     (
         Action::Create,
-        "create add make new open post insert register write file submit put give",
+        "create add make new open post insert register write file submit put give record",
     ),
     (
         Action::Update,
@@ -32,7 +36,7 @@ const VERBS: [(Action, &str); 4] = [
     ),
     (
         Action::Delete,
-        "delete remove destroy drop erase clear purge discard wipe kick rid take",
+        "delete remove destroy drop erase clear purge discard wipe kick",
     ),
 ];
 
@@ -58,30 +62,45 @@ const SPELLINGS: &str = "repo repository; org organization organisation; config 
 /// Each group holds words that often stand for each other.
 const SYNONYMS: &str = "user person member account someone somebody; customer client buyer; \
     employee staff worker; company business organization; group team; comment note reply remark; \
-    issue ticket bug problem; message text chat; channel room conversation; file document \
+    issue ticket bug problem; message text chat email; channel room conversation; file document \
     attachment; content file; setting configuration preference option; label tag; permission \
     access role right; status state health progress; log history activity audit event; statistic \
     metric analytic usage report; count number total many; price cost rate fee; payment charge \
     pay; invoice bill; coupon discount voucher promotion; product item article; order purchase \
     buy; cart basket; stock inventory; refund money_back; balance fund money; event meeting \
     appointment; booking reservation book reserve; location place address region; server machine \
-    instance host vm; disk volume storage; backup snapshot; job task run; alert alarm \
+    instance host vm; disk volume storage; backup snapshot back_up; job task run; alert alarm \
     notification; version revision release; limit quota; video movie film; song track music; \
     avatar picture icon logo; url link; category type kind genre; latest newest last recent; \
     similar related recommendation; popular top trending; detail information metadata profile; \
-    start begin launch run trigger execute; stop cancel abort halt terminate end; pause suspend; \
+    start begin launch run trigger execute; cancel void revoke; stop cancel abort halt terminate end shut_down; pause suspend; \
     restart reboot; retry rerun again; resume unpause continue; enable activate turn_on; disable \
-    deactivate turn_off; send post publish; copy clone duplicate; move transfer; merge combine; \
+    deactivate turn_off; send post publish; copy clone duplicate; move transfer hand_over; merge combine; \
     approve accept confirm; reject decline deny dismiss; verify validate check test; search find \
-    lookup query; upload import attach; download export; restore recover undelete; follow \
+    lookup query; upload import attach; download export; restore recover undelete revert rollback bring_back; follow \
     subscribe watch; unfollow unsubscribe unwatch; block ban; like favorite star save; assign \
-    attach associate link; unassign detach disassociate unlink; invite invitation; share grant; \
-    complete finish done close resolve; resize scale; compare diff difference; rename name title; \
+    attach associate link connect; unassign detach disassociate unlink disconnect; invite invitation; share grant permission; \
+    complete finish done close resolve; resize scale size grow shrink bigger smaller larger; register registrant enroll join sign_up; \
+    give assign grant; compare diff difference; rename name title; \
     subscribe subscription; describe description; react reaction emoji";
 
 pub(super) fn is_filler(word: &str) -> bool {
     static WORDS: LazyLock<HashSet<&str>> = LazyLock::new(|| FILLER.split(' ').collect());
     WORDS.contains(word)
+}
+
+pub(super) fn is_particle(word: &str) -> bool {
+    matches!(
+        word,
+        "up" | "over" | "down" | "on" | "off" | "out" | "back" | "away"
+    )
+}
+
+/// Whether a word is common in requests and only now and then means something.
+pub(super) fn is_slight(word: &str) -> bool {
+    const WORDS: &str =
+        "is are has all new rid take now right much two another other own like someone somebody";
+    is_particle(word) || WORDS.split(' ').any(|slight| slight == word)
 }
 
 /// The action that a verb or a question word asks for, in its plain or its `-s` form.
@@ -108,7 +127,7 @@ pub(super) fn alternatives(of: &str) -> impl Iterator<Item = (&'static str, f32)
                 .split(';')
                 .map(move |group| (group.split_whitespace().map(phrase).collect(), nearness))
         };
-        [(SPELLINGS, 0.95), (SYNONYMS, 0.6)]
+        [(SPELLINGS, 0.95), (SYNONYMS, 0.75)]
             .into_iter()
             .flat_map(groups)
             .collect()

@@ -55,9 +55,9 @@ pub(super) fn is_plural(word: &str) -> bool {
 
 /// Whether one stem is the other with an ending, as `deploy` and `deployment` are.
 pub(super) fn are_kin(one: &str, other: &str) -> bool {
-    const ENDINGS: [&str; 17] = [
+    const ENDINGS: [&str; 19] = [
         "", "ion", "ation", "at", "ator", "cation", "ment", "er", "or", "al", "anc", "enc", "ant",
-        "iti", "iv", "ership", "ship",
+        "iti", "abl", "abiliti", "iv", "ership", "ship",
     ];
     let shared = one
         .bytes()
