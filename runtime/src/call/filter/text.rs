@@ -111,9 +111,12 @@ impl<'a> Pass<'a> {
                 } else {
                     None
                 };
-                is_changed |= cover.is_some();
+                // In the whole text, a secret that ends a cell would take the next cell with it.
+                let mut searched = cell.to_owned();
+                self.search(&mut searched, action == Action::Keep);
+                is_changed |= cover.is_some() || searched != cell;
                 if column != Action::Withhold {
-                    cells.push(cover.unwrap_or_else(|| cell.to_owned()));
+                    cells.push(cover.unwrap_or(searched));
                 }
             }
             writer.write_record(cells).ok()?;
