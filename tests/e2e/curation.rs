@@ -92,15 +92,22 @@ fn the_spec_can_hide_and_name_operations_and_the_curation_overrules_it() {
 
 #[test]
 fn a_tool_can_be_described_and_annotated() {
-    let mut server = curated("tools: {check: {operation: addBook, title: Check a book, description: Only looks., read_only: true, idempotent: true}}")
-        .flags(&["--read-only"])
-        .serve();
-    let tool = server.tool("check");
-    assert_has(&tool.to_string(), &["Check a book", "Only looks."]);
+    let project = curated(
+        "
+        tools:
+          check: {operation: addBook, title: Check a book, description: Only looks., read_only: true}
+          replace: {operation: addBook, idempotent: true, destructive: true}",
+    );
+    let hints = project.serve().tool("replace")["annotations"].take();
     assert!(
-        tool["annotations"]["readOnlyHint"] == true
-            && tool["annotations"]["idempotentHint"] == true,
-        "{tool}"
+        hints["idempotentHint"] == true && hints["destructiveHint"] == true,
+        "{hints}"
+    );
+    let mut read_only = project.flags(&["--read-only"]).serve();
+    assert_eq!(read_only.tool_names(), ["check"]);
+    assert_has(
+        &read_only.tool("check").to_string(),
+        &["Check a book", "Only looks."],
     );
 }
 

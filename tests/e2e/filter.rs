@@ -139,7 +139,7 @@ fn look_alikes_are_kept() {
         "sort_key": "title", "idempotency_key": "c1f0", "keywords": ["sea"], "authority": "loc", "passage": "It was night.",
         "isbn": "9780000000002", "barcode": "4012888888881881", "card_last4": "1881",
         "checksum": "9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08",
-        "email": "reader@example.com", "phone": "+1 555 0100", "blurb": "The secret: nobody knows the password.",
+        "email": "reader@example.com", "phone": "+1 555 0100", "blurb": "The secret is that nobody knows the password.",
     });
     let call = get(&mut undeclared(), harmless.clone());
     assert_eq!(call.result()["structuredContent"], harmless);

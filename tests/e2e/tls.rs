@@ -27,7 +27,10 @@ impl Authority {
 
     /// An API with a certificate for `host`, which may demand a certificate from `clients`.
     fn api(&self, host: &str, clients: Option<&Self>) -> Api {
-        #[allow(deprecated, reason = "a stand-in on loopback needs no post-quantum key exchange")]
+        #[allow(
+            deprecated,
+            reason = "a stand-in on loopback needs no post-quantum key exchange"
+        )]
         let provider = Arc::new(rustls::crypto::ring::default_provider());
         let verifier = clients.map_or_else(WebPkiClientVerifier::no_client_auth, |clients| {
             let mut roots = RootCertStore::empty();

@@ -61,10 +61,7 @@ impl Call {
             .as_array()
             .into_iter()
             .flatten();
-        blocks
-            .filter_map(|block| block["text"].as_str())
-            .collect::<Vec<_>>()
-            .join("\n")
+        blocks.filter_map(|block| block["text"].as_str()).collect()
     }
 
     /// The only request of a call that must have succeeded.
