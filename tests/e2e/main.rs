@@ -15,6 +15,8 @@ mod pagination;
 mod parameters;
 mod planted;
 mod protocol;
+mod regenerate;
+mod regenerate_builds;
 mod replies;
 mod resources;
 mod retries;

@@ -159,7 +159,7 @@ impl Module {
             match &token {
                 TokenTree::Group(group) => self.note_names(group.stream()),
                 TokenTree::Ident(name) if !follows_path => {
-                    drop(self.names.insert(name.to_string()))
+                    self.names.insert(name.to_string());
                 }
                 _ => {}
             }

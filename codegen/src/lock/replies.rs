@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, HashSet, VecDeque};
 
 use indexmap::IndexSet;
-use openapi2mcp_runtime::contract::{Target, Tool, Verdict, Work};
+use openapi2mcp_runtime::contract::{Target, Task, Tool, Verdict, Work};
 use openapi2mcp_runtime::naming::glob_matches;
 use openapi2mcp_runtime::sensitive::Kind;
 
@@ -65,7 +65,8 @@ fn walk<'a>(
 ) {
     let policy = compiled.contracts.policy(tool);
     let patterns = patterns(compiled, tool);
-    let mut pending = VecDeque::from([(roots(compiled, tool), Vec::new())]);
+    let roots = roots(compiled, tool).into_iter();
+    let mut pending: VecDeque<_> = roots.map(|names| (names, Vec::new())).collect();
     while let Some((names, path)) = pending.pop_front() {
         let is_ruled = patterns.iter().any(|pattern| leads_into(&path, pattern));
         let relevant = if is_ruled {
@@ -106,25 +107,46 @@ fn walk<'a>(
     }
 }
 
-/// A task's `output` may pass on the reply of any step that it names.
-fn roots<'a>(compiled: &'a Compiled, tool: &'a Tool) -> Vec<&'a str> {
-    let returns = compiled
-        .details
-        .get(&*tool.name)
-        .into_iter()
-        .flat_map(|details| &details.returns);
-    let mut roots: Vec<&str> = returns.map(String::as_str).collect();
+/// Each entry is the objects that one returned value may be.
+fn roots<'a>(compiled: &'a Compiled, tool: &'a Tool) -> Vec<Vec<&'a str>> {
+    let details = compiled.details.get(&*tool.name);
+    let returns = details.into_iter().flat_map(|details| &details.returns);
+    let mut roots = vec![returns.map(String::as_str).collect()];
     if let Work::Task(task) = &tool.work
-        && let Some(output) = task.output.as_ref().map(ToString::to_string)
+        && passes_on_objects(compiled, task)
     {
-        let named = task.steps.iter().filter(|step| output.contains(&*step.id));
-        roots.extend(
-            named
-                .flat_map(|step| &step.operation.shapes)
-                .map(|name| &**name),
-        );
+        // Only the last step's reply is known by name, so an earlier one may be any object.
+        roots.extend(compiled.replies.keys().map(|name| vec![&**name]));
     }
     roots
+}
+
+/// Whether `output` takes anything but a declared plain value from a step before the last.
+fn passes_on_objects(compiled: &Compiled, task: &Task) -> bool {
+    let (Some(output), Some((_, earlier))) = (&task.output, task.steps.split_last()) else {
+        return false;
+    };
+    let is_plain = |name: &str| {
+        let objects = compiled.replies.values();
+        let mut fields = objects
+            .filter_map(|object| object.fields.get(name))
+            .peekable();
+        fields.peek().is_some() && fields.all(|field| field.holds.is_none())
+    };
+    let output = output.to_string();
+    let code = output
+        .split("{{")
+        .skip(1)
+        .filter_map(|rest| rest.split("}}").next());
+    let code = code.chain(output.split("{%").skip(1));
+    let mut paths =
+        code.flat_map(|code| code.split(|c: char| !c.is_alphanumeric() && !"_.".contains(c)));
+    paths.any(|path| {
+        let mut keys = path.split('.');
+        let first = keys.next();
+        earlier.iter().any(|step| Some(&*step.id) == first)
+            && !keys.next_back().is_some_and(is_plain)
+    })
 }
 
 fn with_branches<'a>(compiled: &'a Compiled, names: &[&'a str]) -> IndexSet<&'a str> {
