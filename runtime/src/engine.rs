@@ -8,6 +8,7 @@ use futures::FutureExt;
 use serde_json::{Map, Value};
 use url::Url;
 
+use crate::audit::Audit;
 use crate::call::filter::Filter;
 use crate::call::routes::Routes;
 use crate::call::{Output, Transport};
@@ -41,6 +42,7 @@ pub(crate) struct Engine {
     pub transport: Transport,
     pub extensions: Extensions,
     pub catalog: Catalog,
+    pub audit: Audit,
     by_name: HashMap<Text, usize>,
     routes: OnceLock<Routes>,
     seal: OnceLock<Seal>,
@@ -72,6 +74,7 @@ impl Engine {
             credentials: Credentials::read(&contracts, variables)?,
             transport: Transport::new(&contracts.name, &settings)?,
             catalog: Catalog::default(),
+            audit: Audit::open(settings.audit_log.as_deref())?,
             routes: OnceLock::new(),
             seal: OnceLock::new(),
             contracts,
@@ -109,8 +112,12 @@ impl Engine {
 
     /// The first stage of a call. A tool that is not admitted does not exist for the caller.
     pub fn admit(&self, name: &str, caller: &Caller) -> Option<&Tool> {
-        let tool = &self.contracts.tools[*self.by_name.get(name)?];
-        self.admits(tool, caller).then_some(tool)
+        self.tool(name).filter(|tool| self.admits(tool, caller))
+    }
+
+    /// A tool by its name, whoever may call it.
+    pub fn tool(&self, name: &str) -> Option<&Tool> {
+        Some(&self.contracts.tools[*self.by_name.get(name)?])
     }
 
     pub fn admits(&self, tool: &Tool, caller: &Caller) -> bool {

@@ -25,6 +25,8 @@ pub mod source;
 pub mod validate;
 
 #[cfg(feature = "server")]
+mod audit;
+#[cfg(feature = "server")]
 mod call;
 #[cfg(feature = "server")]
 mod catalog;
@@ -40,6 +42,8 @@ mod engine;
 mod error;
 #[cfg(feature = "server")]
 mod extend;
+#[cfg(feature = "http")]
+mod http;
 #[cfg(feature = "server")]
 #[doc(hidden)]
 pub mod internal;

@@ -40,6 +40,9 @@ pub(crate) struct Settings {
     /// Seals cursors and confirmations; replicas must share it [default: derived from the credentials]
     #[arg(long, value_name = "SECRET", global = true, value_parser = |key: &str| Ok::<_, String>(SecretString::from(key)))]
     pub state_key: Option<SecretString>,
+    /// Append a JSON line for each MCP call to this file; `-` is standard error
+    #[arg(long, value_name = "FILE")]
+    pub audit_log: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]

@@ -8,6 +8,7 @@ mod credentials;
 mod curation;
 mod filter;
 mod generated;
+mod http;
 mod large;
 mod limits;
 mod oauth;

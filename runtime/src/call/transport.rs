@@ -92,7 +92,7 @@ impl Transport {
             .unwrap_or(Err(Fault::TimedOut))
     }
 
-    fn build(&self) -> Result<Client, String> {
+    pub fn build(&self) -> Result<Client, String> {
         let builder = || {
             let builder = client_builder()
                 .user_agent(&self.user_agent)

@@ -26,6 +26,9 @@ use crate::{Error, Server, mcp, naming};
 struct Flags {
     #[command(flatten)]
     settings: Settings,
+    #[cfg(feature = "http")]
+    #[command(flatten)]
+    http: crate::http::Options,
     #[command(subcommand)]
     action: Option<Action>,
 }
@@ -40,6 +43,9 @@ enum Action {
     Config(hosts::Config),
     /// Check the variables, and whether the API answers
     Doctor,
+    /// Make an API key for callers over HTTP, and print it
+    #[cfg(feature = "http")]
+    Key(crate::http::NewKey),
 }
 
 /// How a command that could run ended.
@@ -122,6 +128,16 @@ fn act(server: Server, flags: Flags) -> Result<Status, String> {
         Some(Action::Call(call)) => runtime.block_on(call.run(&engine)),
         Some(Action::Config(config)) => config.run(&engine),
         Some(Action::Doctor) => runtime.block_on(doctor::run(&engine)),
+        #[cfg(feature = "http")]
+        Some(Action::Key(key)) => key
+            .run()
+            .and_then(|key| print(key + "\n"))
+            .map(|()| Status::Done),
+        #[cfg(feature = "http")]
+        None if let Some(address) = flags.http.http => engine
+            .check_ready()
+            .and_then(|()| crate::http::serve(&engine, address, flags.http))
+            .map(|()| Status::Done),
         None => engine
             .check_ready()
             .and_then(|()| runtime.block_on(mcp::stdio::serve(Arc::clone(&engine))))

@@ -13,6 +13,7 @@ use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use secrecy::ExposeSecret;
 
+use crate::audit::Audit;
 use crate::call::output::Body;
 use crate::context::{Caller, Context, lock};
 use crate::engine::{Arguments, Engine};
@@ -77,10 +78,18 @@ impl Handler {
         for secret in context.caller.credentials.values() {
             lock(&context.known).add_credential(secret.expose_secret());
         }
+        let mut record = Audit::begin(&self.engine, name, &arguments, &context, &request.id);
         let finished = request
             .ct
             .run_until_cancelled(Box::pin(self.engine.call(name, arguments, &context)))
             .await;
+        record.outcome = match &finished {
+            None => "cancelled",
+            Some(None) => "refused",
+            Some(Some(_)) if peer.is_asking() => "asked",
+            Some(Some(output)) if output.is_error() => "error",
+            Some(Some(_)) => "ok",
+        };
         finished
             .ok_or_else(|| ErrorData::internal_error("The call was cancelled.", None))?
             .ok_or_else(|| {
@@ -91,7 +100,7 @@ impl Handler {
 
 #[cfg(feature = "http")]
 fn verified_caller(request: &Request) -> Option<Caller> {
-    let parts = request.extensions.get::<axum::http::request::Parts>()?;
+    let parts = request.extensions.get::<hyper::http::request::Parts>()?;
     parts
         .extensions
         .get::<Arc<Caller>>()
@@ -113,7 +122,7 @@ fn traceparent(request: &Request) -> Option<String> {
     let given = given.or_else(|| {
         request
             .extensions
-            .get::<axum::http::request::Parts>()?
+            .get::<hyper::http::request::Parts>()?
             .headers
             .get("traceparent")?
             .to_str()

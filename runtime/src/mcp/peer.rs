@@ -72,6 +72,10 @@ impl Peer {
         lock(&self.question).take()
     }
 
+    pub fn is_asking(&self) -> bool {
+        matches!(*lock(&self.question), Some(Ok(_)))
+    }
+
     fn confirm_by_result(&self, question: &str, subject: &str) -> Answer {
         let purpose = format!("confirm {subject}");
         let now = SystemTime::UNIX_EPOCH

@@ -1,0 +1,123 @@
+//! The `/mcp` endpoint. rmcp speaks the protocol; [`Streamable::handle`] adds who owns a session
+//! and how many there may be.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+
+use http_body_util::Full;
+use hyper::body::Bytes;
+use hyper::http::request::Parts;
+use hyper::{Request, StatusCode};
+use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
+use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
+use tokio::sync::OwnedSemaphorePermit;
+use tokio_util::sync::CancellationToken;
+
+use super::reply::{Refusal, Response, single};
+use super::{Envelope, Options, Server};
+use crate::context::{Caller, lock};
+use crate::engine::Engine;
+use crate::mcp::Handler;
+
+const SESSION_ID: &str = "mcp-session-id";
+
+pub(super) struct Streamable {
+    service: StreamableHttpService<Handler, LocalSessionManager>,
+    manager: Arc<LocalSessionManager>,
+    sessions: Mutex<HashMap<String, Session>>,
+}
+
+struct Session {
+    owner: Option<String>,
+    _seat: OwnedSemaphorePermit,
+}
+
+impl Streamable {
+    pub fn new(engine: &Arc<Engine>, options: &Options, done: CancellationToken) -> Self {
+        let mut config = StreamableHttpServerConfig::default();
+        config.legacy_session_mode = options.sessions;
+        config.json_response = true;
+        config.cancellation_token = done;
+        config.max_request_body_bytes = engine.settings.max_message_size;
+        // The host has been checked by then, as it is for every route.
+        config.allowed_hosts.clear();
+        let mut manager = LocalSessionManager::default();
+        manager.session_config.keep_alive = Some(options.session_timeout);
+        let manager = Arc::new(manager);
+        let handler = Handler::new(Arc::clone(engine)).for_http(options.sessions);
+        let service =
+            StreamableHttpService::new(move || Ok(handler.clone()), Arc::clone(&manager), config);
+        Self {
+            service,
+            manager,
+            sessions: Mutex::default(),
+        }
+    }
+
+    pub async fn handle(
+        &self,
+        server: &Server,
+        parts: Parts,
+        body: Bytes,
+        caller: &Caller,
+    ) -> Result<Response, Refusal> {
+        let is_initialize = || {
+            Envelope::of(&body)
+                .is_some_and(|message| message.method.as_deref() == Some("initialize"))
+        };
+        let seat = match single(&parts.headers, SESSION_ID)? {
+            _ if !server.options.sessions => None,
+            Some(id) if self.belongs_to(id, caller) => None,
+            Some(_) => return Err(no_such_session()),
+            None if is_initialize() => Some(self.seat(server).await?),
+            None => None,
+        };
+        let response = self
+            .service
+            .handle(Request::from_parts(parts, Full::new(body)))
+            .await;
+        if let Some((seat, id)) = seat.zip(single(response.headers(), SESSION_ID)?) {
+            let session = Session {
+                owner: caller.name.clone(),
+                _seat: seat,
+            };
+            lock(&self.sessions).insert(id.to_owned(), session);
+        }
+        Ok(response)
+    }
+
+    fn belongs_to(&self, id: &str, caller: &Caller) -> bool {
+        lock(&self.sessions)
+            .get(id)
+            .is_some_and(|session| session.owner == caller.name)
+    }
+
+    /// Room for one more session.
+    pub async fn seat(&self, server: &Server) -> Result<OwnedSemaphorePermit, Refusal> {
+        if server.seats.available_permits() == 0 {
+            self.forget_ended().await;
+        }
+        Arc::clone(&server.seats).try_acquire_owned().map_err(|_| {
+            let message = format!(
+                "{} sessions are open (--max-sessions).",
+                server.options.max_sessions
+            );
+            Refusal::unavailable("max_sessions", message)
+        })
+    }
+
+    /// Frees the seats of sessions that were deleted or have expired.
+    pub async fn forget_ended(&self) {
+        let live = self.manager.sessions.read().await;
+        lock(&self.sessions).retain(|id, _| live.contains_key(id.as_str()));
+    }
+}
+
+/// Another caller's session looks like one that does not exist.
+pub(super) fn no_such_session() -> Refusal {
+    Refusal::new(
+        StatusCode::NOT_FOUND,
+        "session",
+        "There is no such session; start a new one.",
+    )
+}
