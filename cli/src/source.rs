@@ -63,8 +63,10 @@ pub fn parser() -> impl TypedValueParser<Value = Source> {
 
 /// The default limits, with the means to download.
 pub fn options() -> Options {
-    let fetch: Fetch =
-        Box::new(|url, max_bytes| fetch(url, max_bytes).map(|(url, bytes)| Fetched { url, bytes }));
+    let fetch: Fetch = Box::new(|url, bounds| {
+        fetch(url, bounds.max_bytes, bounds.may_leave_origin)
+            .map(|(url, bytes)| Fetched { url, bytes })
+    });
     Options {
         fetch: Some(fetch),
         ..Options::default()

@@ -62,7 +62,7 @@ pub use error::Error;
 pub use {
     compile::{Inputs, Outcome, compile},
     compiled::Compiled,
-    load::{Fetch, Fetched, Options, Source},
+    load::{Bounds, Fetch, Fetched, Options, Source},
     lock::Changes,
 };
 #[doc(hidden)]

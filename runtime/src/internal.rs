@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use reqwest::redirect::Policy;
 use url::Url;
 
 use crate::call::transport::{client_builder, describe};
@@ -9,12 +10,13 @@ pub use crate::settings::parse_size;
 use crate::settings::show_size;
 
 /// Downloads a document. Gives the URL that it came from after redirects, and its bytes.
-pub fn fetch(url: &Url, max_bytes: u64) -> Result<(Url, Vec<u8>), String> {
+pub fn fetch(url: &Url, max_bytes: u64, may_leave_origin: bool) -> Result<(Url, Vec<u8>), String> {
     const TIMEOUT: Duration = Duration::from_secs(120);
     let max_bytes = usize::try_from(max_bytes).unwrap_or(usize::MAX);
     let builder = || {
         client_builder()
             .timeout(TIMEOUT)
+            .redirect(redirects(url, may_leave_origin))
             .user_agent(format!("openapi2mcp/{}", crate::VERSION))
     };
     let download = async {
@@ -39,4 +41,15 @@ pub fn fetch(url: &Url, max_bytes: u64) -> Result<(Url, Vec<u8>), String> {
         Ok((response.url().clone(), bytes))
     };
     crate::cli::runtime()?.block_on(download)
+}
+
+fn redirects(from: &Url, may_leave_origin: bool) -> Policy {
+    let origin = from.origin();
+    Policy::custom(move |attempt| {
+        if may_leave_origin || attempt.url().origin() == origin {
+            Policy::default().redirect(attempt)
+        } else {
+            attempt.error("it redirects to another origin, which needs --allow-remote-refs")
+        }
+    })
 }

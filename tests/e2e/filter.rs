@@ -120,15 +120,14 @@ fn a_name_and_value_pair_is_a_field() {
 
 #[test]
 fn the_open_maps_of_a_secret_are_withheld() {
-    let mut server = Project::new("GET /data as get: {reply: Secret}\nschemas: {Secret: {name: string, data: {type: object, additionalProperties: string}}}").serve();
-    assert_eq!(
-        get(
-            &mut server,
-            json!({"name": "mail", "data": {"relay.conf": "HUSH"}})
-        )
-        .data()["name"],
-        "mail"
-    );
+    let mut server = Project::new(
+        "
+        GET /data as get: {reply: {name: string, replicas: integer, mounted: Secret}}
+        schemas: {Secret: {name: string, data: {type: object, additionalProperties: string}}}",
+    )
+    .serve();
+    let reply = json!({"mounted": {"name": "mail", "data": {"relay.conf": "HUSH"}}});
+    assert_eq!(get(&mut server, reply).data()["mounted"]["name"], "mail");
 }
 
 #[test]

@@ -121,7 +121,8 @@ fn a_redirect_does_not_take_a_reference_to_another_origin() {
         Reply::new("application/json", spec_with_body("loan.yaml")),
         moved,
     ]);
-    run(&mut project.command("inspect"));
+    let said = run(&mut project.command("inspect")).said();
+    assert_has(&said, &["--allow-remote-refs"]);
     assert_eq!(project.api.take_requests().len(), 2);
     assert!(project.other.take_requests().is_empty());
 }

@@ -82,6 +82,9 @@ impl<'a> Compiler<'a> {
         for input in &operation.inputs {
             dropped.extend(self.schemas.dropped(&input.name, input.schema.get()));
         }
+        if source.method == "PUT" {
+            self.warn_of_erasing(source, &dropped);
+        }
         let (returns, objects) = self.replies.add(source);
         operation.shapes = objects.iter().cloned().map(Into::into).collect();
         Ok(Built {
@@ -90,6 +93,21 @@ impl<'a> Compiler<'a> {
             objects,
             dropped,
         })
+    }
+
+    /// A PUT replaces the whole resource, so an API may take a secret that is left out as cleared.
+    fn warn_of_erasing(&mut self, source: &model::Operation, dropped: &[(String, String)]) {
+        let names: Vec<_> = dropped.iter().map(|(name, _)| name.as_str()).collect();
+        if !names.is_empty() {
+            self.diagnostics.warning(
+                &source.origin,
+                format!(
+                    "this PUT never sends `{}`, which the API may then erase",
+                    names.join("`, `")
+                ),
+                "check that the API keeps what a PUT leaves out, or exclude the operation",
+            );
+        }
     }
 
     fn parameter(

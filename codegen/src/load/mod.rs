@@ -54,8 +54,17 @@ pub struct Fetched {
     pub bytes: Vec<u8>,
 }
 
-/// Downloads at most so many bytes from a URL, or says why it cannot.
-pub type Fetch = Box<dyn Fn(&Url, u64) -> Result<Fetched, String> + Send>;
+/// What a download may take and reach.
+#[derive(Clone, Copy, Debug)]
+pub struct Bounds {
+    /// The limit on its size, decompressed.
+    pub max_bytes: u64,
+    /// Whether a redirect to another origin is followed.
+    pub may_leave_origin: bool,
+}
+
+/// Downloads a URL, or says why it cannot.
+pub type Fetch = Box<dyn Fn(&Url, Bounds) -> Result<Fetched, String> + Send>;
 
 /// What a spec may take and reach.
 pub struct Options {

@@ -11,7 +11,7 @@ use super::document::{Document, File, Version};
 use super::fault::{Cause, Fault};
 use super::links::Links;
 use super::tree::{Allowance, Json};
-use super::{Loader, Source, duplicates, origin_of, overlay, read_capped, unreadable};
+use super::{Bounds, Loader, Source, duplicates, origin_of, overlay, read_capped, unreadable};
 use crate::diagnostic::{Diagnostics, Origin};
 
 /// What each referenced file counts for besides its size, so that an endless chain of them ends.
@@ -27,7 +27,7 @@ impl Loader {
     ) -> Option<Document> {
         let mut allowance = self.options.allowance();
         let origin = name(source);
-        let (url, mut root) = match self.load(source, &mut allowance, diagnostics) {
+        let (url, mut root) = match self.load(source, true, &mut allowance, diagnostics) {
             Ok(loaded) => loaded,
             Err(fault) => return self.refuse(&fault, &origin, &origin, diagnostics),
         };
@@ -127,10 +127,11 @@ impl Loader {
         diagnostics: &mut Diagnostics,
     ) -> Option<Result<usize, String>> {
         let origin = name(source);
+        let may_leave_origin = self.options.allow_remote_refs;
         let loaded = allowance
             .spend(FILE_BYTES)
             .map_err(Fault::from)
-            .and_then(|()| self.load(source, allowance, diagnostics));
+            .and_then(|()| self.load(source, may_leave_origin, allowance, diagnostics));
         Some(match loaded {
             Ok((url, _)) if url.scheme() != "file" && !self.may_fetch(&url, document) => {
                 Err("it redirects to another origin, which needs --allow-remote-refs".into())
@@ -168,6 +169,7 @@ impl Loader {
     fn load(
         &mut self,
         source: &Source,
+        may_leave_origin: bool,
         allowance: &mut Allowance,
         diagnostics: &mut Diagnostics,
     ) -> Result<(Url, Json), Fault> {
@@ -182,7 +184,11 @@ impl Loader {
                 let fetch = fetch.ok_or_else(|| {
                     Cause::Unfetchable("only local files can be read here".into())
                 })?;
-                let mut fetched = fetch(url, allowance.bytes).map_err(Cause::Unfetchable)?;
+                let bounds = Bounds {
+                    max_bytes: allowance.bytes,
+                    may_leave_origin,
+                };
+                let mut fetched = fetch(url, bounds).map_err(Cause::Unfetchable)?;
                 if !matches!(fetched.url.scheme(), "http" | "https") {
                     return Err(Cause::Unfetchable("it is not served over HTTP".into()).into());
                 }
