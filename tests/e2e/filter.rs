@@ -122,7 +122,7 @@ fn a_name_and_value_pair_is_a_field() {
 fn the_open_maps_of_a_secret_are_withheld() {
     let mut server = Project::new(
         "
-        GET /data as get: {reply: {name: string, replicas: integer, mounted: Secret}}
+        GET /deployment as get: {reply: {name: string, replicas: integer, mounted: Secret}}
         schemas: {Secret: {name: string, data: {type: object, additionalProperties: string}}}",
     )
     .serve();

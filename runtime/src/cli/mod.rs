@@ -90,8 +90,9 @@ pub(crate) fn run(server: Server, command: Command, arguments: Vec<OsString>) ->
         None => with_variables(command, name),
     };
     let matches = command.try_get_matches_from(arguments);
-    let flags = matches.and_then(|matches| {
-        Flags::from_arg_matches(matches.subcommand_matches(SERVE).unwrap_or(&matches))
+    let flags = matches.and_then(|matches| match matches.subcommand() {
+        Some((SERVE, serve)) => Flags::from_arg_matches(serve),
+        _ => Flags::from_arg_matches(&matches),
     });
     let flags = match flags {
         Ok(flags) => flags,
