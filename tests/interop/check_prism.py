@@ -6,6 +6,7 @@ Each tool is called twice with arguments made from its listed schema: the requir
 from __future__ import annotations
 
 import json
+import re
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -64,7 +65,16 @@ def without_replies(document: Json) -> Json:
         for operation in item.values():
             if isinstance(operation, dict):
                 operation["responses"] = {"204": {"description": "Accepted."}}
+    drop_unused_schemas(document)
     return document
+
+
+def drop_unused_schemas(document: Json) -> None:
+    """Prism resolves every schema as it starts, and takes minutes over the cycles in Stripe's replies."""
+    schemas = document["components"]["schemas"]
+    document["components"]["schemas"] = kept = {}
+    while missing := set(re.findall(r'"#/components/schemas/([^"/]+)', json.dumps(document))) - kept.keys():
+        kept.update({name: schemas[name] for name in missing})
 
 
 async def check(name: str) -> list[str]:
