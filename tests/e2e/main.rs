@@ -11,6 +11,7 @@ mod generated;
 mod http;
 mod large;
 mod limits;
+mod manual;
 mod oauth;
 mod pagination;
 mod parameters;
