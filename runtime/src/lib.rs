@@ -13,6 +13,8 @@ pub mod decimal;
 #[doc(hidden)]
 pub mod expression;
 #[doc(hidden)]
+pub mod json;
+#[doc(hidden)]
 pub mod naming;
 #[doc(hidden)]
 pub mod sensitive;

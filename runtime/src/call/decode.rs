@@ -12,6 +12,9 @@ use super::transport::Received;
 use crate::Error;
 use crate::contract::Format;
 
+/// How the binary formats start whose first bytes could pass for text.
+const SIGNATURES: [&str; 7] = ["%PDF", "GIF87a", "GIF89a", "RIFF", "ID3", "OggS", "fLaC"];
+
 pub(crate) struct Undecoded<'a> {
     pub received: Received,
     pub url: Url,
@@ -106,16 +109,16 @@ fn content(headers: &HeaderMap, bytes: Vec<u8>, is_success: bool) -> Result<Cont
     if claims_json || start.starts_with(['{', '[']) {
         match json(start, format == Format::JsonLines) {
             Ok(value) => return Ok(Content::Json(value)),
-            Err(error) if claims_json && is_success => {
-                return Err(format!("its reply is not valid JSON: {error}"));
-            }
+            Err(cause) if claims_json && is_success => return Err(format!("its reply {cause}")),
             Err(_) => {}
         }
     }
     let syntax = match format {
         _ if essence.contains("csv") || essence.contains("tab-separated") => Syntax::Csv,
         Format::Form => Syntax::Form,
+        _ if start.starts_with("<?xml") => Syntax::Xml,
         _ if start.starts_with('<') && essence != "text/html" => Syntax::Xml,
+        _ if is_table(start) => Syntax::Csv,
         _ => Syntax::Lines,
     };
     Ok(Content::Text(text.into_owned(), syntax))
@@ -132,7 +135,8 @@ fn as_text<'b>(bytes: &'b [u8], label: &str, format: Format) -> Option<Cow<'b, s
         Format::Bytes | Format::Multipart => {
             let is_binary = is_broken
                 || text.contains(|c: char| c.is_control() && !c.is_whitespace() && c != '\u{1b}');
-            (!is_binary && !text.starts_with("%PDF-")).then_some(text)
+            let is_file = SIGNATURES.iter().any(|start| text.starts_with(start));
+            (!is_binary && !is_file).then_some(text)
         }
         _ if is_broken && used == UTF_8 && text.contains('\0') => None,
         Format::Text | Format::Xml if is_broken && stated.is_none() => {
@@ -143,13 +147,31 @@ fn as_text<'b>(bytes: &'b [u8], label: &str, format: Format) -> Option<Cow<'b, s
 }
 
 /// One value, or a list of them where several follow each other.
-fn json(text: &str, is_lines: bool) -> Result<Value, serde_json::Error> {
-    let mut values = serde_json::Deserializer::from_str(text)
-        .into_iter()
-        .collect::<Result<Vec<Value>, _>>()?;
+fn json(text: &str, is_lines: bool) -> Result<Value, String> {
+    let mut values = crate::json::values(text)?;
     Ok(if values.len() == 1 && !is_lines {
         values.remove(0)
     } else {
         values.into()
+    })
+}
+
+/// Whether a text starts with the names of columns and a row that has as many. An export is often
+/// labelled as plain text, as bytes or as a spreadsheet.
+fn is_table(text: &str) -> bool {
+    let is_name = |cell: &str| {
+        let name = cell.trim_matches('"');
+        name.starts_with(|c: char| c.is_alphabetic() || c == '_')
+            && name
+                .chars()
+                .all(|c| c.is_alphanumeric() || " _-.".contains(c))
+    };
+    let mut lines = text.lines();
+    let (Some(names), Some(row)) = (lines.next(), lines.next()) else {
+        return false;
+    };
+    [',', ';', '\t'].into_iter().any(|delimiter| {
+        names.split(delimiter).all(is_name)
+            && (1..=row.matches(delimiter).count()).contains(&names.matches(delimiter).count())
     })
 }
