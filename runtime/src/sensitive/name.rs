@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 use foldhash::{HashMap, HashSet};
 
 use super::vocabulary::{
-    CODE, ENDINGS, FORMS, KEY, PAIR_NAMES, PAIR_VALUES, PARTIAL, PASSWORD, PREPOSITIONS, RULES,
-    SECRET, SHORT_ENDINGS, SWITCHES, TOKEN, Verdict, WHOLE_VALUES, WRAPPERS,
+    CODE, ENDINGS, FORMS, KEY, PAIR_NAMES, PAIR_VALUES, PARTIAL, PASSWORD, PLACES, PREPOSITIONS,
+    RULES, SECRET, SHORT_ENDINGS, SWITCHES, TOKEN, Verdict, WHOLE_VALUES, WRAPPERS,
 };
 use super::words::{Phrase, Word, WordSet, is_plural, trim_end, words};
 use super::{Class, Finding, Kind};
@@ -35,6 +35,21 @@ pub fn is_pair_value(key: &str) -> bool {
         .filter(|&word| word != const { Word::new("string") })
         .last();
     last.is_some_and(|word| PAIR_VALUES.has(word))
+}
+
+/// The kind that an object states of itself in this member, as Kubernetes' do: `kind: Secret`.
+pub fn stated_kind<'v>(key: &str, value: &'v str) -> Option<&'v str> {
+    (key == "kind" && value.starts_with(|c: char| c.is_ascii_uppercase())).then_some(value)
+}
+
+/// Whether a value is a signed place in a list, which only looks like an access token.
+pub fn is_page_token(name: &str, value: &str) -> bool {
+    value.starts_with("eyJ")
+        && value
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"._-=".contains(&byte))
+        && PLACES.has_any(words(name))
+        && judge_name(name, "", Kind::Text).is_none()
 }
 
 /// Whether a value of this shape can be what the finding says.

@@ -97,6 +97,11 @@ pub(super) const PAGING: &str = "page paging pagination next prev previous conti
     cursor marker skip offset forward backward start starting end after before resume scroll \
     sync delta idempotency idempotence idempotent dedupe deduplication";
 
+/// The words that make a value a place in a list, whatever it looks like.
+pub(super) static PLACES: WordSet = WordSet::new(
+    "page paging pagination next continuation cursor marker skip skiptoken after before scroll",
+);
+
 /// For each head, the first rule that fits decides.
 #[rustfmt::skip]
 pub(super) static RULES: &[Rule] = &[

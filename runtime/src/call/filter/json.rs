@@ -13,6 +13,10 @@ use crate::sensitive::{self, Kind};
 #[derive(Default)]
 struct Level<'a> {
     holders: Vec<&'a Shape>,
+    /// The `kind` that the verdicts in `fields` were made for.
+    subject: Option<String>,
+    /// The `kind` of a list, for items that state none.
+    listed_as: Option<String>,
     fields: HashMap<String, Slot<'a>>,
     /// The last verdict for each name of a name/value pair.
     pairs: HashMap<String, (Kind, Action)>,
@@ -70,7 +74,8 @@ impl<'a> Pass<'a> {
                 if by_look && text.starts_with(['{', '[']) {
                     self.embedded(text, above);
                 }
-                self.search(text, by_look);
+                let is_marker = above.is_some_and(|above| sensitive::is_page_token(above.0, text));
+                self.search(text, by_look && !is_marker);
             }
             Value::Number(number) if self.own.is_exactly(number.as_str()) => *value = MARK.into(),
             _ => {}
@@ -90,6 +95,14 @@ impl<'a> Pass<'a> {
         if level.fields.len() > MAX_SLOTS || level.pairs.len() > MAX_SLOTS {
             level.fields.clear();
             level.pairs.clear();
+        }
+        let stated = members
+            .iter()
+            .find_map(|(key, value)| sensitive::stated_kind(key, value.as_str()?));
+        let subject = stated.or(level.listed_as.as_deref());
+        if subject != level.subject.as_deref() {
+            level.subject = subject.map(str::to_owned);
+            level.fields.clear();
         }
         if members.keys().any(|key| sensitive::is_pair_value(key)) {
             let named = members
@@ -115,8 +128,12 @@ impl<'a> Pass<'a> {
             };
             let kind = kind_of(value);
             let remembered = slot.verdict.filter(|(judged, _)| *judged == kind);
+            let subject = level.subject.as_deref();
             let judge = |name: &str, holders: &[&Shape]| {
-                (kind, self.decide(name, kind, &keys(above), holders))
+                (
+                    kind,
+                    self.decide_within(subject, name, kind, &keys(above), holders),
+                )
             };
             let mut action = slot
                 .verdict
@@ -154,6 +171,7 @@ impl<'a> Pass<'a> {
                     let within = slot.within.get_or_insert_with(|| {
                         Box::new(Level {
                             holders: holders(),
+                            listed_as: level.subject.clone().filter(|_| key == "items"),
                             ..Level::default()
                         })
                     });

@@ -1,11 +1,12 @@
 //! The stage that nothing goes around. A result is made only from a [`Filtered`] or from an error
 //! whose message has passed [`Filter::message`], and only this module makes a `Filtered`.
 //!
-//! Fields are judged by their declaration and by their name ([`json`], [`xml`], [`text`]), and
+//! Fields are judged by their declaration and by their name ([`json`], [`xml`], [`text`], [`lines`]), and
 //! what remains is searched for secret values ([`known`]).
 
 mod json;
 mod known;
+mod lines;
 mod select;
 mod text;
 mod xml;
@@ -230,6 +231,21 @@ impl<'a> Pass<'a> {
         }
     }
 
+    /// As `decide`, for a field of an object that may state its own kind, which is a parent too.
+    fn decide_within(
+        &self,
+        subject: Option<&str>,
+        name: &str,
+        kind: Kind,
+        parents: &[&str],
+        holders: &[&Shape],
+    ) -> Action {
+        match (self.decide(name, kind, parents, holders), subject) {
+            (Action::Keep, Some(subject)) => self.decide(name, kind, &[subject], holders),
+            (action, _) => action,
+        }
+    }
+
     fn report(&mut self, parents: &[&str], name: &str) {
         if self.withheld.len() < MAX_PATHS {
             let path = [parents, &[name]].concat().join(".");
@@ -305,6 +321,17 @@ fn replace(text: &mut String, ranges: &mut Vec<Range<usize>>) {
         end = end.max(range.end);
     }
     *text = clean + &text[end..];
+}
+
+/// The text with each range replaced, or `None` if the ranges are out of order.
+fn edited(text: &str, edits: Vec<(Range<usize>, String)>) -> Option<String> {
+    let mut filtered = String::with_capacity(text.len());
+    let mut end = 0;
+    for (range, replacement) in edits {
+        filtered.extend([text.get(end..range.start)?, &replacement]);
+        end = range.end;
+    }
+    Some(filtered + &text[end..])
 }
 
 /// The mark, with the last four characters of a value that has eight or more.

@@ -1,4 +1,4 @@
-//! Fields in text: the columns of CSV, the pairs of a form, and the `name: value` lines of YAML.
+//! Fields in text: the columns of CSV and the pairs of a form.
 
 use csv::{ReaderBuilder, StringRecord, WriterBuilder};
 use serde_json::{Map, Value};
@@ -47,7 +47,7 @@ fn table(text: &str) -> Option<(u8, Vec<StringRecord>)> {
 
 impl<'a> Pass<'a> {
     /// What stands in place of a field's value, or `None` if it stays.
-    fn cover(
+    pub(super) fn cover(
         &mut self,
         action: Action,
         parents: &[&str],
@@ -158,93 +158,4 @@ impl<'a> Pass<'a> {
         };
         text.split('&').map(pair).collect::<Vec<_>>().join("&")
     }
-
-    /// Follows indentation as YAML does. Text that is not YAML has few lines of this form.
-    pub(super) fn lines(&mut self, text: &str, shapes: &[&'a Shape]) -> String {
-        let mut filtered = String::with_capacity(text.len());
-        let mut above: Vec<(usize, &str, Vec<&Shape>)> = Vec::new();
-        let mut label = None;
-        let mut lines = text.split_inclusive('\n').peekable();
-        while let Some(line) = lines.next() {
-            let Some(Entry {
-                indent,
-                name,
-                value,
-            }) = Entry::read(line)
-            else {
-                filtered += line;
-                continue;
-            };
-            above.retain(|(outer, ..)| *outer < indent);
-            let parents: Vec<&str> = above.iter().map(|(_, name, _)| *name).collect();
-            let holders = above.last().map_or(shapes, |(.., holders)| holders);
-            let opens_object =
-                value.is_empty() && lines.peek().is_none_or(|next| Entry::read(next).is_some());
-            let kind = if opens_object {
-                Kind::Object
-            } else {
-                kind_of_text(value)
-            };
-            let paired = label.filter(|&(at, _)| at == indent && sensitive::is_pair_value(name));
-            let action = self.decide(name, kind, &parents, holders);
-            let action = paired.map_or(action, |(_, label)| {
-                action.max(self.decide(label, kind, &parents, &[]))
-            });
-            let bare = value.trim_matches(['"', '\'']);
-            if sensitive::is_pair_name(name) {
-                label = Some((indent, bare));
-            }
-            let within = self.policy.shapes_within(holders, name);
-            match self.cover(action, &parents, name, bare) {
-                Some(cover) => {
-                    let end = &line[line.trim_end().len()..];
-                    filtered.extend([
-                        line[..line.len() - end.len() - value.len()].trim_end(),
-                        " ",
-                        &cover,
-                        end,
-                    ]);
-                    while let Some(more) = lines.next_if(|next| continues(next, indent)) {
-                        self.known.add(more.trim());
-                    }
-                }
-                None => {
-                    filtered += line;
-                    above.push((indent, name, within));
-                }
-            }
-        }
-        filtered
-    }
-}
-
-struct Entry<'t> {
-    indent: usize,
-    name: &'t str,
-    value: &'t str,
-}
-
-impl<'t> Entry<'t> {
-    fn read(line: &'t str) -> Option<Self> {
-        let rest = line.trim_start_matches([' ', '-']);
-        let (name, value) = rest
-            .split_once(':')
-            .filter(|(_, value)| value.is_empty() || value.starts_with(char::is_whitespace))?;
-        let name = name.trim_matches(['"', '\'']);
-        let is_name = !name.is_empty()
-            && name
-                .chars()
-                .all(|c| c.is_alphanumeric() || "_-./".contains(c));
-        is_name.then(|| Self {
-            indent: line.len() - rest.len(),
-            name,
-            value: value.trim(),
-        })
-    }
-}
-
-/// Whether a line belongs to the value of an entry at `indent`.
-fn continues(line: &str, indent: usize) -> bool {
-    let own = line.len() - line.trim_start_matches(' ').len();
-    line.trim().is_empty() || own > indent || (own == indent && line[own..].starts_with("- "))
 }

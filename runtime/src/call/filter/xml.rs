@@ -152,13 +152,7 @@ impl<'a> Pass<'a> {
                 self.xml_node(&root, None, &mut Vec::new(), shapes, &mut edits);
             }
         }
-        let mut filtered = String::with_capacity(text.len());
-        let mut end = 0;
-        for (range, replacement) in edits {
-            filtered.extend([text.get(end..range.start)?, &replacement]);
-            end = range.end;
-        }
-        Some(filtered + &text[end..])
+        super::edited(text, edits)
     }
 
     fn xml_children<'n>(
@@ -217,7 +211,7 @@ impl<'a> Pass<'a> {
                 parents.pop();
                 // Character references could hide a secret from the search of the raw text.
                 let mut text = node.text.clone();
-                self.search(&mut text, true);
+                self.search(&mut text, !sensitive::is_page_token(&node.name, &node.text));
                 if text != node.text && node.children.iter().all(|child| child.is_attribute) {
                     edits.push((
                         node.content.clone(),

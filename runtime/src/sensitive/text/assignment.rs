@@ -109,6 +109,18 @@ impl Scan<'_> {
         false
     }
 
+    /// The name that is given the value at `start`, or nothing.
+    pub(super) fn name_of(&self, start: usize) -> &str {
+        let end = skip_back(self.bytes, start, 8, |byte| {
+            is_blank(byte) || is_quote(byte)
+        });
+        let sign = end
+            .checked_sub(1)
+            .filter(|&sign| b"=:>".contains(&self.bytes[sign]));
+        sign.and_then(|sign| self.name_before(sign))
+            .map_or("", |name| &self.text[name])
+    }
+
     fn name_before(&self, sign: usize) -> Option<Range<usize>> {
         let end = skip_back(self.bytes, sign, LONGEST_NAME, is_blank);
         let end = skip_back(self.bytes, end, 8, |byte| {

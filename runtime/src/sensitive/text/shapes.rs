@@ -7,6 +7,7 @@ use memchr::memmem;
 
 use super::value::is_placeholder;
 use super::{Scan, is_word, skip, skip_back};
+use crate::sensitive::is_page_token;
 
 /// The prefixes that issuers give their secret tokens, and the least length of what follows.
 #[rustfmt::skip]
@@ -100,7 +101,9 @@ impl Scan<'_> {
         }
         let end = self.dotted_end(header.end);
         let dots = memchr::memchr_iter(b'.', &self.bytes[header.end..end]).count();
-        if dots >= 2 {
+        if is_page_token(self.name_of(header.start), &self.text[header.start..end]) {
+            Some(end)
+        } else if dots >= 2 {
             self.withhold(header.start..end)
         } else {
             None
