@@ -55,31 +55,17 @@ impl Output {
 
     pub(crate) fn success(mut reply: Filtered, max_bytes: Option<usize>) -> Self {
         let max_bytes = max_bytes.unwrap_or(MAX_BYTES);
-        let (mut notices, next) = (std::mem::take(&mut reply.notices), reply.next.take());
+        let (notices, next) = (std::mem::take(&mut reply.notices), reply.next.take());
         let (kept, mut withheld) = reply.into_parts();
         while json_size(&withheld, max_bytes) > max_bytes / 4 && withheld.pop().is_some() {}
+        let mut remarks = Map::new();
+        remarks.extend((!withheld.is_empty()).then(|| (WITHHELD.into(), withheld.into())));
+        remarks.extend(next.map(|next| (NEXT.into(), next.into())));
         let body = match kept {
             Kept::Json(value) | Kept::Status(value) => {
-                let mut remarks = Map::new();
-                remarks.extend((!withheld.is_empty()).then(|| (WITHHELD.into(), withheld.into())));
-                remarks.extend(next.map(|next| (NEXT.into(), next.into())));
                 data(as_object(value), remarks, notices, max_bytes)
             }
-            Kept::Text(mut text) => {
-                notices.extend(
-                    (!withheld.is_empty()).then(|| format!("Withheld: {}.", withheld.join(", "))),
-                );
-                if text.len() + notices.join(" ").len() > max_bytes {
-                    notices.push(format!(
-                        "The text is cut from {} bytes. Ask for less.",
-                        text.len()
-                    ));
-                    let start = clip(&text, max_bytes.saturating_sub(notices.join(" ").len()));
-                    let line_end = start.rfind('\n').filter(|&end| end > start.len() / 2);
-                    text.truncate(line_end.unwrap_or(start.len()));
-                }
-                Body::Text(text, (!notices.is_empty()).then(|| notices.join(" ")))
-            }
+            Kept::Text(content) => text(content, &remarks, notices, max_bytes),
             Kept::Bytes { media_type, bytes } => Body::Bytes { media_type, bytes },
         };
         Self {
@@ -131,6 +117,33 @@ fn as_object(value: Value) -> Value {
         }
     }
     members.into()
+}
+
+/// The remarks go in a block of their own, under the keys that they have in structured results.
+fn text(
+    mut text: String,
+    remarks: &Map<String, Value>,
+    mut notices: Vec<String>,
+    max_bytes: usize,
+) -> Body {
+    let block = |notices: &[String]| {
+        let mut remarks = remarks.clone();
+        remarks.extend((!notices.is_empty()).then(|| (NOTICE.into(), notices.join(" ").into())));
+        (!remarks.is_empty()).then(|| Value::from(remarks).to_string())
+    };
+    let room = |notices: &[String]| {
+        max_bytes.saturating_sub(block(notices).map_or(0, |block| block.len()))
+    };
+    if text.len() > room(&notices) {
+        notices.push(format!(
+            "The text is cut from {} bytes. Ask for less.",
+            text.len()
+        ));
+        let start = clip(&text, room(&notices));
+        let line_end = start.rfind('\n').filter(|&end| end > start.len() / 2);
+        text.truncate(line_end.unwrap_or(start.len()));
+    }
+    Body::Text(text, block(&notices))
 }
 
 fn data(
