@@ -8,7 +8,7 @@ use url::Url;
 use super::Call;
 use super::encode::Request;
 use crate::Error;
-use crate::contract::{Contracts, Operation, Place, Source, Tool, Work};
+use crate::contract::{Contracts, Input, Operation, Place, Schema, Source, Tool, Work};
 use crate::naming::glob_matches;
 
 /// Every operation of the API, by method.
@@ -74,15 +74,40 @@ impl Routes {
 }
 
 fn is_open(tool: &Tool, operation: &Operation) -> bool {
-    let pins = operation.inputs.iter().any(|input| {
-        !input.pins.is_empty()
-            || matches!(
-                input.source.as_deref(),
-                Some(Source::Claim(_) | Source::Variable(_))
-            )
-            || (input.place == Place::Path && !input.is_argument())
-    });
-    !pins && tool.select.is_empty() && tool.rules.is_empty() && tool.confirm.is_none()
+    let is_pinned = |input: &Input| match input.source.as_deref() {
+        Some(_) if input.place == Place::Path => true,
+        Some(Source::Claim(_) | Source::Variable(_)) => true,
+        // The one value that the spec allows restricts nothing, and comes with no schema.
+        Some(Source::Value(_)) => !input.required || *input.schema.get() != Schema::default(),
+        _ => !input.pins.is_empty(),
+    };
+    !operation.inputs.iter().any(is_pinned)
+        && tool.select.is_empty()
+        && tool.rules.is_empty()
+        && tool.confirm.is_none()
+}
+
+/// The segment of `url` in which an input's value stands, and whether the value is all of it.
+/// `None` where the segments cannot be counted.
+fn segment_of<'u>(input: &Input, operation: &Operation, url: &'u Url) -> Option<(&'u str, bool)> {
+    let slot = format!("{{{}}}", input.wire);
+    let template = operation.path.split('?').next()?;
+    let mut aligned = last_first(template).zip(last_first(url.path()));
+    let (pattern, segment) = aligned
+        .find(|(pattern, _)| pattern.contains(&slot))
+        .filter(|_| operation.inputs.iter().all(|input| !input.slashes))?;
+    Some((segment, pattern == slot))
+}
+
+fn last_first(path: &str) -> impl Iterator<Item = &str> {
+    path.rsplit('/').filter(|segment| !segment.is_empty())
+}
+
+fn path_inputs(operation: &Operation) -> impl Iterator<Item = &Input> {
+    operation
+        .inputs
+        .iter()
+        .filter(|input| input.place == Place::Path)
 }
 
 impl Template {
@@ -183,11 +208,8 @@ impl<'a> Call<'a> {
         if !operation.path.contains('{') {
             return Ok(Vec::new());
         }
-        self.reach(operation, request, true).ok_or_else(|| {
-            let names = operation
-                .inputs
-                .iter()
-                .filter(|input| input.place == Place::Path && input.is_argument());
+        self.reach(operation, request, |_| true).ok_or_else(|| {
+            let names = path_inputs(operation).filter(|input| input.is_argument());
             let names: Vec<&str> = names.map(|input| &*input.name).collect();
             Error::argument(
                 &names.join("` or `"),
@@ -206,10 +228,21 @@ impl<'a> Call<'a> {
         let is_plain = url.username().is_empty() && url.password().is_none();
         let same_origin = is_plain && url.origin() == request.url.origin();
         let same_path = url.path() == request.url.path();
+        let keeps_pins = path_inputs(operation)
+            .filter(|input| !input.is_argument())
+            .all(|input| {
+                let pinned = segment_of(input, operation, &request.url);
+                pinned.is_some() && pinned == segment_of(input, operation, &url)
+            });
+        let keeps_limits = keeps_pins && self.takes_path(operation, &url);
         request.url = url;
         request.url.set_fragment(None);
         super::encode::override_query(&mut request.url, &request.pinned);
-        let is_own = same_path && request.method.as_str() == operation.method;
+        let own = Template::of(operation);
+        let is_own = |path: &[String]| {
+            request.method.as_str() == operation.method
+                && (same_path || (keeps_limits && fits(&own.0, path)))
+        };
         let shapes = self
             .reach(operation, &request, is_own)
             .filter(|_| same_origin)?;
@@ -217,31 +250,50 @@ impl<'a> Call<'a> {
         Some(request)
     }
 
-    /// `fills_own` says that the path was made from the operation's own template.
+    /// Whether the values in a path could be given as arguments, which a curation may have narrowed.
+    fn takes_path(&self, operation: &Operation, url: &Url) -> bool {
+        let definitions = &self.engine.contracts.definitions;
+        path_inputs(operation)
+            .filter(|input| input.is_argument())
+            .all(|input| {
+                let schema = input.schema.get();
+                let is_listed = !schema.choices.is_empty() || schema.pattern.is_some();
+                let is_bounded = schema.minimum.is_some() || schema.maximum.is_some();
+                match segment_of(input, operation, url) {
+                    Some((segment, true)) if is_listed || is_bounded => {
+                        let mut value = percent_decode_str(segment).decode_utf8_lossy().into();
+                        crate::validate::check("", schema, &mut value, definitions).is_ok()
+                    }
+                    _ => !is_listed,
+                }
+            })
+    }
+
+    /// The shapes of the other tools that a request lands on, or `None` if it may not go there.
+    /// `is_own` says whether the calling tool could have made a path itself.
     fn reach(
         &self,
         operation: &Operation,
         request: &Request<'_>,
-        fills_own: bool,
+        is_own: impl Fn(&[String]) -> bool,
     ) -> Option<Vec<&'a str>> {
         let engine: &'a _ = self.engine;
         let own = Template::of(operation);
-        let is_own_method = request.method.as_str() == operation.method;
-        // Any other path might hold another value in the pinned segment.
-        let pins_path = operation
-            .inputs
-            .iter()
-            .any(|input| input.place == Place::Path && !input.is_argument());
         let mut shapes = Vec::new();
         for path in readings(&request.url, &engine.base_url(operation).ok()?) {
             let routes = engine.routes().best(request.method.as_str(), &path);
-            let own_fits = fills_own || (is_own_method && !pins_path && fits(&own.0, &path));
+            let own_fits = is_own(&path);
             for route in &routes {
                 if own_fits && (route.template == own || own.outranks(&route.template)) {
                     continue;
                 }
                 let mut twins = routes.iter().filter(|twin| twin.template == route.template);
-                let is_admitted = |tool: &&Tool| engine.admits(tool, &self.context.caller);
+                let is_admitted = |tool: &&Tool| {
+                    engine.admits(tool, &self.context.caller)
+                        && tool
+                            .operations()
+                            .all(|other| self.takes_path(other, &request.url))
+                };
                 let tool = twins.find_map(|twin| {
                     Some(&engine.contracts.tools[twin.open_tool?]).filter(is_admitted)
                 })?;

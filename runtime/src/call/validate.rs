@@ -43,11 +43,14 @@ pub(crate) fn arguments(
             arguments.shift_remove(name);
         }
         let checked = match arguments.get_mut(name) {
-            Some(given) if holds_mark(given) => Err(Error::argument(
-                name,
-                format_args!("holds the mark {MARK}, which must not be written back"),
-            )),
-            Some(given) => value(name, input.schema.get(), given, definitions),
+            Some(given) => match value(name, input.schema.get(), given, definitions) {
+                // Looked for after JSON text is read, since an escape there could spell it.
+                _ if holds_mark(given) => Err(Error::argument(
+                    name,
+                    format_args!("holds the mark {MARK}, which must not be written back"),
+                )),
+                checked => checked,
+            },
             None if is_required(input) => Err(Error::argument(name, "is required")),
             None => Ok(()),
         };

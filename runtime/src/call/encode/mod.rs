@@ -61,6 +61,17 @@ pub(crate) fn request<'a>(
                     cookies.extend(pairs);
                     continue;
                 }
+                // A value in the path's own query may be what tells two operations apart.
+                let mut fixed = Pair::split(literal_query).filter(|pair| !pair.value().is_empty());
+                if let Some(fixed) = fixed.find(|pair| pair.name() == input.wire) {
+                    if pairs.iter().all(|pair| pair.value() == fixed.value()) {
+                        continue;
+                    }
+                    return Err(Error::argument(
+                        &input.name,
+                        format_args!("can only be `{}`", fixed.value()),
+                    ));
+                }
                 if !matches!(input.source.as_deref(), None | Some(Source::Nothing))
                     || !input.pins.is_empty()
                 {
