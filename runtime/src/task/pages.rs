@@ -133,10 +133,11 @@ struct List<'r, 'a> {
 impl<'a> List<'_, 'a> {
     /// Fills the list, and gives the place where it stopped if there may be more.
     async fn gather(&mut self, mut at: Position) -> Result<Option<Position>, Error> {
-        let mut seen = Vec::new();
         let mut request = self.request(&at.page)?.filter(|request| self.may_resume(request)).ok_or_else(|| {
             Error::argument(CURSOR, "leads to another path, which a server follows only if it has a credential or --state-key")
         })?;
+        // A link may lead back to the first page, which no link named.
+        let mut seen = vec![Value::from(request.url.as_str())];
         for number in 1..=MAX_PAGES {
             self.call
                 .context
@@ -155,6 +156,7 @@ impl<'a> List<'_, 'a> {
                 .await
                 .map_err(blame)?;
             let named = self.named_next(&reply).map_err(blame)?;
+            let (taken, reported) = (self.items.len(), self.withheld.len());
             let (page, count) = self.page(reply).map_err(blame)?;
             let next = match self.paging.kind {
                 PagingKind::Cursor | PagingKind::Link => named,
@@ -171,6 +173,10 @@ impl<'a> List<'_, 'a> {
                 ),
             };
             if !self.take(page, &mut at, next.as_ref()) {
+                // No room was kept for remarks on a page of which nothing comes back.
+                if self.items.len() == taken {
+                    self.withheld.truncate(reported);
+                }
                 return Ok(Some(at));
             }
             seen.push(at.page);
