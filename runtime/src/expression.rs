@@ -12,23 +12,33 @@ use serde_json::{Number, Value};
 
 /// Instructions that one expression may run.
 const FUEL: u64 = 200_000;
+/// The name of a template that is only read by someone.
+const PROSE: &str = "prose";
 
 static ENVIRONMENT: LazyLock<Environment<'static>> = LazyLock::new(|| {
     let mut environment = Environment::new();
     environment.set_fuel(Some(FUEL));
     // `reply.error.code` of a reply with no `error` is undefined, not a failure.
     environment.set_undefined_behavior(UndefinedBehavior::Chainable);
-    environment.set_formatter(|out, _, value| match value.kind() {
+    environment.set_formatter(|out, state, value| match value.kind() {
+        ValueKind::Undefined if state.name() == PROSE => Ok(()),
         ValueKind::Undefined => Err(minijinja::ErrorKind::UndefinedError.into()),
         ValueKind::String => Ok(write!(out, "{value}")?),
         _ => Ok(write!(out, "{}", to_json(value))?),
+    });
+    // minijinja's own goes through serde, which does not know exact numbers.
+    environment.add_filter("tojson", |value: minijinja::Value| {
+        to_json(&value).to_string()
     });
     environment
 });
 
 /// The values that expressions can name.
 #[derive(Clone, Default)]
-pub struct Scope(Vec<(String, minijinja::Value)>);
+pub struct Scope {
+    values: Vec<(String, minijinja::Value)>,
+    is_prose: bool,
+}
 
 impl Scope {
     pub fn with(name: &str, value: &Value) -> Self {
@@ -37,9 +47,18 @@ impl Scope {
         scope
     }
 
+    /// Writes a missing value as nothing. In a request that could change the meaning, so it fails.
+    #[must_use]
+    pub fn for_prose(self) -> Self {
+        Self {
+            is_prose: true,
+            ..self
+        }
+    }
+
     pub fn set(&mut self, name: &str, value: &Value) {
-        self.0.retain(|(other, _)| other != name);
-        self.0.push((name.to_owned(), from_json(value)));
+        self.values.retain(|(other, _)| other != name);
+        self.values.push((name.to_owned(), from_json(value)));
     }
 
     pub fn holds(&self, expression: &str) -> Result<bool, String> {
@@ -52,8 +71,9 @@ impl Scope {
     }
 
     pub fn text(&self, template: &str) -> Result<String, String> {
+        let name = if self.is_prose { PROSE } else { "value" };
         ENVIRONMENT
-            .render_str(template, self.context())
+            .render_named_str(name, template, self.context())
             .map_err(|error| cause(&error))
     }
 
@@ -81,7 +101,7 @@ impl Scope {
     }
 
     fn context(&self) -> minijinja::Value {
-        minijinja::Value::from_pairs(self.0.iter().cloned())
+        minijinja::Value::from_pairs(self.values.iter().cloned())
     }
 }
 
@@ -208,6 +228,15 @@ mod tests {
     #[test]
     fn missing_values_are_not_written_as_nothing() {
         assert!(Scope::with("a", &json!({})).text("id-{{ a.id }}").is_err());
+    }
+
+    #[test]
+    fn prose_may_lack_a_value_and_quote_json() {
+        let scope = Scope::with("a", &json!({"b": ["c"]})).for_prose();
+        assert_eq!(
+            scope.text("{{ a.id }}{{ a.b | tojson }}").unwrap(),
+            r#"["c"]"#
+        );
     }
 
     #[test]

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use openapi2mcp_runtime::contract::{Input, Place, Poll, Source, Step, Task, Tool};
+use openapi2mcp_runtime::expression::paths_in;
 use openapi2mcp_runtime::naming;
 use serde_json::Value;
 
@@ -135,6 +136,13 @@ impl<'a> Compiler<'a> {
                 continue;
             };
             let input = &mut operation.inputs[index];
+            if matches!(
+                input.source.as_deref(),
+                Some(Source::Credential(_) | Source::Nothing)
+            ) && is_from_replies(template)
+            {
+                input.source = None;
+            }
             if !path.is_empty() {
                 self.diagnostics.error(
                     &origin,
@@ -149,7 +157,7 @@ impl<'a> Compiler<'a> {
             {
                 // The spec allows only this value, so the server sends it already.
             } else if !input.is_argument() {
-                let help = "leave it out; to pass a secret, add `allow_credentials: <your reason>` to the tool";
+                let help = "leave it out, take it from an earlier step, or add `allow_credentials: <your reason>` to the tool";
                 self.diagnostics.error(
                     &origin,
                     format!("the server sets `{key}`, or leaves it out as a secret"),
@@ -240,6 +248,18 @@ impl<'a> Compiler<'a> {
                 .map(|fail| self.expression(fail, names, &origin.child("fail")).into()),
         }
     }
+}
+
+/// Such a value may be a secret, since neither the model nor the curation holds it.
+fn is_from_replies(template: &Value) -> bool {
+    let paths = template
+        .as_str()
+        .and_then(|text| paths_in(text).ok())
+        .unwrap_or_default();
+    !paths.is_empty()
+        && paths
+            .iter()
+            .all(|path| path.split('.').next() != Some("input"))
 }
 
 /// `{env: NAME}` and `{claim: NAME}` pin a step's argument, as they do a tool's.

@@ -159,6 +159,7 @@ impl<'a> Call<'a> {
             ));
         }
         let question = Scope::with("input", &self.input(arguments.clone())?)
+            .for_prose()
             .text(template)
             .map_err(|cause| {
                 Error::new(format!(

@@ -13,6 +13,7 @@ use crate::call::{Call, validate};
 use crate::contract::{Step, Task};
 use crate::engine::Arguments;
 use crate::expression::Scope;
+use crate::naming::clip;
 
 struct Run<'r, 'a> {
     call: &'r Call<'a>,
@@ -37,7 +38,7 @@ pub(crate) async fn steps<'a>(
     let mut run = Run {
         call,
         whole: scope.clone(),
-        filtered: scope,
+        filtered: scope.for_prose(),
         writes: Vec::new(),
     };
     let mut last = None;
@@ -58,8 +59,9 @@ pub(crate) async fn steps<'a>(
                     ""
                 };
                 reply.notices.push(format!(
-                    "Step `{}` had not finished in time; this is its last reply.{rest} {}",
+                    "Step `{}`{} had not finished in time; this is its last reply.{rest} {}",
                     step.id,
+                    run.subject(step),
                     run.done()
                 ));
                 return Ok(reply);
@@ -190,6 +192,23 @@ impl<'a> Run<'_, 'a> {
         self.whole
             .holds(expression)
             .map_err(|cause| failed(&format!("{cause} in `{expression}`")))
+    }
+
+    /// What a poll asked about, since a job's status need not repeat its id.
+    fn subject(&self, step: &Step) -> String {
+        let given = step
+            .arguments
+            .iter()
+            .filter(|_| self.call.tool.select.is_empty());
+        let shown = given.filter_map(|(name, template)| {
+            let value = self
+                .filtered
+                .fill(template)
+                .ok()
+                .filter(|value| value.is_string() || value.is_number())?;
+            Some(format!(" ({name}: {value})"))
+        });
+        clip(&self.call.filter.message(shown.collect()), 200).to_owned()
     }
 
     fn blame(&self, what: &str, error: Error) -> Error {
