@@ -327,6 +327,14 @@ impl Compiler<'_> {
                     .get(name)
                     .is_some_and(|rule| rule.env.is_some())
             };
+            let own_prefix = naming::variable(&self.contracts.name, "mcp") + "_";
+            if credential.variable.starts_with(&own_prefix) && !is_chosen(&credential.name) {
+                self.diagnostics.error(
+                    origin,
+                    format!("the credential `{}` would be read from {}, among the server's own settings", credential.name, credential.variable),
+                    "give it its own `env` under `credentials` in the curation",
+                );
+            }
             let is_meant = |other: &Credential| {
                 other.kind == credential.kind
                     && (is_chosen(&other.name) == is_chosen(&credential.name))
