@@ -6,6 +6,7 @@ mod cli;
 mod confirmation;
 mod credentials;
 mod curation;
+mod edge_cases;
 mod filter;
 mod generated;
 mod http;
