@@ -1,7 +1,7 @@
 # A curation of Gitea's API. Every Gitea serves its own spec, so none is kept here:
 #
 #   openapi2mcp generate https://GITEA/swagger.v1.json --curation curation.yaml --out gitea-mcp
-#   cd gitea-mcp && GITEA_TOKEN=... cargo run
+#   cd gitea-mcp && GITEA_API_TOKEN=... cargo run
 #
 # tests/interop/check_gitea.py runs each tool against a real Gitea.
 version: 1
@@ -10,7 +10,7 @@ instructions: Work with repositories, files and issues. Propose changes to share
 
 # The spec says only in prose that the header starts with a word.
 credentials:
-  AuthorizationHeaderToken: {env: GITEA_TOKEN, prefix: "token "}
+  AuthorizationHeaderToken: {env: GITEA_API_TOKEN, prefix: "token "}
 
 tools:
   create_repository:
@@ -81,6 +81,7 @@ tools:
         require: {that: not repository.archived, else: An archived repository takes no changes.}
       - id: file
         operation: repoCreateFile
+        slashes: [filepath]
         arguments:
           owner: "{{ input.owner }}"
           repo: "{{ input.repo }}"

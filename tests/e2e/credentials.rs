@@ -211,6 +211,19 @@ fn two_sources_may_not_share_a_variable() {
 }
 
 #[test]
+fn a_key_named_after_an_oauth_client_is_that_clients_secret() {
+    let mut server = Project::new(
+        "
+        GET /books as list: {security: [{desk: []}, {deskClientSecret: []}]}
+        securitySchemes: {desk: {type: oauth2, flows: {}}, deskClientSecret: {type: apiKey, in: query, name: k}}",
+    )
+    .env("LIBRARY_DESK_CLIENT_SECRET", "HUSH-client")
+    .serve();
+    let call = server.call("list", json!({}));
+    assert_eq!(call.request().target, "/books?k=HUSH-client");
+}
+
+#[test]
 fn an_echo_of_a_credential_is_withheld_in_any_form_and_at_any_log_level() {
     let mut server = secured("[{inQuery: []}]")
         .env("LIBRARY_IN_QUERY", "HUSH+k/y=<1>")

@@ -317,3 +317,22 @@ fn cancelling_stops_the_step_in_flight_and_those_after_it() {
     server.client.close();
     assert_lacks(&format!("{:?}", server.api.take_requests()), &["/letters"]);
 }
+
+#[test]
+fn a_step_has_its_own_slashes_whatever_a_tool_of_its_operation_has() {
+    let curation = r#"
+    tools:
+      read: {operation: getPage, arguments: {path: {slashes: true}}}
+      read_both:
+        description: Read a page as one name and as a path.
+        input: {path: {type: string}}
+        steps:
+          - {id: name, operation: getPage, arguments: {path: "{{ input.path }}"}}
+          - {id: page, operation: getPage, arguments: {path: "{{ input.path }}"}, slashes: [path]}"#;
+    let mut server = Project::new("GET /wiki/{path} as getPage:")
+        .curation(curation)
+        .serve();
+    let call = server.call("read_both", json!({"path": "a/b"}));
+    let targets: Vec<_> = call.sent.iter().map(|sent| &sent.target).collect();
+    assert_eq!(targets, ["/wiki/a%2Fb", "/wiki/a/b"]);
+}

@@ -42,7 +42,7 @@ CURATION = ROOT / "examples/gitea/curation.yaml"
 REGISTERING = """
 version: 1
 credentials:
-  AuthorizationHeaderToken: {env: GITEA_TOKEN, prefix: "token "}
+  AuthorizationHeaderToken: {env: GITEA_API_TOKEN, prefix: "token "}
 tools:
   register: {operation: userCreateOAuth2Application, allow_credentials: To see that the secret stays out.}
 """
@@ -133,7 +133,7 @@ async def check_attachment(client: Client, gitea: Gitea) -> None:
 
 
 async def check_task(client: Client, gitea: Gitea) -> None:
-    change = {**REPO, "branch": "faq", "path": "FAQ.md", "content": encoded(b"Ask."), "title": "Add a FAQ"}
+    change = {**REPO, "branch": "faq", "path": "a/FAQ.md", "content": encoded(b"Ask."), "title": "Add a FAQ"}
     proposed = data(await client.call_tool("propose_file", change))
     pull = json.loads(gitea.fetch(f"/api/v1/repos/{OWNER}/handbook/pulls/{proposed['number']}"))
     assert (pull["title"], pull["head"]["sha"]) == ("Add a FAQ", proposed["commit"])
@@ -150,7 +150,7 @@ async def check_client_secret(client: Client, gitea: Gitea) -> None:
     with tempfile.NamedTemporaryFile("w") as curation:
         Path(curation.name).write_text(REGISTERING)
         serve = [str(binary("openapi2mcp")), "serve", gitea.spec, "--curation", curation.name]
-        async with Client(stdio(serve, GITEA_TOKEN=gitea.token)) as allowed:
+        async with Client(stdio(serve, GITEA_API_TOKEN=gitea.token)) as allowed:
             registered = await allowed.call_tool("register", application)
     assert data(registered)["client_id"] and "gto_" not in registered.model_dump_json()
 
@@ -168,7 +168,7 @@ async def main() -> None:
     with start_gitea() as gitea:
         check_no_tool_issues_a_token(gitea)
         server = generate("gitea-mcp", gitea.spec, "--curation", CURATION)
-        async with Client(stdio([server], GITEA_TOKEN=gitea.token)) as client:
+        async with Client(stdio([server], GITEA_API_TOKEN=gitea.token)) as client:
             assert len(await list_tools(client)) == 8
             await check_files(client)
             await check_issues(client)

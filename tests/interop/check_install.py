@@ -18,9 +18,7 @@ ENVIRONMENT = {**os.environ, "CARGO_TARGET_DIR": str(TARGET), "CARGO_PROFILE_DEV
 
 
 def run(folder: Path, *command: str | Path) -> str:
-    done = subprocess.run(
-        command, cwd=folder, env=ENVIRONMENT, check=True, stdout=subprocess.PIPE, text=True
-    )
+    done = subprocess.run(command, cwd=folder, env=ENVIRONMENT, check=True, stdout=subprocess.PIPE, text=True)
     return done.stdout
 
 
@@ -88,9 +86,7 @@ def main() -> None:
         run_example(source)
         install_from_git(source, git)
         install_from_archives(source, archives)
-        shutil.copytree(
-            source / "examples" / "shop", home / "shop", ignore=shutil.ignore_patterns("*-mcp")
-        )
+        shutil.copytree(source / "examples" / "shop", home / "shop", ignore=shutil.ignore_patterns("*-mcp"))
         shutil.rmtree(source)
 
         first, second = generate(git), generate(archives)

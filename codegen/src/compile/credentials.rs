@@ -336,8 +336,9 @@ impl Compiler<'_> {
                 );
             }
             let is_meant = |other: &Credential| {
-                other.kind == credential.kind
-                    && (is_chosen(&other.name) == is_chosen(&credential.name))
+                let is_twin = other.kind == credential.kind
+                    && is_chosen(&other.name) == is_chosen(&credential.name);
+                is_twin || is_client_of(other, credential) || is_client_of(credential, other)
             };
             if let Some((other, variable)) = clashes.first().filter(|(other, _)| !is_meant(other)) {
                 let message = format!(
@@ -445,6 +446,13 @@ impl Compiler<'_> {
             );
         }
     }
+}
+
+/// A key named after an OAuth scheme's client, such as `oauth2ClientSecret`, is that same value.
+fn is_client_of(key: &Credential, oauth: &Credential) -> bool {
+    let part = key.variable.strip_prefix(&*oauth.variable);
+    matches!(oauth.kind, CredentialKind::OAuth { .. })
+        && matches!(part, Some("_CLIENT_ID" | "_CLIENT_SECRET"))
 }
 
 fn curated_kind(rule: &CredentialRule) -> Option<CredentialKind> {

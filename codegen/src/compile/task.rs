@@ -70,6 +70,7 @@ impl<'a> Compiler<'a> {
 
             let mut step = Step::new(given.id.clone(), built.operation);
             self.step_arguments(&mut step, given, &names, &origin.child("arguments"));
+            self.step_slashes(&mut step, given, &origin.child("slashes"));
             names.replies.push((&given.id, built.returns));
             self.step_conditions(&mut step, given, &names, &origin);
             if given.poll.is_some() && !step.operation.is_read() && rule.read_only != Some(true) {
@@ -189,6 +190,23 @@ impl<'a> Compiler<'a> {
                 ),
                 "add it to the step's `arguments`",
             );
+        }
+    }
+
+    fn step_slashes(&mut self, step: &mut Step, given: &StepRule, origin: &Origin) {
+        let inputs = &mut step.operation.inputs;
+        for name in &given.slashes {
+            match self.locate(inputs, name, origin) {
+                Some((index, _)) if inputs[index].place == Place::Path => {
+                    inputs[index].slashes = true;
+                }
+                Some(_) => self.diagnostics.error(
+                    origin,
+                    format!("`{name}` is no path value, so it has no segments"),
+                    "remove it from `slashes`",
+                ),
+                None => {}
+            }
         }
     }
 

@@ -177,6 +177,8 @@ pub(crate) struct StepRule {
     pub operation: String,
     /// Values with `{{ }}` over `input` and earlier steps, or `{env: ...}` or `{claim: ...}`.
     pub arguments: IndexMap<String, Value>,
+    /// The path arguments whose values may span segments.
+    pub slashes: Vec<String>,
     pub require: Option<Require>,
     pub poll: Option<PollRule>,
 }

@@ -22,8 +22,17 @@ struct Route {
 
 /// A path's segments in lower case, as some servers ignore case. `*` stands for a value, and `**`
 /// for one that may span segments.
-#[derive(PartialEq)]
 struct Template(Vec<String>);
+
+/// One operation is the same route whether or not a tool lets its values span segments.
+impl PartialEq for Template {
+    fn eq(&self, other: &Self) -> bool {
+        let same = |(own, other): (&String, &String)| {
+            own == other || own.replace("**", "*") == other.replace("**", "*")
+        };
+        self.0.len() == other.0.len() && self.0.iter().zip(&other.0).all(same)
+    }
+}
 
 impl Routes {
     pub fn new(contracts: &Contracts) -> Self {
