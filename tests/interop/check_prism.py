@@ -86,19 +86,20 @@ def drop_unused_schemas(document: Json) -> None:
 
 
 def prisms_own_fault(failure: Json, arguments: Json) -> str | None:
-    """Prism has two faults of its own with `deepObject`, and a refusal that is only these says nothing."""
+    """Prism has faults of its own with `deepObject`, and a refusal that is only these says nothing."""
     body = failure.get("body", {})
     if "Cannot deserialize JSON object array" in body.get("detail", ""):
         return "it cannot read items[0][key]"
 
-    def is_invented(complaint: Json) -> bool:
+    def is_misread(complaint: Json) -> bool:
         value: Any = arguments
         for step in complaint.get("location", [])[1:]:
             value = value.get(step) if isinstance(value, dict) else value
-        return bool(complaint["code"] == "required" and value is None)
+        missing = re.search(r"required property '(.+)'", complaint["message"])
+        return bool(missing and (value is None or isinstance(value.get(missing[1]), list)))
 
     complaints = body.get("validation", [])
-    return "it invents objects that were not sent" if complaints and all(map(is_invented, complaints)) else None
+    return "it invents objects and drops nested lists" if complaints and all(map(is_misread, complaints)) else None
 
 
 async def check(name: str) -> list[str]:
@@ -121,9 +122,11 @@ async def check(name: str) -> list[str]:
         with listening(port, prism, env=node_environment()):
             async with Client(server) as client:
                 tools = await list_tools(client)
-                tools.pop("describe_tool", None)
+                is_folding = tools.pop("describe_tool", None) is not None
                 for tool in tools.values():
-                    schema = data(await client.call_tool("describe_tool", {"name": tool.name}))["input_schema"]
+                    schema = tool.input_schema
+                    if is_folding:
+                        schema = data(await client.call_tool("describe_tool", {"name": tool.name}))["input_schema"]
                     for everything in (False, True):
                         arguments = sample(schema, everything, is_nested=False)
                         result = await client.call_tool(tool.name, arguments)

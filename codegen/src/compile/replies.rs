@@ -18,7 +18,8 @@ pub(super) struct ReplyGraph<'a> {
     findings: HashMap<usize, Vec<Member>>,
     /// Shared schemas that have a name in `objects` and are still to be filled in.
     pending: Vec<(usize, &'a str, &'a Schema)>,
-    added: HashMap<&'a str, Vec<(&'a str, Vec<(bool, String)>)>>,
+    /// By route: each reply's object, and whether that reply is a success.
+    added: HashMap<String, Vec<(bool, String)>>,
 }
 
 impl<'a> ReplyGraph<'a> {
@@ -34,20 +35,12 @@ impl<'a> ReplyGraph<'a> {
 
     /// The objects of an operation's successful replies, and those of all its replies.
     pub fn add(&mut self, operation: &'a Operation) -> (Vec<String>, Vec<String>) {
-        let known = self
-            .added
-            .get(&*operation.path)
-            .into_iter()
-            .flatten()
-            .find(|(method, _)| *method == operation.method);
-        let roots = known.map(|(_, roots)| roots.clone()).unwrap_or_else(|| {
+        let route = super::route(operation);
+        if !self.added.contains_key(&route) {
             let roots = self.roots(operation);
-            self.added
-                .entry(&operation.path)
-                .or_default()
-                .push((&operation.method, roots.clone()));
-            roots
-        });
+            self.added.insert(route.clone(), roots);
+        }
+        let roots = &self.added[&route];
         let names = |all: bool| {
             let names = roots
                 .iter()

@@ -69,7 +69,6 @@ fn operation(row: &str) -> Operation {
         }),
         replies: vec![Reply {
             status: "200".to_owned(),
-            description: String::new(),
             contents: object(part(4)),
         }],
         ..Operation::default()

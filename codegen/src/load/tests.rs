@@ -1,8 +1,6 @@
 //! From a file's bytes to its tree or its refusal.
 
-use std::cell::RefCell;
 use std::fs;
-use std::rc::Rc;
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -303,13 +301,10 @@ fn every_mistake_of_an_overlay_is_reported() {
 
 /// Follows `reference` in a spec that a stand-in for the network serves. Gives the URLs asked for too.
 fn follow_remote(reference: &str, allow_remote_refs: bool) -> (Result<Value, String>, Vec<String>) {
-    let asked = Rc::new(RefCell::new(Vec::new()));
-    let (log, spec) = (
-        asked.clone(),
-        format!("{HEAD}a: {{$ref: '{reference}'}}\nb: {{example: {{$ref: sample}}}}"),
-    );
+    let (log, asked) = std::sync::mpsc::channel();
+    let spec = format!("{HEAD}a: {{$ref: '{reference}'}}\nb: {{example: {{$ref: sample}}}}");
     let fetch: Fetch = Box::new(move |url, _| {
-        log.borrow_mut().push(url.to_string());
+        log.send(url.to_string()).unwrap();
         let bytes = if url.path() == "/spec" {
             spec.clone().into_bytes()
         } else {
@@ -338,7 +333,7 @@ fn follow_remote(reference: &str, allow_remote_refs: bool) -> (Result<Value, Str
     let target = document
         .resolve(document.root().get("a").unwrap(), reference)
         .map(Node::to_value);
-    (target, asked.take().split_off(1))
+    (target, asked.try_iter().skip(1).collect())
 }
 
 #[test]

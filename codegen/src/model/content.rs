@@ -76,11 +76,7 @@ impl<'d> Reader<'d> {
             } else {
                 status.to_ascii_uppercase()
             };
-            replies.push(Reply {
-                status,
-                description: description(written, node),
-                contents,
-            });
+            replies.push(Reply { status, contents });
         }
         replies
     }

@@ -139,7 +139,6 @@ pub(crate) struct Encoding {
 pub(crate) struct Reply {
     /// `200`, `4XX` or `default`.
     pub status: String,
-    pub description: String,
     pub contents: Vec<Content>,
 }
 
