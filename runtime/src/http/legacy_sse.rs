@@ -87,8 +87,9 @@ impl LegacySse {
             .site
             .url
             .path()
-            .strip_suffix("/mcp")
-            .unwrap_or_default();
+            .rsplit_once('/')
+            .unwrap_or_default()
+            .0;
         let endpoint = format!("event: endpoint\ndata: {prefix}/messages?sessionId={id}\n\n");
         let frames = stream::iter([endpoint])
             .chain(events(sent))

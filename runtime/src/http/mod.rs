@@ -101,7 +101,7 @@ impl Server {
             tls: pair
                 .map(|(chain, key)| listen::tls(chain, key))
                 .transpose()?,
-            gate: Gate::new(&engine, &options, &site.url)?,
+            gate: Gate::new(&engine, &options, &site)?,
             limits: Arc::new(Limits::new(&options)),
             streamable: Streamable::new(&engine, &options, shutdown.done.clone()),
             legacy_sse: LegacySse::default(),
@@ -148,6 +148,12 @@ impl Server {
                 .then_some(())
                 .ok_or_else(|| refusal().header(ALLOW, allowed.as_str()))
         };
+        let sse_url = self
+            .site
+            .sse_url
+            .as_ref()
+            .filter(|_| matches!(path, "/sse" | "/messages"));
+        let resource = sse_url.unwrap_or(&self.site.url);
         match path {
             _ if method == Method::OPTIONS => return Ok(site::preflight(request.headers())),
             "/mcp" | "/mcp/" => {}
@@ -155,11 +161,13 @@ impl Server {
             "/messages" if self.options.legacy_sse => only(Method::POST)?,
             "/metrics" => {
                 only(Method::GET)?;
-                self.gate.require(request.headers(), "metrics").await?;
+                self.gate
+                    .require(request.headers(), resource, "metrics")
+                    .await?;
                 return Ok(self.report().await);
             }
             _ => {
-                let metadata = self.gate.metadata(path).ok_or_else(|| {
+                let metadata = self.gate.metadata(path, &self.site).ok_or_else(|| {
                     Refusal::new(
                         StatusCode::NOT_FOUND,
                         "not_found",
@@ -169,7 +177,7 @@ impl Server {
                 return only(Method::GET).map(|()| reply::json(StatusCode::OK, &metadata));
             }
         }
-        let caller = Arc::new(self.gate.identify(request.headers()).await?);
+        let caller = Arc::new(self.gate.identify(request.headers(), resource).await?);
         self.exchange(request, caller, peer).await
     }
 

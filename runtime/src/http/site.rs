@@ -13,6 +13,8 @@ use super::reply::{self, Refusal, Response, single};
 pub(super) struct Site {
     /// The MCP endpoint as clients know it.
     pub url: Url,
+    /// The same for `--legacy-sse`.
+    pub sse_url: Option<Url>,
     hosts: Vec<String>,
     origins: Vec<String>,
 }
@@ -49,10 +51,16 @@ impl Site {
             )));
         }
         Ok(Self {
+            sse_url: url.join("sse").ok().filter(|_| options.legacy_sse),
             url,
             hosts,
             origins,
         })
+    }
+
+    /// Each endpoint is an OAuth resource of its own, since clients compare it with their URL.
+    pub fn resources(&self) -> impl Iterator<Item = &Url> {
+        [&self.url].into_iter().chain(&self.sse_url)
     }
 
     /// Stops DNS rebinding and calls from foreign pages. Gives the admitted origin, if one was sent.

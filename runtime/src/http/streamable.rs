@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use http_body_util::Full;
 use hyper::body::Bytes;
 use hyper::http::request::Parts;
-use hyper::{Request, StatusCode};
+use hyper::{Method, Request, StatusCode};
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use tokio::sync::OwnedSemaphorePermit;
@@ -21,10 +21,11 @@ use crate::mcp::Handler;
 
 const SESSION_ID: &str = "mcp-session-id";
 
+#[derive(Clone)]
 pub(super) struct Streamable {
     service: StreamableHttpService<Handler, LocalSessionManager>,
     manager: Arc<LocalSessionManager>,
-    sessions: Mutex<HashMap<String, Session>>,
+    sessions: Arc<Mutex<HashMap<String, Session>>>,
 }
 
 struct Session {
@@ -50,7 +51,7 @@ impl Streamable {
         Self {
             service,
             manager,
-            sessions: Mutex::default(),
+            sessions: Arc::default(),
         }
     }
 
@@ -61,29 +62,43 @@ impl Streamable {
         body: Bytes,
         caller: &Caller,
     ) -> Result<Response, Refusal> {
-        let is_initialize = || {
-            Envelope::of(&body)
-                .is_some_and(|message| message.method.as_deref() == Some("initialize"))
+        // What cannot be read here might still be a greeting to rmcp.
+        let may_greet = |body| {
+            Envelope::of(body).is_none_or(|message| message.method.as_deref() == Some("initialize"))
         };
         let seat = match single(&parts.headers, SESSION_ID)? {
             _ if !server.options.sessions => None,
             Some(id) if self.belongs_to(id, caller) => None,
             Some(_) => return Err(no_such_session()),
-            None if is_initialize() => Some(self.seat(server).await?),
+            None if may_greet(&body) => Some(self.seat(server).await?),
             None => None,
         };
-        let response = self
-            .service
-            .handle(Request::from_parts(parts, Full::new(body)))
-            .await;
-        if let Some((seat, id)) = seat.zip(single(response.headers(), SESSION_ID)?) {
+        let is_delete = parts.method == Method::DELETE;
+        let request = Request::from_parts(parts, Full::new(body));
+        if let Some(seat) = seat {
             let session = Session {
                 owner: caller.name.clone(),
                 _seat: seat,
             };
-            lock(&self.sessions).insert(id.to_owned(), session);
+            // In a task of its own, so that a client that hangs up leaves no uncounted session.
+            let opened = tokio::spawn(self.clone().open(request, session)).await;
+            return opened
+                .map_err(|_| Refusal::unavailable("internal", "No session could be opened."));
+        }
+        let mut response = self.service.handle(request).await;
+        // rmcp answers 202, which the official Python client reports as a failure.
+        if is_delete && response.status() == StatusCode::ACCEPTED {
+            *response.status_mut() = StatusCode::NO_CONTENT;
         }
         Ok(response)
+    }
+
+    async fn open(self, request: Request<Full<Bytes>>, session: Session) -> Response {
+        let response = self.service.handle(request).await;
+        if let Ok(Some(id)) = single(response.headers(), SESSION_ID) {
+            lock(&self.sessions).insert(id.to_owned(), session);
+        }
+        response
     }
 
     fn belongs_to(&self, id: &str, caller: &Caller) -> bool {

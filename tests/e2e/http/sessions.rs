@@ -54,7 +54,7 @@ fn a_session_belongs_to_whoever_opened_it() {
         inside(stream).send().header("content-type"),
         "text/event-stream"
     );
-    assert!(inside(delete).send().status < 300);
+    assert_eq!(inside(delete).send().status, 204);
     assert_eq!(inside(list).send().status, 404);
     server.get_book().token(&library.south).send().result();
 }

@@ -247,6 +247,24 @@ fn a_challenge_leads_to_the_issuer() {
 }
 
 #[test]
+fn the_sse_endpoint_is_a_resource_of_its_own() {
+    let project = open_library().flags(&["--legacy-sse"]);
+    let resource = "https://mcp.example/sse";
+    let token = Issuer::publish(&project).signed(json!({"aud": resource}));
+    let server = serve_with_oauth(&project);
+    let (stream, path) = (
+        server.request("GET", "/sse"),
+        "/.well-known/oauth-protected-resource/sse",
+    );
+    assert_has(stream.send().header("www-authenticate"), &[path]);
+    assert_eq!(
+        server.request("GET", path).send().message()["resource"],
+        resource
+    );
+    assert_eq!(stream.token(&token).send().status, 200);
+}
+
+#[test]
 fn a_token_must_be_signed_current_and_for_this_server() {
     let library = library();
     let stranger = Issuer::publish(&library.project);

@@ -12,6 +12,7 @@ use crate::call::Transport;
 use crate::call::transport::describe;
 use crate::context::{Caller, lock};
 use crate::http::Options;
+use crate::http::site::Site;
 
 /// Tokens with made-up keys cannot make the server fetch more often than this.
 const FETCH_PAUSE: Duration = Duration::from_secs(5);
@@ -25,7 +26,7 @@ const MAX_DOCUMENT: usize = 1 << 20;
 pub(super) struct Issuer {
     pub name: String,
     url: Url,
-    audience: String,
+    audiences: Vec<String>,
     jwks: Option<Url>,
     client: reqwest::Client,
     keys: Mutex<Option<(Instant, Arc<[Key]>)>>,
@@ -37,17 +38,17 @@ impl Issuer {
     pub fn new(
         name: &str,
         options: &Options,
-        resource: &Url,
+        site: &Site,
         transport: &Transport,
     ) -> Result<Self, String> {
         let jwks = options.oauth_jwks.as_deref().map(secure_url).transpose();
         Ok(Self {
             name: name.to_owned(),
             url: secure_url(name).map_err(|problem| format!("--oauth-issuer {problem}"))?,
-            audience: options
-                .oauth_audience
-                .clone()
-                .unwrap_or_else(|| resource.to_string()),
+            audiences: match &options.oauth_audience {
+                Some(audience) => vec![audience.clone()],
+                None => site.resources().map(Url::to_string).collect(),
+            },
             jwks: jwks.map_err(|problem| format!("--oauth-jwks {problem}"))?,
             client: transport.build()?,
             keys: Mutex::default(),
@@ -62,7 +63,7 @@ impl Issuer {
         let now = SystemTime::UNIX_EPOCH
             .elapsed()
             .map_err(|_| Denial::Undecided)?;
-        jwt::check(&claims, &self.name, &self.audience, now.as_secs_f64())
+        jwt::check(&claims, &self.name, &self.audiences, now.as_secs_f64())
             .map_err(Denial::Invalid)?;
         let subject = claims
             .get("sub")

@@ -147,7 +147,7 @@ impl<'a> Token<'a> {
 pub(super) fn check(
     claims: &Map<String, Value>,
     issuer: &str,
-    audience: &str,
+    own: &[String],
     now: f64,
 ) -> Result<(), &'static str> {
     let claim = |name| claims.get(name).unwrap_or(&Value::Null);
@@ -162,7 +162,9 @@ pub(super) fn check(
     let rules = [
         (claim("iss") == issuer, "is from another issuer"),
         (
-            audiences.iter().any(|named| named == audience),
+            audiences
+                .iter()
+                .any(|named| own.iter().any(|own| named == own)),
             "is for another audience",
         ),
         (claim("exp").is_number(), "has no expiry"),

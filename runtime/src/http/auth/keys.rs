@@ -200,8 +200,15 @@ impl NewKey {
         };
         // The draft is also a lock: two commands at once cannot lose each other's key.
         let draft = path.with_added_extension("new");
-        let file = File::create_new(&draft)
-            .map_err(|error| format!("cannot make {}: {error}", draft.display()))?;
+        let file = File::create_new(&draft).map_err(|error| {
+            let is_left = error.kind() == io::ErrorKind::AlreadyExists;
+            let hint = if is_left {
+                "; remove it if no other `key` command is running"
+            } else {
+                ""
+            };
+            format!("cannot make {}: {error}{hint}", draft.display())
+        })?;
         write_with(entry, &path, file)
             .and_then(|()| fs::rename(&draft, &path))
             .map_err(|error| {

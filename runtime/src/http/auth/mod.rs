@@ -16,6 +16,7 @@ pub(crate) use keys::NewKey;
 
 use super::Options;
 use super::reply::{Refusal, single};
+use super::site::Site;
 use crate::context::Caller;
 use crate::engine::Engine;
 use issuer::Issuer;
@@ -27,7 +28,6 @@ const METADATA_PATH: &str = "/.well-known/oauth-protected-resource";
 pub(super) struct Gate {
     keys: Option<Keys>,
     issuer: Option<Issuer>,
-    resource: Url,
     /// Every scope that some tool needs.
     scopes: Vec<String>,
     /// The headers in which callers bring their own API credentials.
@@ -60,7 +60,7 @@ pub(super) fn check_exposure(options: &Options, address: SocketAddr) -> Result<(
 }
 
 impl Gate {
-    pub fn new(engine: &Engine, options: &Options, resource: &Url) -> Result<Self, String> {
+    pub fn new(engine: &Engine, options: &Options, site: &Site) -> Result<Self, String> {
         let credentials = engine.contracts.credentials.iter();
         let caller_headers: Vec<_> = credentials
             .filter_map(|own| own.caller_header.as_deref().map(str::to_owned))
@@ -79,19 +79,19 @@ impl Gate {
         let issuer = options
             .oauth_issuer
             .as_deref()
-            .map(|name| Issuer::new(name, options, resource, &engine.transport));
+            .map(|name| Issuer::new(name, options, site, &engine.transport));
         Ok(Self {
             keys: options.api_keys.as_deref().map(Keys::open).transpose()?,
             issuer: issuer.transpose()?,
-            resource: resource.clone(),
+
             scopes: scopes.into_iter().map(ToString::to_string).collect(),
             caller_headers,
         })
     }
 
-    pub async fn identify(&self, headers: &HeaderMap) -> Result<Caller, Refusal> {
+    pub async fn identify(&self, headers: &HeaderMap, resource: &Url) -> Result<Caller, Refusal> {
         let token = single(headers, "authorization")?.and_then(bearer);
-        let mut caller = self.verify(token).await?;
+        let mut caller = self.verify(token, resource).await?;
         for name in &self.caller_headers {
             let Some(value) = single(headers, name)?.filter(|value| !value.is_empty()) else {
                 continue;
@@ -107,8 +107,13 @@ impl Gate {
     }
 
     /// Admits only a caller who holds `scope`, where there is sign-in.
-    pub async fn require(&self, headers: &HeaderMap, scope: &str) -> Result<(), Refusal> {
-        let held = self.identify(headers).await?.scopes;
+    pub async fn require(
+        &self,
+        headers: &HeaderMap,
+        resource: &Url,
+        scope: &str,
+    ) -> Result<(), Refusal> {
+        let held = self.identify(headers, resource).await?.scopes;
         if held.is_none_or(|held| held.iter().any(|own| own == scope)) {
             return Ok(());
         }
@@ -117,13 +122,14 @@ impl Gate {
             "insufficient_scope",
             format!("This needs the scope `{scope}`."),
         );
-        Err(self.challenge(refusal, scope))
+        Err(self.challenge(refusal, resource, scope))
     }
 
-    async fn verify(&self, token: Option<&str>) -> Result<Caller, Refusal> {
+    async fn verify(&self, token: Option<&str>, resource: &Url) -> Result<Caller, Refusal> {
         let unauthorized = |reason, message: &str| {
             self.challenge(
                 Refusal::new(StatusCode::UNAUTHORIZED, reason, message),
+                resource,
                 &self.scopes.join(" "),
             )
         };
@@ -148,16 +154,13 @@ impl Gate {
     }
 
     /// Tells the client how to get a token that will do (RFC 6750, section 3).
-    fn challenge(&self, refusal: Refusal, scope: &str) -> Refusal {
+    fn challenge(&self, refusal: Refusal, resource: &Url, scope: &str) -> Refusal {
         let mut challenge = r#"Bearer realm="mcp""#.to_owned();
         if refusal.reason != "no_token" {
             challenge += &format!(r#", error="{}""#, refusal.reason);
         }
         if self.issuer.is_some() {
-            let (origin, path) = (
-                self.resource.origin().ascii_serialization(),
-                self.resource.path(),
-            );
+            let (origin, path) = (resource.origin().ascii_serialization(), resource.path());
             challenge += &format!(r#", resource_metadata="{origin}{METADATA_PATH}{path}""#);
             if !scope.is_empty() {
                 challenge += &format!(", scope={scope:?}");
@@ -167,17 +170,20 @@ impl Gate {
     }
 
     /// The protected-resource metadata, if `path` is one of its places.
-    pub fn metadata(&self, path: &str) -> Option<Value> {
+    pub fn metadata(&self, path: &str, site: &Site) -> Option<Value> {
         let (issuer, rest) = self.issuer.as_ref().zip(path.strip_prefix(METADATA_PATH))?;
+        let resource = site
+            .resources()
+            .find(|own| rest.is_empty() || rest == own.path())?;
         let mut metadata = json!({
-            "resource": self.resource.as_str(),
+            "resource": resource.as_str(),
             "authorization_servers": [issuer.name],
             "bearer_methods_supported": ["header"],
         });
         if !self.scopes.is_empty() {
             metadata["scopes_supported"] = json!(self.scopes);
         }
-        (rest.is_empty() || rest == self.resource.path()).then_some(metadata)
+        Some(metadata)
     }
 }
 
