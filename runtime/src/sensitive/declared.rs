@@ -82,12 +82,16 @@ fn weigh(name: Verdict, field: &Field) -> Option<Finding> {
 
 /// Whether a field that is named for a secret only points to one, or is a setting about it.
 fn is_reference(prose: &Prose) -> bool {
-    prose.mentions("name of, arn, id of, identifier of, resource name, reference, path to, whether, url of, uri of, masked")
+    prose.mentions(
+        "name of, arn, id of, identifier of, resource name, reference, path to, whether, url of, \
+         uri of, masked, label for, label of",
+    )
 }
 
 fn proves_identity(prose: &Prose) -> bool {
-    prose.mentions("authenticate, authentication, api call, api request, secret")
-        && !is_reference(prose)
+    prose.mentions(
+        "authenticate, authentication, api call, api request, secret, anyone with, confidential",
+    ) && !is_reference(prose)
 }
 
 fn signs_of(found: Finding) -> &'static str {

@@ -24,7 +24,7 @@ static CLOSERS: WordSet = WordSet::new(
 
 /// Openings that describe a switch.
 static QUESTIONS: WordSet =
-    WordSet::new("whether if true false indicate determine enable disable when how");
+    WordSet::new("whether true false indicate determine enable disable when how");
 
 /// How much of a description is read. What comes later is seldom about the value itself.
 const OPENING: usize = 300;
@@ -32,12 +32,18 @@ const OPENING: usize = 300;
 /// The verdict on the phrase that opens a description.
 pub(super) fn subject(description: &str) -> Verdict {
     for clause in clauses(description) {
+        // "If true" opens a switch, but any value may have a condition: "If the line is ported".
         let mut rest = words(clause)
             .skip_while(|&word| OPENERS.has(word))
             .peekable();
-        match rest.peek() {
+        match rest.peek().copied() {
             None => continue,
-            Some(&first) if QUESTIONS.has(first) => return Verdict::Harmless,
+            Some(first)
+                if first == const { Word::new("if") } && QUESTIONS.has_any(rest.clone()) =>
+            {
+                return Verdict::Harmless;
+            }
+            Some(first) if QUESTIONS.has(first) => return Verdict::Harmless,
             Some(_) => return read_subject(rest),
         }
     }

@@ -82,9 +82,16 @@ pub(super) fn read_name(name: &str, parent: &str) -> Verdict {
     let verdict = read_phrase(phrase.words(), parent);
     match verdict {
         // Bare `tokens` are more often pieces of text or coins.
-        Verdict::Likely(TOKEN) if is_plural(name.as_bytes()) => Verdict::Possible(TOKEN),
+        Verdict::Likely(TOKEN) if is_plural(name.as_bytes()) && !names_access_tokens(parent) => {
+            Verdict::Possible(TOKEN)
+        }
         _ => verdict,
     }
+}
+
+fn names_access_tokens(parent: &str) -> bool {
+    let parent = phrase_of(words(parent));
+    read_phrase(trim_end(parent.words(), &WRAPPERS), "") == Verdict::Certain(TOKEN)
 }
 
 /// Collects words up to a preposition, and parts those that were written without a break.

@@ -42,12 +42,13 @@ fn names_are_judged_by_their_head_and_its_context() {
             Some(Secret),
             "smtpPassword dbpassword password2 passwordHash password_for_proxy apikey \
             X-Api-Key signing_key privateKeyPem refresh_token chatToken token recovery_codes \
-            connectionString MAILER_KEY ApiKey.key ApiKeyResponse.value password.value keys.d",
+            connectionString MAILER_KEY ApiKey.key ApiKeyResponse.value password.value keys.d \
+            UserToken.key AccessTokenList.tokens api_key_live tls_client_key",
         ),
         (
             Some(Regulated),
             "cardNumber DebitCard.number cvv2 payee_iban BankDetails.account_number \
-            socialSecurityNumber passport_no Employee.tax_id drivers_license",
+            socialSecurityNumber passport_no Employee.tax_id drivers_license Loan.account_number",
         ),
         (
             Some(Personal),
@@ -58,7 +59,8 @@ fn names_are_judged_by_their_head_and_its_context() {
             "password_policy hasPassword secretArn token_type nextToken pageToken syncToken \
             idempotency_key publicKey sort_key SORT_KEY key Account.key monkey bypass tokens \
             maskedCardNumber card_last_four Invoice.number TimeCard.number Company.tax_id \
-            account_number Security.code status_code Tag.value mac_address",
+            account_number Security.code status_code Tag.value mac_address Sentence.tokens \
+            client_key is_live",
         ),
     ];
     for (class, paths) in cases {
@@ -109,6 +111,14 @@ fn a_description_confirms_or_clears_a_name() {
         ("secret", "The name of the secret to mount.", None),
         ("access_key", "This half of the pair is not secret.", None),
         ("vault_id", "The secret that holds the login.", None),
+        ("form_password", "The label for the input.", None),
+        ("pin", "If the door is shut, type this.", Some(Secret)),
+        ("pin", "If true, the row stays on top.", None),
+        (
+            "stream_key",
+            "A unique key. Anyone with it can send.",
+            Some(Secret),
+        ),
         ("strict", "Whether a password is needed.", None),
     ] {
         assert_eq!(

@@ -90,7 +90,7 @@ const PEOPLE: &str = "person personal individual employee patient passenger trav
 const COMPANIES: &str = "company business organization organisation merchant supplier vendor";
 const BANKS: &str = "bank banking ach sepa bacs becs eft wire iban checking saving debit deposit \
     payout beneficiary payee creditor debtor routing mandate echeck clabe funding financial payor \
-    disbursement";
+    disbursement loan mortgage";
 
 /// The words that make a token a place in a list or a guard against repeats.
 pub(super) const PAGING: &str = "page paging pagination next prev previous continuation continue \
@@ -154,13 +154,14 @@ pub(super) static RULES: &[Rule] = &[
     rule("key", Harmless).with("public pub publishable kms managed idempotency partition"),
     rule("key", Harmless).after("public publishable"),
     rule("key", Certain(KEY)).after("api secret private priv shared preshared psk auth \
-        authentication authorization hmac sas credential"),
+        authentication authorization hmac sas credential token"),
     rule("key", Likely(KEY)).after("access signing sign signature encryption decryption crypto \
         cipher aes symmetric master admin root session stream streaming app application consumer \
         license licence activation recovery security account storage subscription server service \
         ssl tls cert certificate wpa wep wifi webhook sdk developer write ingest ingestion \
-        function instrumentation registration enrollment unlock totp otp mfa jwt token pass rsa \
-        encrypted plaintext wrapped"),
+        function instrumentation registration enrollment unlock totp otp mfa jwt pass rsa \
+        encrypted plaintext wrapped rtmp fcm gcm apn"),
+    rule("key", Likely(KEY)).after("client host").within("ssl tls mtls ldap cert certificate"),
     rule("key", Likely(KEY)).after("primary secondary policy readonly").within("access auth shared key credential sas"),
     rule("key", Harmless).after("tag object sort range hash foreign unique cache routing row \
         group project issue metadata attribute parameter property field label dimension filter \
@@ -188,7 +189,6 @@ pub(super) static RULES: &[Rule] = &[
         refund order receipt gateway address"),
     rule("code", Likely(CODE)).after("access activation verification pin reset login unlock factor \
         oauth auth authorization authentication"),
-    
     rule("verifier", Likely(CODE)).after("code oauth password"),
     rule(NUMBER, Likely(CODE)).after("pin"),
 
@@ -209,7 +209,6 @@ pub(super) static RULES: &[Rule] = &[
 
     // The ids that a government gives a person. A company's are public.
     rule("ssn itin nino aadhaar aadhar cpf curp bsn pesel personnummer", Certain(PERSON_ID)),
-    
     rule("sin nin dni nie nif tin tfn", Likely(PERSON_ID)).within(PEOPLE),
     rule("nif tin", Possible(PERSON_ID)).within(COMPANIES),
     rule("passport nif tin tfn", Likely(PERSON_ID)),
@@ -253,7 +252,7 @@ pub(super) static RULES: &[Rule] = &[
         status state mode method algorithm format version count length size limit date time \
         timestamp at expiry expiration ttl duration url uri link href endpoint path location \
         reference ref prefix suffix hint fingerprint thumbprint scope policy provider source \
-        enabled required flag error reason result message comment note region role owner user \
+        enabled required flag indicator error reason result message comment note region role owner user \
         etag cursor marker amount price", Harmless),
 ];
 
@@ -262,7 +261,7 @@ pub(super) static FORMS: WordSet = WordSet::new(
     "value val text string str data content body bytes binary blob material json pem der base b hex \
      raw plain plaintext clear cleartext encoded encrypted decrypted hash hashed digest salt sha md \
      confirm confirmation repeat again new old current primary secondary full formatted v one two \
-     actual enc ciphertext representation",
+     actual enc ciphertext representation live prod production sandbox staging",
 );
 
 /// The forms that, as a whole name, hold the value that the parent names: `ApiKey.value`.
