@@ -10,6 +10,8 @@ use crate::model::Operation;
 pub(super) struct Action {
     pub verb: Verb,
     pub object: Object,
+    /// Whether the words hold the verb. If not, it comes from the method.
+    pub is_stated: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -28,7 +30,11 @@ pub(super) enum Verb {
 pub(super) enum Object {
     Password,
     Credential,
-    /// A key or a token of no known kind.
+    /// A key with no word to say what it is for.
+    BareKey,
+    /// The half of a key pair that users hand out.
+    PublicKey,
+    /// Any other key or token of no known kind.
     Doubtful,
     /// An OAuth client, which is given a secret when it is made.
     Client,
@@ -51,7 +57,7 @@ static VERBS: [(Verb, WordSet); 5] = [
 ];
 
 /// Phrases that are one word in meaning, or none.
-const IDIOMS: [(&str, &str); 11] = [
+const IDIOMS: [(&str, &str); 13] = [
     ("_create_or_update_", "_create_"),
     ("_login_details_", "_credentials_"),
     ("_log_in_", "_login_"),
@@ -60,6 +66,8 @@ const IDIOMS: [(&str, &str); 11] = [
     ("_sign_in_", "_login_"),
     ("_signs_in_", "_login_"),
     ("_log_out_", "_logout_"),
+    ("_sign_out_", "_logout_"),
+    ("_de_authenticate_", "_logout_"),
     ("_a_set_of_", "_"),
     ("_a_list_of_", "_"),
     ("_key_pair_", "_keypair_"),
@@ -77,6 +85,7 @@ static NOT_SIGN_IN: WordSet =
 
 static CLIENTS: WordSet = WordSet::new("client application app");
 static DOUBTFUL: WordSet = WordSet::new("key keypair token");
+static PUBLIC: WordSet = WordSet::new("public ssh gpg pgp deploy");
 static UNLIKELY: WordSet = WordSet::new("session code ticket authorization");
 
 /// A sign-in link is as good as a password.
@@ -91,7 +100,7 @@ static SETTINGS: WordSet =
 static OBJECT_ENDS: WordSet =
     WordSet::new("for with by from of to in into on using via and or that which as at when if");
 
-static FILLERS: WordSet = WordSet::new("a an the all s v p json xml async");
+static FILLERS: WordSet = WordSet::new("a an the all one s v p json xml async");
 
 /// What the path, the id and the summary each say, in that order.
 pub(super) fn actions(operation: &Operation) -> [Action; 3] {
@@ -214,6 +223,7 @@ fn read(words: &[String], by_method: Verb) -> Action {
         return Action {
             verb: Verb::SignIn,
             object: Object::Other,
+            is_stated: true,
         };
     }
     let verb = words
@@ -224,20 +234,31 @@ fn read(words: &[String], by_method: Verb) -> Action {
         return Action {
             verb: by_method,
             object: judge_object(up_to_circumstances(words)),
+            is_stated: false,
         };
     };
     if by_method != Verb::Read && resets_a_password(words) {
         return Action {
             verb: Verb::Rotate,
             object: Object::Password,
+            is_stated: true,
         };
     }
+    Action {
+        verb,
+        object: object_of(words, at),
+        is_stated: true,
+    }
+}
+
+/// What the verb at this place acts on.
+fn object_of(words: &[String], at: usize) -> Object {
     // The object follows the verb, or else stands before it: `keys_regenerate`.
     let object = match up_to_circumstances(&words[at + 1..]) {
         [] => up_to_circumstances(&words[..at]),
         after => after,
     };
-    let object = match object.last().map(String::as_str) {
+    match object.last().map(String::as_str) {
         // "Exchange a code for a token" is about what it gets.
         _ if words[at].starts_with("exchange")
             && let Some(at) = words.iter().position(|word| word == "for") =>
@@ -245,9 +266,16 @@ fn read(words: &[String], by_method: Verb) -> Action {
             judge_object(up_to_circumstances(&words[at + 1..]))
         }
         Some("session") if any_in(&SIGN_IN_PLACES, words) => Object::Credential,
-        _ => judge_object(object),
-    };
-    Action { verb, object }
+        // To reset a session is to end it.
+        Some("session" | "sessions") if words[at].starts_with("reset") => Object::Other,
+        _ => match judge_object(object) {
+            // A key that names something is chosen. One that opens something is generated.
+            Object::BareKey | Object::Doubtful if words[at].starts_with("generate") => {
+                Object::Credential
+            }
+            other => other,
+        },
+    }
 }
 
 fn up_to_circumstances(words: &[String]) -> &[String] {
@@ -293,6 +321,8 @@ fn judge_object(words: &[String]) -> Object {
         [pin] if Word::new(pin) == Word::new("pin") => Object::Doubtful,
         _ if is_secret && last.contains("password") => Object::Password,
         _ if is_secret && !last.starts_with("authorization") => Object::Credential,
+        _ if matches!(singular, "key" | "new_key") => Object::BareKey,
+        _ if is_in(&DOUBTFUL, last) && any_in(&PUBLIC, words) => Object::PublicKey,
         _ if is_in(&DOUBTFUL, last) => Object::Doubtful,
         _ if is_in(&UNLIKELY, last) => Object::Unlikely,
         _ => Object::Other,

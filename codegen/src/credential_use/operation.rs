@@ -4,7 +4,7 @@
 use std::cell::LazyCell;
 
 use openapi2mcp_runtime::contract::{Schema, Type};
-use openapi2mcp_runtime::sensitive::{Class, WordSet, words};
+use openapi2mcp_runtime::sensitive::{Class, Word, WordSet, words};
 
 use super::action::{Action, Object, Verb, actions};
 use super::parameter::is_credential_parameter;
@@ -29,7 +29,16 @@ static ACCESS: WordSet = WordSet::new(
 );
 
 /// Inputs that only the token and authorization endpoints of OAuth take.
-const OAUTH_INPUTS: [&[&str]; 2] = [&["grant_type"], &["response_type", "client_id"]];
+const OAUTH_INPUTS: [&[&str]; 5] = [
+    &["grant_type"],
+    &["response_type", "client_id"],
+    &["code_verifier"],
+    &["oauth_verifier"],
+    &["oauth_callback"],
+];
+
+/// What the paths of those endpoints start their last step with.
+const OAUTH_STEPS: [&str; 2] = ["access_token", "request_token"];
 
 /// Why the operation must not be a tool: it signs in, or it issues, exchanges, reveals, rotates or
 /// resets a credential.
@@ -71,22 +80,56 @@ fn by_purpose(api: &Api, operation: &Operation, reply: &Contents) -> Option<&'st
         return Some("is a step of an OAuth flow");
     }
     let actions = actions(operation);
+    let body = LazyCell::new(|| Contents::of(api, body_of(operation)));
+    let judge = |action: &Action| judge_action(action, reply, || body.foreign_secret);
     if actions.iter().any(|action| action.verb == Verb::Other) {
-        return None;
+        // A harmless verb in one name clears the others, unless they leave no doubt.
+        let [.., summary] = &actions;
+        let signs_in = actions
+            .iter()
+            .find(|action| action.verb == Verb::SignIn && reply.secret.is_some());
+        let stated = Some(summary).filter(|summary| {
+            summary.is_stated && matches!(summary.verb, Verb::Issue | Verb::Change | Verb::Rotate)
+        });
+        return signs_in.or(stated).and_then(judge);
     }
-    let takes_secret = LazyCell::new(|| Contents::of(api, body_of(operation)).foreign_secret);
     actions
         .iter()
-        .find_map(|action| judge_action(action, reply, || *takes_secret))
+        .find_map(judge)
+        .or_else(|| by_bare_key(&actions, reply, || body.has_key))
         .or_else(|| {
             let route = operation
                 .path
                 .split('/')
                 .filter(|step| !step.contains(['{', '-', '_', '.']));
             let is_in_area = AREAS.has_any(route.filter_map(|step| words(step).last()));
-            (is_in_area && operation.method == "POST" && (reply.secret.is_some() || *takes_secret))
+            (is_in_area
+                && operation.method == "POST"
+                && (reply.secret.is_some() || body.foreign_secret))
                 .then_some("passes a secret to or from the API's sign-in")
         })
+}
+
+/// A key of no stated kind is a credential if the API makes it, or will not say what it shows.
+fn by_bare_key(
+    actions: &[Action; 3],
+    reply: &Contents,
+    takes_key: impl Fn() -> bool,
+) -> Option<&'static str> {
+    let [path, _, summary] = actions;
+    let is_bare = path.object == Object::BareKey && summary.object == Object::BareKey;
+    match summary.verb {
+        _ if !is_bare
+            || actions
+                .iter()
+                .any(|action| action.object == Object::PublicKey) =>
+        {
+            None
+        }
+        Verb::Issue if !takes_key() => Some("issues a key"),
+        Verb::Read if reply.values == 0 && !reply.has_list => Some("may reveal a key"),
+        _ => None,
+    }
 }
 
 fn judge_action(
@@ -94,11 +137,16 @@ fn judge_action(
     reply: &Contents,
     takes_secret: impl Fn() -> bool,
 ) -> Option<&'static str> {
-    use Object::{Client, Credential, Doubtful, Password, Unlikely};
+    use Object::{BareKey, Client, Credential, Doubtful, Password, PublicKey, Unlikely};
     use Verb::{Change, Issue, Read, Rotate, SignIn};
 
     let returns_secret = reply.secret.is_some();
-    Some(match (action.verb, action.object) {
+    let object = match action.object {
+        // Whatever a key is called, a secret beside it is its private half.
+        BareKey | PublicKey => Doubtful,
+        other => other,
+    };
+    Some(match (action.verb, object) {
         (SignIn, _) => "signs in",
         (Rotate | Issue | Change, Password) => "sets or resets a password",
         (Rotate, Credential | Doubtful | Unlikely) => "rotates or resets a credential",
@@ -140,7 +188,11 @@ fn is_oauth_endpoint(api: &Api, operation: &Operation) -> bool {
         found
     };
     let path = operation.path.trim_end_matches('/');
-    path.contains("oauth") && path.ends_with("/authorize")
+    let last = path.rsplit('/').next().unwrap_or(path);
+    let trades_token =
+        operation.method == "POST" && OAUTH_STEPS.iter().any(|step| last.starts_with(step));
+    path.contains("oauth") && (last == "authorize" || trades_token)
+        || operation.method == "GET" && ["client_id", "redirect_uri"].iter().all(takes)
         || OAUTH_INPUTS.iter().any(|inputs| inputs.iter().all(takes))
 }
 
@@ -155,6 +207,8 @@ struct Contents<'a> {
     foreign_secret: bool,
     /// Whether there is a lifetime or a type beside a token, as in the reply of a token endpoint.
     has_token_terms: bool,
+    /// Whether a member is a key or a part of one, secret or not.
+    has_key: bool,
     has_list: bool,
     properties: usize,
 }
@@ -188,6 +242,7 @@ impl<'a> Contents<'a> {
                     self.foreign_secret |=
                         depth > 0 || !is_credential_parameter(name, property, None);
                 }
+                self.has_key |= words(name).any(|word| word == Word::new("key"));
                 self.has_token_terms |= ["expires in", "token type"]
                     .iter()
                     .any(|term| words(name).eq(words(term)));
