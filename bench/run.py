@@ -1,0 +1,233 @@
+#!/usr/bin/env python3
+"""Measures openapi2mcp beside its peers, and prints a table of ratios: `bench/run.py [ROW...]`.
+
+Times are the CPU time of the server or the compiler. The exit status is 1 if a ratio is over its limit.
+"""
+
+import argparse
+import os
+import shutil
+import statistics
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cache, partial
+from pathlib import Path
+
+import programs
+import workload
+from process import PORT, Command, Process, connect, start
+from programs import ROOT, WORK
+from workload import compact
+
+MB = 1_000_000
+ROUNDS = 5
+CALLS = 200
+STDIO_PEERS = {"FastMCP": programs.fastmcp, "ivotoby": programs.ivotoby}
+RUST_PEER = "rmcp-openapi-server"
+
+
+@dataclass(frozen=True)
+class Cost:
+    cpu: float
+    memory: float
+
+
+@dataclass(frozen=True)
+class Ratio:
+    what: str
+    ours: float
+    # The smallest of these is the one to beat.
+    others: dict[str, float]
+    limit: float
+    show: Callable[[float], str]
+
+    def value(self) -> float:
+        return self.ours / min(self.others.values())
+
+    def is_met(self) -> bool:
+        return self.value() <= self.limit
+
+    def __str__(self) -> str:
+        others = ", ".join(f"{name} {self.show(figure)}" for name, figure in self.others.items())
+        cells = [self.what, self.show(self.ours), others, f"{self.value():.3g}", f"{self.limit:g}"]
+        return f"| {' | '.join(cells)} | {'yes' if self.is_met() else 'no'} |"
+
+
+def duration(seconds: float) -> str:
+    scale, unit = (1, "s") if seconds >= 1 else (1e3, "ms") if seconds >= 1e-3 else (1e6, "µs")
+    return f"{seconds * scale:.4g} {unit}" if seconds >= 1000 else f"{seconds * scale:.3g} {unit}"
+
+
+def size(count: float) -> str:
+    return f"{count / MB:.3g} MB" if count >= MB else f"{count:,.0f} bytes"
+
+
+def saved(name: str, content: bytes) -> Path:
+    WORK.mkdir(parents=True, exist_ok=True)
+    (WORK / name).write_bytes(content)
+    return WORK / name
+
+
+def ticket_spec(resources: int = 10) -> Path:
+    return saved(f"tickets-{resources}.json", compact(workload.spec(resources)))
+
+
+def listing(server: Callable[[str], Command], rounds: int = ROUNDS) -> tuple[Cost, int]:
+    """The median cost from a server's start to the end of its listing, and the listing's bytes."""
+    costs = []
+    with workload.upstream(b"{}") as url:
+        for _ in range(rounds):
+            with connect(server(url)) as client:
+                tools = client.tools()
+                costs.append(Cost(client.process.cpu(), client.process.peak_memory()))
+    median = Cost(statistics.median(cost.cpu for cost in costs), statistics.median(cost.memory for cost in costs))
+    return median, len(compact(tools))
+
+
+def repeated(process: Process, work: Callable[[], object], times: int) -> Cost:
+    """The median cost of `work`, from rounds of so many times. A round before them warms the process up."""
+    rounds = []
+    for _ in range(1 + ROUNDS):
+        before = process.cpu()
+        for _ in range(times):
+            work()
+        rounds.append((process.cpu() - before) / times)
+    return Cost(statistics.median(rounds[1:]), process.peak_memory())
+
+
+def calls(server: Callable[[Path, str], Command], reply: bytes, times: int, *, is_ours: bool) -> Cost:
+    with workload.upstream(reply) as url, connect(server(ticket_spec(), url)) as client:
+        # One peer shortens names, so the tool is found by its arguments.
+        tool = next(
+            tool["name"]
+            for tool in client.tools()
+            if workload.ARGUMENTS.keys() <= tool["inputSchema"]["properties"].keys()
+        )
+        text = client.call(tool, workload.ARGUMENTS)
+        if "T1001" not in text or (is_ours and f'"{workload.SECRET_FIELD}":' in text):
+            raise RuntimeError(f"{tool} gave a wrong result: {text[:500]}")
+        return repeated(client.process, lambda: client.call(tool, workload.ARGUMENTS), times)
+
+
+@cache
+def peer_listings() -> dict[str, Cost]:
+    costs = {}
+    for name, peer in (STDIO_PEERS | {RUST_PEER: programs.rmcp_openapi}).items():
+        costs[name], listed = listing(partial(peer, programs.github_spec()), rounds=3)
+        print(f"{name} lists GitHub in {size(listed)}", file=sys.stderr)
+    return costs
+
+
+def listing_all(command: Command) -> Command:
+    return [*command, "--listing", "all"]
+
+
+def row_listing() -> Iterator[Ratio]:
+    server = partial(programs.serve, programs.github_spec())
+    _, searched = listing(server, rounds=1)
+    _, full = listing(lambda url: listing_all(server(url)), rounds=1)
+    yield Ratio("GitHub's listing, by default", searched, {"budget": 4000}, 1, size)
+    yield Ratio("GitHub's listing, `--listing all`", full, {"budget": 1.25 * MB}, 1, size)
+
+
+def row_generated() -> Iterator[Ratio]:
+    ours, _ = listing(lambda url: listing_all([programs.github_server(), "--base-url", url]))
+    what, peers = "Generated GitHub server, start to a full listing", peer_listings().items()
+    yield Ratio(f"{what}: CPU", ours.cpu, {name: cost.cpu for name, cost in peers}, 0.05, duration)
+    yield Ratio(f"{what}: memory", ours.memory, {name: cost.memory for name, cost in peers}, 0.25, size)
+
+
+def served_listing(spec: Path) -> Cost:
+    return listing(lambda url: listing_all(programs.serve(spec, url)))[0]
+
+
+def row_serve() -> Iterator[Ratio]:
+    ours = served_listing(programs.github_spec())
+    peers = {name: cost.cpu for name, cost in peer_listings().items()}
+    yield Ratio("`serve` on GitHub's spec, start to a full listing", ours.cpu, peers, 0.5, duration)
+
+
+def row_stdio() -> Iterator[Ratio]:
+    reply = compact(workload.ticket(1001))
+    peers = {name: calls(peer, reply, CALLS, is_ours=False).cpu for name, peer in STDIO_PEERS.items()}
+    yield Ratio("A call over stdio", calls(programs.serve, reply, CALLS, is_ours=True).cpu, peers, 0.25, duration)
+
+
+def row_http() -> Iterator[Ratio]:
+    reply = compact(workload.ticket(1001))
+    peer = calls(programs.rmcp_openapi, reply, CALLS, is_ours=False)
+    ours = calls(lambda spec, url: [*programs.serve(spec, url), "--http", PORT], reply, CALLS, is_ours=True)
+    yield Ratio("A call over HTTP", ours.cpu, {RUST_PEER: peer.cpu}, 1, duration)
+
+
+def row_filter() -> Iterator[Ratio]:
+    reply = workload.tickets(5 * MB)
+    with start([programs.plain_parser(), saved("reply.json", reply)]) as parser:
+
+        def parse() -> None:
+            parser.write_line(b"")
+            parser.read_line()
+
+        plain = repeated(parser, parse, 2)
+    ours = calls(programs.serve, reply, 2, is_ours=True)
+    yield Ratio("A whole call with a 5 MB reply", ours.cpu, {"`serde_json` parse": plain.cpu}, 3, duration)
+
+
+def row_scale() -> Iterator[Ratio]:
+    specs = [served_listing(ticket_spec(resources)) for resources in (250, 2500)]
+    replies = [calls(programs.serve, workload.tickets(count * MB), 1, is_ours=True) for count in (2, 20)]
+    for what, base, (small, large) in [("spec", "500 operations", specs), ("reply", "2 MB", replies)]:
+        yield Ratio(f"Ten times the {what}: CPU", large.cpu, {base: small.cpu}, 12, duration)
+        yield Ratio(f"Ten times the {what}: memory", large.memory, {base: small.memory}, 12, size)
+
+
+def row_build() -> Iterator[Ratio]:
+    shop = ROOT / "examples/shop"
+    crate = programs.generate("shop-mcp", shop / "openapi.yaml", "--curation", shop / "curation.yaml")
+    shutil.rmtree(WORK / "target/debug", ignore_errors=True)
+    ours = programs.build(crate, WORK / "target")
+    peer = {f"`cargo install {RUST_PEER}`": programs.rmcp_openapi_install_seconds()}
+    yield Ratio("A cold `cargo build` of the shop server", ours, peer, 0.3, duration)
+
+
+def row_rebuild() -> Iterator[Ratio]:
+    crate, target = programs.generate("github-mcp", programs.github_spec()), WORK / "target"
+    programs.build(crate, target)
+    # Cleaning also drops the incremental cache, so this is the cost of a change to every tool.
+    programs.run("cargo", "clean", "--manifest-path", crate / "Cargo.toml", "--target-dir", target, "-p", crate.name)
+    ours = programs.build(crate, target)
+    yield Ratio("Recompiling the GitHub crate alone, debug", ours, {"budget": 15}, 1, duration)
+
+
+ROWS = {
+    "listing": row_listing,
+    "generated": row_generated,
+    "serve": row_serve,
+    "stdio": row_stdio,
+    "http": row_http,
+    "filter": row_filter,
+    "scale": row_scale,
+    "build": row_build,
+    "rebuild": row_rebuild,
+}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("rows", nargs="*", metavar="ROW", help=f"any of {', '.join(ROWS)} (default: all)")
+    names = parser.parse_args().rows or list(ROWS)
+    if unknown := [name for name in names if name not in ROWS]:
+        parser.error(f"there is no row `{unknown[0]}`; choose from {', '.join(ROWS)}")
+    ratios = []
+    for name in names:
+        for ratio in ROWS[name]():
+            print(ratio, file=sys.stderr)
+            ratios.append(ratio)
+    print("| What | openapi2mcp | Against | Ratio | At most | Met |", "|---" * 6 + "|", *ratios, sep="\n")
+    print(f"\n{os.cpu_count()} cores, load average {os.getloadavg()[1]:.1f}")
+    return 0 if all(ratio.is_met() for ratio in ratios) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
