@@ -1,6 +1,7 @@
 //! A spec's Markdown and HTML as the plain text that hosts show.
 
 use openapi2mcp_runtime::contract::listing::{MAX_DESCRIPTION, shorten};
+use openapi2mcp_runtime::naming::clip;
 
 use crate::model::Operation;
 
@@ -54,6 +55,19 @@ const ALERTS: &[&str] = &[
     "[!WARNING]",
     "[!CAUTION]",
 ];
+/// A sentence that opens so and holds a link only sends the reader there.
+const REFERRALS: &[&str] = &[
+    "For more info",
+    "For more detail",
+    "For information",
+    "For details",
+    "For further",
+    "To learn more",
+    "Learn more",
+    "Read more",
+];
+/// Markup longer than this is not looked for, which keeps the work linear.
+const REACH: usize = 600;
 
 /// The summary on the first line, and then as much of the description as fits.
 pub(super) fn describe(operation: &Operation) -> String {
@@ -66,13 +80,33 @@ pub(super) fn describe(operation: &Operation) -> String {
         {
             detail
         }
-        _ => format!("{summary}\n{detail}").trim().to_owned(),
+        _ => with_summary(&summary, &detail).trim().to_owned(),
     };
     if text.is_empty() {
         shorten(&super::route(operation), MAX_DESCRIPTION).into()
     } else {
         shorten(&text, MAX_DESCRIPTION).into()
     }
+}
+
+/// A first sentence that has every word of the summary takes its place.
+fn with_summary(summary: &str, detail: &str) -> String {
+    const LONGEST_SUMMARY: usize = 120;
+    let end = detail.find(". ").map_or(detail.len(), |stop| stop + 1);
+    let (first, rest) = detail.split_at(end);
+    let is_repeated = |word| stems(first).any(|stem| stem.eq_ignore_ascii_case(word));
+    if first.len() <= LONGEST_SUMMARY && !summary.is_empty() && stems(summary).all(is_repeated) {
+        format!("{first}\n{}", rest.trim_start())
+    } else {
+        format!("{summary}\n{detail}")
+    }
+}
+
+/// The words other than articles, each without a final `s`.
+fn stems(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !matches!(*word, "" | "a" | "an" | "the"))
+        .map(|word| word.strip_suffix('s').unwrap_or(word))
 }
 
 /// One line, with links as their text and no markup.
@@ -103,9 +137,7 @@ pub(super) fn plain(text: &str) -> String {
 
 /// How many bytes at the start of `text` are markup, and what stands for them.
 fn markup(text: &str, first: char, starts_line: bool) -> Option<(usize, &str)> {
-    /// Markup longer than this is not looked for, which keeps the work linear.
-    const REACH: usize = 600;
-    let near = || openapi2mcp_runtime::naming::clip(text, REACH);
+    let near = || clip(text, REACH);
     let run = || text.chars().take_while(|&c| c == first).count();
     match first {
         _ if first.is_whitespace() || first.is_control() => Some((first.len_utf8(), " ")),
@@ -142,7 +174,26 @@ fn markup(text: &str, first: char, starts_line: bool) -> Option<(usize, &str)> {
                 .find(|(tags, _)| tags.contains(&&*name));
             stands_for.map(|(_, text)| (tag.len() + 2, text))
         }
+        'A'..='Z' if REFERRALS.iter().any(|opening| text.starts_with(opening)) => {
+            linked_sentence(near()).map(|taken| (taken, ""))
+        }
         _ => None,
+    }
+}
+
+/// The length of the first sentence, if it holds a link and ends on this line.
+fn linked_sentence(text: &str) -> Option<usize> {
+    let line = text.lines().next()?;
+    let (mut rest, mut has_link) = (line, false);
+    loop {
+        rest = &rest[rest.find(['[', '.'])?..];
+        let found = rest.starts_with('[').then(|| link(rest)).flatten();
+        let (taken, passed) = found.unwrap_or((1, &rest[..1]));
+        has_link |= found.is_some();
+        rest = rest[taken..].trim_start_matches('"');
+        if rest.is_empty() || (passed.ends_with('.') && rest.starts_with(' ')) {
+            return has_link.then_some(line.len() - rest.len());
+        }
     }
 }
 
@@ -176,5 +227,30 @@ mod tests {
         for (marked, expected) in cases {
             assert_eq!(plain(marked), expected);
         }
+    }
+
+    #[test]
+    fn a_sentence_that_only_refers_to_a_link_goes_with_it() {
+        for referral in [
+            "For more information, see \"[Paging](https://example.com/a.html).\"",
+            "For details on v1.2, see [this](/a) and [that.](/b)",
+            "Learn more in [the guide](/a)\n",
+        ] {
+            assert_eq!(plain(&format!("One. {referral} Two.")), "One. Two.");
+        }
+        let advice = "For details, pass `full`. Then see";
+        assert_eq!(plain(&format!("{advice} [it](/a)")), format!("{advice} it"));
+    }
+
+    #[test]
+    fn a_summary_is_not_said_twice() {
+        assert_eq!(
+            with_summary("Get an order", "Gets the order by id. It may be old."),
+            "Gets the order by id.\nIt may be old."
+        );
+        assert_eq!(
+            with_summary("Get a paid order", "Gets the order."),
+            "Get a paid order\nGets the order."
+        );
     }
 }

@@ -2,6 +2,7 @@
 //! the others when there are too many to list.
 
 mod own_tools;
+mod repeats;
 mod search;
 
 use std::sync::{Arc, OnceLock};
@@ -45,6 +46,9 @@ pub(crate) fn list(
         .take(PAGE)
         .map(|tool| entry(tool, definitions, &mut is_folded))
         .collect();
+    if page.len() > MAX_LISTED {
+        is_folded |= repeats::abridge(&mut page);
+    }
     if shown.next().is_some() {
         return (page, Some(start + PAGE));
     }
