@@ -82,21 +82,22 @@ impl Peer {
             .elapsed()
             .unwrap_or_default()
             .as_secs();
-        let is_current = |state: &str| {
-            self.engine
+        if let Some((answer, state)) = lock(&self.answer).take() {
+            match self
+                .engine
                 .seal()
-                .open(state, &purpose, &self.caller)
-                .is_some_and(|expiry: u64| now <= expiry)
-        };
-        if let Some((answer, _)) = lock(&self.answer)
-            .take()
-            .filter(|(_, state)| is_current(state))
-        {
-            return if answer["action"] == "accept" {
-                Answer::Yes
-            } else {
-                Answer::No
-            };
+                .open::<u64>(&state, &purpose, &self.caller)
+            {
+                // A late answer is no fault of the client's, so the question is asked again.
+                Some(expiry) if now > expiry => {}
+                Some(_) if answer["action"] == "accept" => return Answer::Yes,
+                Some(_) => return Answer::No,
+                None => {
+                    let message = "The requestState is not for this call; call again without it.";
+                    *lock(&self.question) = Some(Err(ErrorData::invalid_params(message, None)));
+                    return Answer::Unavailable;
+                }
+            }
         }
         let asked = if self.can_ask {
             let request =

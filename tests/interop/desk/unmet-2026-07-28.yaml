@@ -13,8 +13,6 @@ server:
   - input-required-result-ignore-extra-params
   - input-required-result-multi-round
   - input-required-result-non-tool-request
-  # A requestState that fails verification is ignored and the question is asked again, with no error.
-  - input-required-result-tampered-state
   # A result is one API reply, so it never has text, an image and a resource at once.
   - tools-call-mixed-content
   # Listed schemas have no $ref, $defs or root combinators, which some hosts refuse.
