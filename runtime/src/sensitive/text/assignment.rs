@@ -94,8 +94,11 @@ impl Scan<'_> {
             return true;
         }
         if start < self.pair_until && is_pair_value(name) {
-            self.pair_until = 0;
-            return true;
+            let named_at = std::mem::take(&mut self.pair_until) - PAIR_REACH;
+            // The next item of a YAML list has a name of its own.
+            let between = self.text.get(named_at..start).unwrap_or_default();
+            let opens_item = |line: &str| line.trim_start().starts_with("- ");
+            return !between.lines().skip(1).any(opens_item);
         }
         if is_pair_name(name) {
             let ahead = self.ahead(start, LONGEST_NAME);
