@@ -36,11 +36,11 @@ const tagsOf = (tool) => (tool.tags.length ? tool.tags : ["(no tag)"]);
 // What a reviewer should look at before signing.
 const CONCERNS = {
   "Handle credentials, by an exemption": (tool) => tool.allow_credentials,
-  "Let a field through unfiltered": (tool) => tool.returns.allowed,
+  "Are under an allow rule": (tool) => tool.allow,
   "Follow redirects to other origins": (tool) => tool.follow_redirects,
   "Destroy without asking the person": (tool) => tool.effect === "destructive" && !tool.confirm,
   "Write without asking the person": (tool) => tool.effect === "write" && !tool.confirm,
-  "Rely on the filter, with no select": (tool) => !tool.returns.select && !tool.returns.output,
+  "Rely on the filter, with no select": (tool) => !tool.returns.select,
   "Have declared fields withheld": (tool) => tool.withheld.length,
   "Have secret inputs dropped": (tool) => tool.dropped.length,
 };
@@ -119,6 +119,7 @@ function contract(tool) {
       part("The person is asked", tool.confirm),
       part("Requests", tool.steps.length ? el("ol", tool.steps.map(step)) : code(tool.operations.join(", "))),
       part("Pages", tool.paging),
+      part("Let through by allow rules", tool.allow && code(tool.allow.join(", "))),
       part("Redirects", tool.follow_redirects && "Followed to other origins, with no credential."),
       part("Handles credentials, because", tool.allow_credentials)),
     el("div", part("Comes back", reply(tool)))));
@@ -131,7 +132,11 @@ function step({ id, operation, arguments: given, poll, require }) {
 }
 
 function reply({ returns, withheld }) {
-  if (returns.output) return el("code.prose", JSON.stringify(returns.output, null, "\u00a0\u00a0"));
+  const select = returns.select && el("p", "Only ", code(returns.select.join(", ")));
+  if (returns.output) {
+    const output = el("code.prose", JSON.stringify(returns.output, null, "\u00a0\u00a0"));
+    return el("div", el("p", output), select, el("p.dim", "The replies are filtered before this reads them."));
+  }
   const marks = new Map();
   for (const path of returns.left_out ?? []) marks.set(path, { kind: "left", text: "left out", gone: true });
   for (const path of returns.allowed ?? []) marks.set(path, { kind: "unfiltered", text: "unfiltered", alerts: true });
@@ -141,7 +146,7 @@ function reply({ returns, withheld }) {
   }
   const fields = tree(returns.fields, marks);
   return el("div",
-    returns.select && el("p", "Only ", code(returns.select.join(", "))),
+    select,
     fields.length ? el("div.tree", branches(fields)) : el("p.dim", "The spec declares no fields."),
     returns.abridged && el("p.dim", returns.partly_searched
       ? "Deeper fields are filtered by the same rules, but not shown."

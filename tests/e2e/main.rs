@@ -21,6 +21,7 @@ mod protocol;
 mod regenerate;
 mod regenerate_builds;
 mod replies;
+mod reports;
 mod resources;
 mod retries;
 mod schemas;

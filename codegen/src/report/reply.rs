@@ -52,12 +52,7 @@ impl<'a> Reply<'a> {
     pub fn new(compiled: &'a Compiled, tool: &'a Tool) -> Self {
         let mut reply = Self::default();
         reply.returns.select = tool.select.iter().map(|path| &**path).collect();
-        if let Work::Task(task) = &tool.work
-            && task.output.is_some()
-        {
-            reply.returns.output = task.output.as_ref();
-            return reply;
-        }
+        reply.returns.output = output(tool);
         let shown = share(compiled, 400_000).clamp(20, 400);
         let (nodes, cut) = searched_fields(compiled, tool);
         reply.returns.partly_searched = cut;
@@ -119,7 +114,18 @@ pub(crate) fn withheld_everywhere(compiled: &Compiled) -> IndexMap<&str, (&str, 
 
 /// Linked schemas give a reply millions of paths, so the work is bounded for the whole report.
 fn searched_fields<'a>(compiled: &'a Compiled, tool: &'a Tool) -> (Vec<ReplyNode<'a>>, bool) {
+    if output(tool).is_some() {
+        return (Vec::new(), false);
+    }
     compiled.reply_fields(tool, share(compiled, 2_000_000).clamp(100, 5000))
+}
+
+/// The template that stands in place of a task's last reply.
+fn output(tool: &Tool) -> Option<&Value> {
+    match &tool.work {
+        Work::Task(task) => task.output.as_ref(),
+        _ => None,
+    }
 }
 
 fn share(compiled: &Compiled, total: usize) -> usize {

@@ -8,7 +8,7 @@ use super::reply::withheld_everywhere;
 use super::tool::{effect, placement};
 use super::{count, one_line};
 use crate::compiled::{Compiled, SkipKind};
-use openapi2mcp_runtime::contract::Applies;
+use openapi2mcp_runtime::contract::{Applies, Contracts, Credential, Tool};
 
 /// Something that whoever runs the server has to set.
 #[derive(PartialEq, Serialize)]
@@ -75,12 +75,13 @@ fn withheld(compiled: &Compiled) -> String {
 pub(crate) fn variables(compiled: &Compiled) -> Vec<Variable> {
     let contracts = &compiled.contracts;
     let credentials = contracts.credentials.iter().map(|credential| {
-        let place =
-            placement(&credential.kind).unwrap_or_else(|| format!("parameter {}", credential.name));
-        let optional = if credential.applies == Applies::WheneverSet {
-            " (optional)"
-        } else {
-            ""
+        let place = placement(&credential.kind).unwrap_or_else(|| credential.name.to_string());
+        let optional = match credential.applies {
+            Applies::WheneverSet => " (optional)",
+            Applies::WhereNamed if has_stand_in(contracts, credential) => {
+                " (or use another of these)"
+            }
+            _ => "",
         };
         Variable {
             set: credential.to_set(),
@@ -106,6 +107,27 @@ pub(crate) fn variables(compiled: &Compiled) -> Vec<Variable> {
         }
     }
     all
+}
+
+/// Whether every operation that takes this credential takes another in its place.
+fn has_stand_in(contracts: &Contracts, credential: &Credential) -> bool {
+    let operations = contracts.tools.iter().flat_map(Tool::operations);
+    let mut users = operations
+        .filter(|operation| {
+            operation
+                .security
+                .iter()
+                .flatten()
+                .any(|name| *name == credential.name)
+        })
+        .peekable();
+    users.peek().is_some()
+        && users.all(|operation| {
+            operation
+                .security
+                .iter()
+                .any(|names| !names.is_empty() && !names.contains(&credential.name))
+        })
 }
 
 pub(super) fn kind_word(kind: SkipKind) -> &'static str {

@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use openapi2mcp_runtime::contract::listing::shorten;
+use serde_json::Value;
 
 use super::reply::Reply;
 use super::summary::kind_word;
@@ -84,6 +85,7 @@ fn write_tool(entry: &ToolEntry<'_>, out: &mut dyn Write) -> io::Result<()> {
             .map(|reason| format!("handles credentials: {reason}")),
     )?;
     write_reply(&entry.reply, out)?;
+    rows(out, "allows", wrapped(entry.allow.iter().cloned()))?;
     writeln!(out)
 }
 
@@ -115,11 +117,6 @@ fn step(step: &StepEntry<'_>) -> Vec<String> {
 
 fn write_reply(reply: &Reply<'_>, out: &mut dyn Write) -> io::Result<()> {
     rows(out, "returns", returned(reply))?;
-    rows(
-        out,
-        "allows",
-        wrapped(reply.returns.allowed.iter().cloned()),
-    )?;
     for (label, masked) in [("masks", true), ("withholds", false)] {
         let fields = reply.withheld.iter().filter(|field| field.masked == masked);
         rows(
@@ -142,22 +139,21 @@ fn write_reply(reply: &Reply<'_>, out: &mut dyn Write) -> io::Result<()> {
 fn returned(reply: &Reply<'_>) -> Vec<String> {
     const NAMED: usize = 24;
     let returns = &reply.returns;
-    if let Some(output) = returns.output {
-        let Some(members) = output.as_object() else {
-            return vec![output.to_string()];
-        };
-        return wrapped(
+    let mut lines = match returns.output {
+        Some(Value::Object(members)) => wrapped(
             members
                 .iter()
                 .map(|(name, template)| format!("{name}: {template}")),
-        );
-    }
-    if !returns.select.is_empty() {
-        return wrapped(
-            [format!("only {}", returns.select[0])]
-                .into_iter()
-                .chain(returns.select[1..].iter().map(|path| path.to_string())),
-        );
+        ),
+        output => output.map(Value::to_string).into_iter().collect(),
+    };
+    let lead = std::iter::once("only ").chain(std::iter::repeat(""));
+    lines.extend(wrapped(
+        lead.zip(&returns.select)
+            .map(|(lead, path)| format!("{lead}{path}")),
+    ));
+    if !lines.is_empty() {
+        return lines;
     }
     let is_gone = |path: &String| {
         returns.left_out.contains(path)

@@ -2,7 +2,7 @@
 
 use openapi2mcp_runtime::contract::{
     Applies, Contracts, Credential, CredentialKind, Definitions, Input, Operation, Paging,
-    PagingKind, Schema, Source, Step, Text, Tool, Type, Work, listing,
+    PagingKind, Schema, Source, Step, Target, Text, Tool, Treatment, Type, Work, listing,
 };
 use openapi2mcp_runtime::size::json_size;
 use serde::Serialize;
@@ -26,6 +26,9 @@ pub(super) struct ToolEntry<'a> {
     pub steps: Vec<StepEntry<'a>>,
     #[serde(flatten)]
     pub reply: Reply<'a>,
+    /// What the `allow` rules in force name, whether the spec declares it or not.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub allow: Vec<String>,
     pub size: Size,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub paging: Option<String>,
@@ -113,6 +116,7 @@ impl<'a> ToolEntry<'a> {
                 _ => Vec::new(),
             },
             reply: Reply::new(compiled, tool),
+            allow: allow_rules(&compiled.contracts, tool),
             size: size(tool, definitions),
             paging: tool.paging.as_deref().map(paging),
             confirm: tool.confirm.as_deref(),
@@ -240,6 +244,17 @@ fn credentials<'a>(
 pub(super) fn placement(kind: &CredentialKind) -> Option<String> {
     kind.placement()
         .map(|(place, name, _)| format!("{} {name}", place.word()))
+}
+
+fn allow_rules(contracts: &Contracts, tool: &Tool) -> Vec<String> {
+    let rules = contracts.rules.iter().chain(&tool.rules);
+    let allowed = rules
+        .filter(|rule| rule.treatment == Treatment::Allow)
+        .map(|rule| match &rule.target {
+            Target::Name(name) | Target::Path(name) => name.to_string(),
+            Target::Member { shape, name } => format!("{shape}.{name}"),
+        });
+    allowed.collect()
 }
 
 fn step(step: &Step) -> StepEntry<'_> {

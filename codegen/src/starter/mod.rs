@@ -13,7 +13,7 @@ use crate::report::summary::variables;
 use crate::report::{count, is_unprintable, one_line};
 
 /// The longest lists that still read at a glance.
-const MAX_TAGS: usize = 50;
+const MAX_TAGS: usize = 30;
 const MAX_LINES: usize = 10;
 
 /// What `init` writes.
@@ -48,7 +48,7 @@ impl Compiled {
             name: (contracts.name != "openapi2mcp").then(|| scalar(&contracts.name)),
             tools: count(contracts.tools.len(), "tool"),
             tags,
-            more_tags: (more_tags > 0).then(|| count(more_tags, "smaller tag")),
+            more_tags: (more_tags > 0).then(|| count(more_tags, "smaller group")),
             deletes: operations.any(|operation| operation.method == "DELETE"),
             credential_operations: lines(
                 skipped.map(|skipped| format!("{}: {}", skipped.operation, skipped.reason)),
@@ -168,13 +168,16 @@ fn example(compiled: &Compiled, tool: &Tool, items: Option<&str>) -> Example {
         let (name, parents) = field.path.split_last()?;
         (parents == items.as_slice() && is_word(name)).then(|| scalar(name))
     });
+    let mut names: Vec<_> = names.collect();
+    names.sort_by_key(|name| !["id", "name", "title", "status", "state"].contains(&&**name));
+    names.truncate(3);
     let details = compiled.details.get(&*tool.name);
     Example {
         note: None,
         name: scalar(&tool.name),
         operation: scalar(details.map_or("", |details| &details.operation_id)),
         paginate: None,
-        select: names.take(3).collect::<Vec<_>>().join(", "),
+        select: names.join(", "),
     }
 }
 
