@@ -44,6 +44,7 @@ paths:
       parameters:
         - {name: q, in: query, description: Part of a product's name., schema: {type: string}}
         - {name: status, in: query, schema: {$ref: "#/components/schemas/OrderStatus"}}
+        - {name: customer, in: query, description: A customer's id., schema: {type: string}}
         - {name: after, in: query, description: The next_cursor of the page before., schema: {type: string}}
         - {name: limit, in: query, description: Orders per page., schema: {type: integer, minimum: 1, maximum: 100, default: 10}}
       responses:

@@ -68,5 +68,12 @@ pub use {
     server::{Client, Server},
 };
 
-#[doc(hidden)]
-pub const VERSION: &str = env!("CARGO_PKG_VERSION");
+/// Without the checksum that a vendored copy's version ends in.
+#[cfg(feature = "server")]
+const VERSION: &str = concat!(
+    env!("CARGO_PKG_VERSION_MAJOR"),
+    ".",
+    env!("CARGO_PKG_VERSION_MINOR"),
+    ".",
+    env!("CARGO_PKG_VERSION_PATCH")
+);

@@ -26,14 +26,13 @@ fn library(count: usize) -> Project {
 fn past_64_tools_the_listing_is_a_search_unless_all_are_asked_for() {
     assert_eq!(library(64).serve().tool_names().len(), 64);
     assert_eq!(library(65).serve().tool_names(), SEARCH_MODE);
-    assert_eq!(
-        library(200)
-            .flags(&["--listing", "all"])
-            .serve()
-            .tool_names()
-            .len(),
-        200
-    );
+    let mut all = library(200)
+        .flags(&["--listing", "all"])
+        .serve()
+        .tool_names();
+    // Repeated descriptions are cut from so long a listing, and this tool shows them.
+    all.retain(|name| name != "describe_tool");
+    assert_eq!(all.len(), 200);
     assert_eq!(
         library(3)
             .flags(&["--listing", "search"])

@@ -40,7 +40,7 @@ pub fn extend(server: Server) -> Server {
 #[test]
 fn doubles() {
     let client = crate::server().client(&[], &[]).unwrap();
-    assert!(client.call("double", json!({"isbn": "97"})).text().contains("9797"));
+    assert!(client.call("double", json!({"isbn": "97"})).text().unwrap().contains("9797"));
 }
 "#;
 

@@ -86,7 +86,7 @@ fn sizes_are_those_of_the_listing() {
 
 #[test]
 fn a_tool_that_cannot_fit_gets_a_warning() {
-    let names: Vec<_> = (0..300).map(|n| format!("shelf_{n}: string")).collect();
+    let names: Vec<_> = (0..400).map(|n| format!("shelf_{n}: string")).collect();
     let project = Project::new(&format!(
         "GET /shelves as wide:\n  query: {{{}}}",
         names.join(", ")

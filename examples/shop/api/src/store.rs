@@ -84,6 +84,7 @@ pub struct NewRefund {
 pub struct Search {
     q: Option<String>,
     status: Option<Status>,
+    customer: Option<String>,
     after: Option<String>,
     limit: Option<usize>,
 }
@@ -173,6 +174,10 @@ impl Search {
         let words = self.q.as_deref().unwrap_or_default().to_lowercase();
         self.after.as_ref().is_none_or(|after| order.id > *after)
             && self.status.is_none_or(|status| order.status == status)
+            && self
+                .customer
+                .as_ref()
+                .is_none_or(|id| *id == order.customer.id)
             && order
                 .items
                 .iter()
