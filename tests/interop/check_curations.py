@@ -14,7 +14,7 @@ import anyio
 from mcp import Client
 from mcp.types import CallToolResult, ElicitResult
 
-from support import ROOT, Json, binary, data, inspect, list_tools, spec, stdio, text
+from support import ROOT, Json, Word, binary, data, inspect, list_tools, spec, stdio, text
 
 # Planted in every reply, and named by no `select` or `output`.
 EXTRA = {"added_tomorrow": "PLANTED"}
@@ -69,7 +69,8 @@ async def serve(name: str, **variables: str) -> AsyncIterator[Desk]:
 
     with HTTPServer(("127.0.0.1", 0), Handler) as api:
         threading.Thread(target=api.serve_forever, daemon=True).start()
-        command = [binary("openapi2mcp"), "serve", *source, "--base-url", f"http://127.0.0.1:{api.server_port}"]
+        base_url = f"http://127.0.0.1:{api.server_port}"
+        command: list[Word] = [binary("openapi2mcp"), "serve", *source, "--base-url", base_url]
         async with Client(stdio(command, **variables), elicitation_callback=agree) as client:
             desk = Desk(client, replies, sent)
             yield desk

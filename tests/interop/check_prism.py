@@ -80,7 +80,8 @@ def without_replies(document: Json) -> Json:
 def drop_unused_schemas(document: Json) -> None:
     """Prism resolves every schema as it starts, and takes minutes over the cycles in Stripe's replies."""
     schemas = document["components"]["schemas"]
-    document["components"]["schemas"] = kept = {}
+    kept: Json = {}
+    document["components"]["schemas"] = kept
     while missing := set(re.findall(r'"#/components/schemas/([^"/]+)', json.dumps(document))) - kept.keys():
         kept.update({name: schemas[name] for name in missing})
 

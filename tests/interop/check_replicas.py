@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import shutil
 import subprocess
 import tempfile
 from collections import Counter
@@ -11,7 +10,7 @@ from pathlib import Path
 
 from desk_api import TICKETS
 from desk_support import Caller, api, build, new_key, serving
-from support import PATIENCE, Json, Word, conda, free_port, listening
+from support import PATIENCE, Json, Word, free_port, listening, nginx
 
 CALLERS = 40
 
@@ -85,14 +84,13 @@ async def check(server: Path, folder: Path) -> None:
     keys, log, port = folder / "keys.json", folder / "audit.jsonl", free_port()
     key = new_key(server, keys, "clerk", "north")
     flags: list[Word] = ["--api-keys", keys, "--audit-log", log, "--state-key", "shared by both replicas"]
-    nginx = shutil.which("nginx") or conda("nginx=1.30") / "nginx"
     with (
         api(delay=0.05) as base_url,
         serving(server, base_url, *flags) as (first, victim),
         serving(server, base_url, *flags) as (second, _),
     ):
         (folder / "nginx.conf").write_text(NGINX % (first, second, port))
-        with listening(port, [nginx, "-p", folder, "-c", "nginx.conf", "-e", "stderr"]):
+        with listening(port, [nginx(), "-p", folder, "-c", "nginx.conf", "-e", "stderr"]):
             await check_confirmation(Caller(port, key, "north"))
             await check_paging(Caller(port, key, "north"))
             calls = await check_stopping(port, key, victim)

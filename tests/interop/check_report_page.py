@@ -1,16 +1,15 @@
 """The HTML report works in a real browser, for a small server and for all of GitHub.
 
-It needs `chromium` on the PATH. Screenshots are left in target/report-pages.
+Screenshots are left in target/report-pages.
 """
 
 from __future__ import annotations
 
 import json
-import shutil
 
 from playwright.sync_api import Page, expect, sync_playwright
 
-from support import ROOT, TARGET, Word, binary, inspect, run, spec
+from support import ROOT, TARGET, Word, binary, chromium, inspect, run, spec
 
 PAGES = TARGET / "report-pages"
 
@@ -88,13 +87,11 @@ def check_text_stays_text(page: Page) -> None:
 
 
 def main() -> None:
-    chromium = shutil.which("chromium")
-    if not chromium:
-        raise SystemExit("chromium is not on the PATH; on Debian, run `apt-get install chromium`")
     PAGES.mkdir(parents=True, exist_ok=True)
     faults: list[str] = []
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=["--host-resolver-rules=MAP * ~NOTFOUND"])
+        offline = ["--host-resolver-rules=MAP * ~NOTFOUND"]
+        browser = playwright.chromium.launch(executable_path=chromium(), args=offline)
         for check in (check_shop, check_github, check_text_stays_text):
             page = browser.new_page(viewport={"width": 1280, "height": 1000})
             page.on("pageerror", lambda error: faults.append(str(error)))

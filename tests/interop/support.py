@@ -84,6 +84,30 @@ def conda(package: str) -> Path:
     return cached(package, lambda to: run("micromamba", "create", "-y", "-p", to, "-c", "conda-forge", package)) / "bin"
 
 
+def apt(*arguments: str, **options: Any) -> None:
+    if not shutil.which("apt-get") or os.geteuid() != 0:
+        raise SystemExit(f"this check needs {arguments[-1]} on the PATH, and installs it only as root on Debian")
+    run("apt-get", "update")
+    run("apt-get", "--yes", *arguments, env={**os.environ, "DEBIAN_FRONTEND": "noninteractive"}, **options)
+
+
+def chromium() -> Path:
+    if not shutil.which("chromium"):
+        apt("install", "--no-install-recommends", "chromium")
+    return Path(shutil.which("chromium") or "chromium")
+
+
+def nginx() -> Path:
+    """Debian's package is only unpacked, since installing it would start a web server."""
+
+    def unpack(to: Path) -> None:
+        to.mkdir()
+        apt("download", "nginx", cwd=to)
+        run("dpkg", "--extract", next(to.glob("*.deb")), to)
+
+    return Path(shutil.which("nginx") or cached("nginx", unpack) / "usr/sbin/nginx")
+
+
 def node_environment() -> dict[str, str]:
     return {**os.environ, "PATH": f"{conda('nodejs=24')}{os.pathsep}{os.environ['PATH']}"}
 
