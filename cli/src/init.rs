@@ -1,28 +1,34 @@
-//! `init`: a commented curation file to start from. It never overwrites.
+//! `openapi2mcp init`: a commented curation file to start from. It never overwrites.
 
 use std::fs::{self, File};
-use std::io::{self, ErrorKind, Write};
+use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use openapi2mcp_codegen::{Compiled, StarterFiles};
+use openapi2mcp_codegen::{Error, StarterFiles};
 
+use crate::source::{self, SourceArgs};
+use crate::{Status, terminal};
+
+/// Write a commented curation file to start from
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  openapi2mcp init openapi.yaml --name shop")]
 pub struct Args {
+    #[command(flatten)]
+    source: SourceArgs,
     /// The file to write; its JSON Schema is written beside it
     #[arg(long, value_name = "FILE", default_value = "curation.yaml")]
     out: PathBuf,
 }
 
-/// Gives what to tell the user, on lines that each end in a newline.
-pub fn run(args: Args, compiled: Compiled) -> io::Result<String> {
+pub fn run(Args { source, out }: &Args) -> Result<Status, Error> {
+    let compiled = source::compile(source.inputs())?;
+    terminal::diagnostics(&compiled.warnings);
     let files = compiled.starter();
-    let out = args.out.display();
-    if !create(&args.out, &files.curation)? {
-        let message =
-            format!("{out} exists, and `init` never overwrites: name another file with --out");
-        return Err(io::Error::new(ErrorKind::AlreadyExists, message));
+    if !create(out, &files.curation)? {
+        let message = format!("{} exists, and `init` never overwrites", out.display());
+        return Err(Error::at(out, message, "name another file with --out"));
     }
-    let schema = args.out.with_file_name(StarterFiles::SCHEMA_NAME);
+    let schema = out.with_file_name(StarterFiles::SCHEMA_NAME);
     let is_current = create(&schema, &files.schema)?
         || fs::read(&schema).is_ok_and(|old| old == files.schema.as_bytes());
     let note = if is_current {
@@ -30,28 +36,23 @@ pub fn run(args: Args, compiled: Compiled) -> io::Result<String> {
     } else {
         "was left as it is, though it is not this version's schema"
     };
-    let (schema, summary) = (schema.display(), compiled.summary());
-    Ok(format!(
-        "Wrote {out}. {schema} {note}.\n\n{summary}\nEdit it, then add `--curation {out}` to `inspect`, `serve` or `generate`.\n"
-    ))
+    let (out, schema, summary) = (out.display(), schema.display(), compiled.summary());
+    terminal::tell(&format!(
+        "Wrote {out}. {schema} {note}.\n\n{summary}\n\
+         Edit it, then add `--curation {out}` to `inspect`, `serve` or `generate`.\n"
+    ))?;
+    Ok(Status::Done)
 }
 
 /// Writes a new file, and its folder if need be. False if the name is taken.
-fn create(path: &Path, text: &str) -> io::Result<bool> {
-    let placed = |error: io::Error| {
-        io::Error::new(
-            error.kind(),
-            format!("cannot write {}: {error}", path.display()),
-        )
+fn create(path: &Path, text: &str) -> Result<bool, Error> {
+    let failed = |error| Error::io("write", path, &error);
+    let folder = path.parent().unwrap_or(Path::new(""));
+    fs::create_dir_all(folder).map_err(failed)?;
+    let mut file = match File::create_new(path) {
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => return Ok(false),
+        created => created.map_err(failed)?,
     };
-    path.parent()
-        .map_or(Ok(()), fs::create_dir_all)
-        .map_err(placed)?;
-    match File::create_new(path) {
-        Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(false),
-        file => file
-            .and_then(|mut file| file.write_all(text.as_bytes()))
-            .map(|()| true)
-            .map_err(placed),
-    }
+    file.write_all(text.as_bytes()).map_err(failed)?;
+    Ok(true)
 }

@@ -1,11 +1,23 @@
-//! `inspect`: what is exposed, what is not, and why.
+//! `openapi2mcp inspect`: what is exposed, what is not, and why.
 
 use std::io::{self, BufWriter, Write};
 
-use openapi2mcp_codegen::{Compiled, ReportFormat};
+use openapi2mcp_codegen::{Error, ReportFormat};
 
+use crate::source::{self, SourceArgs};
+use crate::{Status, terminal};
+
+const EXAMPLES: &str = "\
+Examples:
+  openapi2mcp inspect openapi.yaml --curation curation.yaml
+  openapi2mcp inspect openapi.yaml --format html > report.html";
+
+/// Show what is exposed, what is not, and why
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
+    #[command(flatten)]
+    source: SourceArgs,
     /// The form of the report, which goes to stdout
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
@@ -21,19 +33,15 @@ enum Format {
     Html,
 }
 
-pub fn run(args: Args, compiled: Compiled) -> io::Result<()> {
+pub fn run(args: &Args) -> Result<Status, Error> {
     let format = match args.format {
         Format::Text => ReportFormat::Text,
         Format::Json => ReportFormat::Json,
         Format::Html => ReportFormat::Html,
     };
+    let compiled = source::compile(args.source.inputs())?;
     let mut out = BufWriter::new(io::stdout().lock());
-    match compiled
-        .write_report(format, &mut out)
-        .and_then(|()| out.flush())
-    {
-        // A reader such as `head` has seen enough.
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-        written => written,
-    }
+    let written = compiled.write_report(format, &mut out);
+    terminal::delivered(written.and_then(|()| out.flush()))?;
+    Ok(Status::Done)
 }

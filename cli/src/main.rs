@@ -8,15 +8,12 @@ mod serve;
 mod source;
 mod terminal;
 
-use std::io;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use clap_complete::Shell;
 use openapi2mcp_codegen::Error;
-use openapi2mcp_runtime::Server;
-
-use crate::source::SourceArgs;
+use openapi2mcp_runtime::internal;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -43,24 +40,8 @@ struct Cli {
 enum Command {
     Generate(generate::Args),
     Serve(serve::Args),
-    /// Show what is exposed, what is not, and why
-    #[command(
-        after_help = "Example:\n  openapi2mcp inspect openapi.yaml --format html > report.html"
-    )]
-    Inspect {
-        #[command(flatten)]
-        source: SourceArgs,
-        #[command(flatten)]
-        args: inspect::Args,
-    },
-    /// Write a commented curation file to start from
-    #[command(after_help = "Example:\n  openapi2mcp init openapi.yaml --name shop")]
-    Init {
-        #[command(flatten)]
-        source: SourceArgs,
-        #[command(flatten)]
-        args: init::Args,
-    },
+    Inspect(inspect::Args),
+    Init(init::Args),
     Check(check::Args),
     /// Print a completion script for a shell
     #[command(after_help = "Example:\n  source <(openapi2mcp completions bash)")]
@@ -93,21 +74,15 @@ fn main() -> ExitCode {
 }
 
 fn command() -> clap::Command {
-    Cli::command().mut_subcommand("serve", Server::augment)
+    Cli::command().mut_subcommand("serve", internal::augment)
 }
 
 fn run(chosen: Command) -> Result<Status, Error> {
     match chosen {
         Command::Generate(args) => generate::run(args),
         Command::Serve(args) => serve::run(&args),
-        Command::Inspect { source, args } => {
-            inspect::run(args, source::compile(source.inputs())?).map_err(failed)?;
-            Ok(Status::Done)
-        }
-        Command::Init { source, args } => {
-            let said = init::run(args, source::compile(source.inputs())?).map_err(failed)?;
-            terminal::tell(&said).map(|()| Status::Done)
-        }
+        Command::Inspect(args) => inspect::run(&args),
+        Command::Init(args) => init::run(&args),
         Command::Check(args) => check::run(args),
         Command::Completions { shell } => {
             let mut script = Vec::new();
@@ -115,10 +90,6 @@ fn run(chosen: Command) -> Result<Status, Error> {
             terminal::print(&String::from_utf8_lossy(&script)).map(|()| Status::Done)
         }
     }
-}
-
-fn failed(error: io::Error) -> Error {
-    Error::at("", error.to_string(), "")
 }
 
 #[cfg(test)]

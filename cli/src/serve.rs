@@ -1,16 +1,14 @@
 //! `openapi2mcp serve`: the server that `generate` would write, with nothing to compile.
 
-use std::env;
-
 use openapi2mcp_codegen::Error;
-use openapi2mcp_runtime::Server;
+use openapi2mcp_runtime::{Server, internal};
 
 use crate::Status;
 use crate::source::{self, SourceArgs};
 
 const EXAMPLES: &str = r#"Examples:
   openapi2mcp serve openapi.yaml --curation curation.yaml
-  openapi2mcp serve openapi.yaml --name shop --http 127.0.0.1:8080
+  openapi2mcp serve openapi.yaml --name shop --http 3000
   openapi2mcp serve openapi.yaml --name shop call get_order '{"id": "A1001"}'"#;
 
 /// Run the server now, with nothing to compile
@@ -24,7 +22,6 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<Status, Error> {
     let compiled = source::compile_server(args.source.inputs())?;
     // The server reads its flags itself, now that its name says which variables stand for them.
-    Ok(Status::Served(
-        Server::new(compiled.contracts).run(crate::command(), env::args_os().collect()),
-    ))
+    let server = Server::new(compiled.contracts);
+    Ok(Status::Served(internal::run(server, crate::command())))
 }

@@ -3,9 +3,12 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use clap::builder::{OsStringValueParser, TypedValueParser};
-use openapi2mcp_codegen::{Compiled, Error, Fetch, Fetched, Inputs, Options, Source};
-use openapi2mcp_runtime::internal::{fetch, parse_size};
+use clap::builder::{OsStringValueParser, RangedU64ValueParser, TypedValueParser};
+use openapi2mcp_codegen::{
+    Compiled, Error, FALLBACK_NAME, Fetch, Fetched, Inputs, Options, Source,
+};
+use openapi2mcp_runtime::internal::fetch;
+use openapi2mcp_runtime::size::parse_size;
 
 use crate::terminal;
 
@@ -27,7 +30,7 @@ pub struct SourceArgs {
     #[arg(long, value_name = "SIZE", value_parser = parse_size)]
     max_spec_size: Option<usize>,
     /// The limit on the spec's nesting [default: 200]
-    #[arg(long, value_name = "LEVELS")]
+    #[arg(long, value_name = "LEVELS", value_parser = depths())]
     max_spec_depth: Option<usize>,
 }
 
@@ -38,7 +41,7 @@ impl SourceArgs {
             spec: self.spec.clone(),
             curation: self.curation.clone(),
             name: self.name.clone(),
-            fallback_name: "openapi2mcp".to_owned(),
+            fallback_name: FALLBACK_NAME.to_owned(),
             options: Options {
                 allow_remote_refs: self.allow_remote_refs,
                 max_bytes: self
@@ -49,6 +52,10 @@ impl SourceArgs {
             },
         }
     }
+}
+
+fn depths() -> RangedU64ValueParser<usize> {
+    RangedU64ValueParser::new().range(1..=Options::DEPTH_CEILING as u64)
 }
 
 pub fn parser() -> impl TypedValueParser<Value = Source> {
@@ -75,10 +82,7 @@ pub fn options() -> Options {
 
 /// Leaves the warnings to the caller.
 pub fn compile(inputs: Inputs) -> Result<Compiled, Error> {
-    Ok(
-        terminal::with_progress("Reading the spec", || openapi2mcp_codegen::compile(inputs))
-            .compiled?,
-    )
+    terminal::with_progress("Reading the spec", || openapi2mcp_codegen::compile(inputs)).compiled
 }
 
 /// Compiles for a server, which needs at least one tool, and shows the warnings.

@@ -26,13 +26,16 @@ pub fn is_quiet() -> bool {
     QUIET.load(Ordering::Relaxed)
 }
 
-/// Prints a result. A reader that has left, as `head` does, is no failure.
+/// Prints a result.
 pub fn print(text: &str) -> Result<(), Error> {
     let mut stdout = anstream::stdout().lock();
-    match stdout
-        .write_all(text.as_bytes())
-        .and_then(|()| stdout.flush())
-    {
+    let written = stdout.write_all(text.as_bytes());
+    delivered(written.and_then(|()| stdout.flush()))
+}
+
+/// How a write to stdout went. A reader that has left, as `head` does, is no failure.
+pub fn delivered(written: io::Result<()>) -> Result<(), Error> {
+    match written {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(Error::at(
             "",
             format!("cannot write the output: {error}"),

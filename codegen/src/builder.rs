@@ -5,6 +5,7 @@ use std::{env, fs};
 
 use crate::compile::{Inputs, compile};
 use crate::compiled::Compiled;
+use crate::diagnostic::one_line;
 use crate::load::{Options, Source};
 use crate::lock::{self, Lock, Provenance};
 use crate::{Diagnostic, Error, default_name, emit, mark};
@@ -90,7 +91,7 @@ impl Builder {
         }
     }
 
-    /// The limit on the spec's nesting. The default is 200 levels.
+    /// The limit on the spec's nesting. The default is 200 levels, and the most is 2,000.
     pub fn max_spec_depth(self, levels: usize) -> Self {
         Self {
             max_spec_depth: levels,
@@ -223,12 +224,18 @@ fn watch(file: &Path) {
 fn report(diagnostics: &[Diagnostic]) {
     let lines = |errors: bool| {
         let chosen = diagnostics.iter().filter(|each| each.is_error() == errors);
-        chosen
-            .map(|each| format!("{}: {} ({})", each.location(), each.message(), each.help()))
-            .collect()
+        chosen.map(cargo_line).collect()
     };
     tell("warning", lines(false));
     tell("error", lines(true));
+}
+
+fn cargo_line(diagnostic: &Diagnostic) -> String {
+    let said = format!("{} ({})", diagnostic.message(), diagnostic.help());
+    match diagnostic.location() {
+        location if location.is_empty() => said,
+        location => format!("{location}: {said}"),
+    }
 }
 
 fn tell(level: &str, mut lines: Vec<String>) {
@@ -241,9 +248,4 @@ fn tell(level: &str, mut lines: Vec<String>) {
     for line in lines {
         println!("cargo::{level}={}", one_line(&line));
     }
-}
-
-/// Text from a spec must not start a line that Cargo would obey.
-fn one_line(text: &str) -> String {
-    text.replace(char::is_control, " ")
 }

@@ -12,8 +12,8 @@ use crate::diagnostic::Diagnostic;
 pub struct Compiled {
     pub contracts: Contracts,
     /// The spec's title.
-    pub title: String,
-    pub skipped: Vec<Skipped>,
+    pub(crate) title: String,
+    pub(crate) skipped: Vec<Skipped>,
     pub warnings: Vec<Diagnostic>,
     /// Every object that a tool's reply declares, by the names that `Contracts::shapes` uses.
     pub(crate) replies: IndexMap<String, ReplyObject>,
@@ -23,7 +23,7 @@ pub struct Compiled {
 
 /// An operation that is no tool and no step.
 #[derive(Serialize)]
-pub struct Skipped {
+pub(crate) struct Skipped {
     /// Such as `POST /login`.
     pub operation: String,
     pub kind: SkipKind,
@@ -32,7 +32,7 @@ pub struct Skipped {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum SkipKind {
+pub(crate) enum SkipKind {
     Credential,
     Excluded,
     Deprecated,
@@ -132,10 +132,7 @@ pub(crate) fn node<'a>(
 ) -> ReplyNode<'a> {
     let path = [parents, &[name]].concat();
     let dotted = path.join(".");
-    let items = tool
-        .paging
-        .as_ref()
-        .and_then(|paging| paging.items.as_deref());
+    let items = tool.items_path();
     let overlaps = |selected: &str| {
         let steps = items
             .into_iter()

@@ -166,14 +166,14 @@ impl Diagnostic {
 impl Display for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let severity = if self.is_error() { "error" } else { "warning" };
-        write!(f, "{severity}: {}", printable(&self.message))?;
+        write!(f, "{severity}: {}", one_line(&self.message))?;
         let number = self
             .position
             .as_ref()
             .map(|position| position.line.to_string());
         let gutter = " ".repeat(number.as_ref().map_or(1, String::len));
         if !self.file.is_empty() {
-            write!(f, "\n{gutter}--> {}", printable(&self.location()))?;
+            write!(f, "\n{gutter}--> {}", one_line(&self.location()))?;
         }
         if let Some(Position {
             line,
@@ -186,7 +186,7 @@ impl Display for Diagnostic {
             write!(f, "\n{gutter} |\n{line} | {excerpt}\n{gutter} | {indent}^")?;
         }
         if !self.help.is_empty() {
-            write!(f, "\nhelp: {}", printable(&self.help))?;
+            write!(f, "\nhelp: {}", one_line(&self.help))?;
         }
         Ok(())
     }
@@ -213,7 +213,7 @@ impl Position {
         Self {
             line,
             column,
-            excerpt: printable(&excerpt),
+            excerpt: one_line(&excerpt),
             caret: left.len(),
         }
     }
@@ -230,9 +230,15 @@ fn clip(characters: impl Iterator<Item = char>) -> Vec<char> {
     kept
 }
 
-/// Text from a spec must not drive the terminal, or start a line that Cargo would obey.
-fn printable(text: &str) -> String {
-    text.replace(char::is_control, " ")
+/// A spec's text on one line, unable to steer a terminal, reorder what is shown, end a comment or
+/// start a line that Cargo would obey.
+pub(crate) fn one_line(text: &str) -> String {
+    text.replace(is_unprintable, " ")
+}
+
+pub(crate) fn is_unprintable(c: char) -> bool {
+    c.is_control()
+        || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
 }
 
 #[cfg(test)]

@@ -7,7 +7,7 @@ use std::path::Path;
 use crate::diagnostic::{Diagnostic, Diagnostics, Origin};
 
 /// Every mistake that one run found.
-pub struct Error(Vec<Diagnostic>);
+pub struct Error(pub(crate) Vec<Diagnostic>);
 
 impl Error {
     /// The errors, and the warnings that were found beside them.
@@ -32,7 +32,8 @@ impl Error {
         )
     }
 
-    pub(crate) fn io(verb: &str, path: &Path, error: &io::Error) -> Self {
+    #[doc(hidden)]
+    pub fn io(verb: &str, path: &Path, error: &io::Error) -> Self {
         let message = format!("cannot {verb} {}: {error}", path.display());
         Self::at(
             path,
@@ -49,12 +50,6 @@ impl Error {
         } else {
             Err(Self(all))
         }
-    }
-}
-
-impl From<Vec<Diagnostic>> for Error {
-    fn from(diagnostics: Vec<Diagnostic>) -> Self {
-        Self(diagnostics)
     }
 }
 

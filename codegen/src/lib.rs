@@ -73,6 +73,10 @@ pub use {
     starter::StarterFiles,
 };
 
+/// The name of a server that nothing names.
+#[doc(hidden)]
+pub const FALLBACK_NAME: &str = "openapi2mcp";
+
 /// Refuses contracts that would make a server with nothing to call.
 #[doc(hidden)]
 pub fn with_tools(compiled: Compiled) -> Result<Compiled, Error> {
@@ -93,7 +97,7 @@ pub fn with_tools(compiled: Compiled) -> Result<Compiled, Error> {
 /// The name of a server whose curation gives none.
 fn default_name(package: &str) -> String {
     match package.strip_suffix("-mcp").unwrap_or(package) {
-        "" => "openapi2mcp".to_owned(),
+        "" => FALLBACK_NAME.to_owned(),
         name => name.to_owned(),
     }
 }

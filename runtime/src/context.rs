@@ -33,7 +33,7 @@ impl Caller {
 }
 
 /// The way back to whoever called.
-pub(crate) trait Client: Send + Sync {
+pub(crate) trait Asker: Send + Sync {
     fn progress(&self, message: String) -> BoxFuture<'_, ()>;
 
     /// Asks the person. An answer counts only for the same `subject`.
@@ -52,7 +52,7 @@ pub(crate) enum Answer {
 #[derive(Default)]
 pub(crate) struct Context {
     pub caller: Caller,
-    pub client: Option<std::sync::Arc<dyn Client>>,
+    pub client: Option<std::sync::Arc<dyn Asker>>,
     /// Passed on to the API.
     pub traceparent: Option<String>,
     /// Stops before the first request, and keeps it in the trail.

@@ -87,9 +87,10 @@ impl Engine {
     /// Refuses to serve when no request could go anywhere, or no tool is left.
     pub fn check_ready(&self) -> Result<(), String> {
         if self.tools(&Caller::default()).next().is_none() {
-            return Err(match self.contracts.tools.is_empty() {
-                true => "there is no tool; `openapi2mcp inspect` shows why".into(),
-                false => "--read-only leaves no tool; drop the flag".into(),
+            return Err(if self.contracts.tools.is_empty() {
+                "there is no tool; `openapi2mcp inspect` shows why".into()
+            } else {
+                "--read-only leaves no tool; drop the flag".into()
             });
         }
         let mut problem = None;
@@ -126,8 +127,10 @@ impl Engine {
 
     /// What to tell a caller who names a tool that they do not have.
     pub fn unknown_tool(&self, name: &str, caller: &Caller) -> String {
-        let hint = naming::nearest(name, self.tools(caller).map(|tool| &*tool.name))
-            .map_or(String::new(), |near| format!(" Did you mean `{near}`?"));
+        let hint = naming::hint(naming::nearest(
+            name,
+            self.tools(caller).map(|tool| &*tool.name),
+        ));
         format!(
             "There is no tool named `{}`.{hint}",
             naming::clip(name, 100)
@@ -146,10 +149,10 @@ impl Engine {
         }
         let work = async {
             match catalog::answer(self, name, arguments, &context.caller) {
-                Ok(catalog::Next::Call(tool, arguments)) => {
+                Ok(catalog::Answered::Call(tool, arguments)) => {
                     extend::through_hooks(self, tool, arguments, context).await
                 }
-                Ok(catalog::Next::Done(output)) => output,
+                Ok(catalog::Answered::Done(output)) => output,
                 Err(error) => self.refuse(error, context),
             }
         };
@@ -197,7 +200,7 @@ impl Engine {
         server
             .and_then(|server| parse_base_url(server).ok())
             .ok_or_else(|| {
-                let variable = naming::variable(&self.contracts.name, "mcp base url");
+                let variable = naming::setting(&self.contracts.name, "base-url");
                 Error::new(format!(
                     "the spec names no usable server; give --base-url or set {variable}"
                 ))

@@ -6,7 +6,8 @@ use serde_json::Value;
 
 /// A failed call, which the model sees as a tool error. Its message goes through the filter.
 ///
-/// Any standard error converts into one, so `?` works in a hand-written tool.
+/// Any standard error converts into one, so `?` works in a hand-written tool. That conversion
+/// rules out its being a [`std::error::Error`] itself.
 #[derive(Debug)]
 pub struct Error {
     pub(crate) message: String,

@@ -1,4 +1,4 @@
-//! What the `openapi2mcp` binary borrows, so that it needs no HTTP client of its own.
+//! What the `openapi2mcp` binary borrows: a server's command line, and an HTTP client.
 
 use std::time::Duration;
 
@@ -6,8 +6,8 @@ use reqwest::redirect::Policy;
 use url::Url;
 
 use crate::call::transport::{client_builder, describe};
-pub use crate::settings::parse_size;
-use crate::settings::show_size;
+pub use crate::cli::{augment, run};
+use crate::size::show_size;
 
 /// Downloads a document. Gives the URL that it came from after redirects, and its bytes.
 pub fn fetch(url: &Url, max_bytes: u64, may_leave_origin: bool) -> Result<(Url, Vec<u8>), String> {

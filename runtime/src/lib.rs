@@ -6,6 +6,8 @@
 //! The hidden modules serve the generator and generated code, which share this crate's exact
 //! version. They are no stable API.
 
+#![warn(missing_docs)]
+
 #[doc(hidden)]
 pub mod contract;
 #[doc(hidden)]

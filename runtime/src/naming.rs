@@ -46,6 +46,21 @@ pub fn variable(server: &str, what: &str) -> String {
     words.to_shouty_snake_case()
 }
 
+/// The variable that stands for one of a server's own flags.
+pub fn setting(server: &str, flag: &str) -> String {
+    variable(server, &format!("mcp {flag}"))
+}
+
+/// What every such variable starts with.
+pub fn settings_prefix(server: &str) -> String {
+    variable(server, "mcp") + "_"
+}
+
+/// A sentence to add to an error about an unknown name, or nothing.
+pub fn hint(nearest: Option<&str>) -> String {
+    nearest.map_or_else(String::new, |name| format!(" Did you mean `{name}`?"))
+}
+
 /// The candidate that a mistyped name most likely means.
 pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     const ALIKE: f64 = 0.5;

@@ -1,6 +1,6 @@
 //! The public face of a server: its extensions, its `main` and its in-process client.
 
-use std::ffi::OsString;
+use std::fmt;
 use std::process::ExitCode;
 use std::sync::Arc;
 
@@ -127,7 +127,7 @@ impl Server {
     /// Does what the process's command line asks: serves MCP, by default over stdio.
     pub fn main(self) -> ExitCode {
         let command = cli::command(&self.contracts.name);
-        self.run(command, std::env::args_os().collect())
+        cli::run(self, command)
     }
 
     /// A client for tests, which calls the server in this process with these flags. It sees only
@@ -154,18 +154,6 @@ impl Server {
             engine: Arc::new(engine),
             runtime: cli::runtime().map_err(Error::new)?,
         })
-    }
-
-    /// Adds a server's flags and subcommands to another program's command.
-    #[doc(hidden)]
-    pub fn augment(command: clap::Command) -> clap::Command {
-        cli::augment(command)
-    }
-
-    /// As `main`, for a command that went through `augment`, or whose `serve` subcommand did.
-    #[doc(hidden)]
-    pub fn run(self, command: clap::Command, arguments: Vec<OsString>) -> ExitCode {
-        cli::run(self, command, arguments)
     }
 }
 
@@ -194,5 +182,17 @@ impl Client {
         });
         self.runtime
             .block_on(self.engine.call_locally(tool, arguments, &context))
+    }
+}
+
+impl fmt::Debug for Server {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Server").finish_non_exhaustive()
+    }
+}
+
+impl fmt::Debug for Client {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Client").finish_non_exhaustive()
     }
 }

@@ -1,11 +1,14 @@
 //! The flags that decide how a server calls its API.
 
+use std::convert::Infallible;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, ValueEnum};
 use secrecy::SecretString;
 use url::Url;
+
+use crate::size::parse_size;
 
 #[derive(Args, Clone, Debug)]
 #[command(next_help_heading = "Server")]
@@ -38,7 +41,7 @@ pub(crate) struct Settings {
     #[arg(long, value_name = "SIZE", global = true, default_value = "16MiB", value_parser = parse_size)]
     pub max_message_size: usize,
     /// Seals cursors and confirmations; replicas must share it [default: derived from the credentials]
-    #[arg(long, value_name = "SECRET", global = true, value_parser = |key: &str| Ok::<_, String>(SecretString::from(key)))]
+    #[arg(long, value_name = "SECRET", global = true, value_parser = secret)]
     pub state_key: Option<SecretString>,
     /// Append a JSON line for each MCP call to this file; `-` is standard error
     #[arg(long, value_name = "FILE")]
@@ -79,35 +82,6 @@ pub(crate) fn parse_duration(text: &str) -> Result<Duration, String> {
     .ok_or_else(|| "give a time such as 500ms, 30s or 5m".into())
 }
 
-/// Bytes, or a number with a unit such as `KiB` or `MB`.
-pub fn parse_size(text: &str) -> Result<usize, String> {
-    let (digits, unit) = text.split_at(
-        text.find(|c: char| !c.is_ascii_digit())
-            .unwrap_or(text.len()),
-    );
-    let scale = match unit.trim().to_ascii_lowercase().as_str() {
-        "" | "b" => Some(1),
-        "kb" => Some(1_000),
-        "mb" => Some(1_000_000),
-        "gb" => Some(1_000_000_000),
-        "k" | "kib" => Some(1 << 10),
-        "m" | "mib" => Some(1 << 20),
-        "g" | "gib" => Some(1 << 30),
-        _ => None,
-    };
-    (digits.parse::<usize>().ok().zip(scale))
-        .and_then(|(count, scale)| count.checked_mul(scale))
-        .ok_or_else(|| "give a size such as 65536, 512KiB or 64MiB".into())
-}
-
-/// A size in the largest unit that holds it exactly.
-pub(crate) fn show_size(bytes: usize) -> String {
-    let units = [(30, "GiB"), (20, "MiB"), (10, "KiB")];
-    match units
-        .into_iter()
-        .find(|&(shift, _)| bytes > 0 && bytes.trailing_zeros() >= shift)
-    {
-        Some((shift, unit)) => format!("{} {unit}", bytes >> shift),
-        None => format!("{bytes} bytes"),
-    }
+fn secret(text: &str) -> Result<SecretString, Infallible> {
+    Ok(text.into())
 }

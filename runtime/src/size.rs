@@ -1,8 +1,11 @@
-//! Measures JSON without writing it anywhere.
+//! Sizes: those of JSON, measured without writing it anywhere, and those that people write.
 
 use std::io;
 
 use serde::Serialize;
+
+/// Hosts warn of larger results, and some refuse them.
+pub const MAX_RESULT_BYTES: usize = 40_000;
 
 /// The bytes of `value` as compact JSON, or some number past `limit`: measuring stops there.
 pub fn json_size(value: &(impl Serialize + ?Sized), limit: usize) -> usize {
@@ -29,5 +32,38 @@ impl io::Write for Counter {
 
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
+    }
+}
+
+/// Bytes, or a number with a unit such as `KiB` or `MB`.
+pub fn parse_size(text: &str) -> Result<usize, String> {
+    let (digits, unit) = text.split_at(
+        text.find(|c: char| !c.is_ascii_digit())
+            .unwrap_or(text.len()),
+    );
+    let scale = match unit.trim().to_ascii_lowercase().as_str() {
+        "" | "b" => Some(1),
+        "kb" => Some(1_000),
+        "mb" => Some(1_000_000),
+        "gb" => Some(1_000_000_000),
+        "k" | "kib" => Some(1 << 10),
+        "m" | "mib" => Some(1 << 20),
+        "g" | "gib" => Some(1 << 30),
+        _ => None,
+    };
+    (digits.parse::<usize>().ok().zip(scale))
+        .and_then(|(count, scale)| count.checked_mul(scale))
+        .ok_or_else(|| "give a size such as 65536, 512KiB or 64MiB".into())
+}
+
+/// A size in the largest unit that holds it exactly.
+pub fn show_size(bytes: usize) -> String {
+    let units = [(30, "GiB"), (20, "MiB"), (10, "KiB")];
+    match units
+        .into_iter()
+        .find(|&(shift, _)| bytes > 0 && bytes.trailing_zeros() >= shift)
+    {
+        Some((shift, unit)) => format!("{} {unit}", bytes >> shift),
+        None => format!("{bytes} bytes"),
     }
 }

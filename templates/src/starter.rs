@@ -46,7 +46,7 @@ impl Starter {
             .build();
         environment.set_syntax(syntax.expect("the delimiters are the usual ones"));
         let text = environment.render_str(
-            include_str!("../starter/curation.yaml.j2"),
+            include_str!("../starter/curation.yaml.jinja"),
             minijinja::value::Serde(self),
         );
         text.expect("the template only prints strings")

@@ -2,7 +2,7 @@
 
 use openapi2mcp_runtime::contract::{Body, Format, Input, Operation, Place, Schema, Type, Xml};
 
-use super::operation::{Wishes, unsent};
+use super::operation::{Wishes, is_sendable, unsent};
 use super::{Compiler, prose};
 use crate::model::{self, Content};
 
@@ -103,7 +103,7 @@ impl Compiler<'_> {
         };
         let (schema, name) = self.schemas.resolve(&content.schema);
         let parent = name.unwrap_or_default();
-        if format <= Format::Xml && has_members(schema) {
+        if format.has_members() && has_members(schema) {
             for (name, property) in &schema.properties {
                 let input = Input {
                     required: schema.required.contains(name),
@@ -198,7 +198,7 @@ impl Compiler<'_> {
         input.default = only
             .or_else(|| schema.default.clone())
             .or_else(|| resolved.default.clone())
-            .filter(|default| input.required && !default.is_null() && **default != "");
+            .filter(|default| input.required && is_sendable(default));
         if let Some(encoding) = content
             .encodings
             .get(&*input.wire)

@@ -6,13 +6,11 @@ use openapi2mcp_runtime::contract::{
     Applies, Credential, CredentialKind, Input, Operation, Place, Schema, Source,
 };
 use openapi2mcp_runtime::naming;
-use serde_json::Value;
 
 use super::operation::place;
 use super::{Compiler, suggest};
 use crate::credential_use::is_credential_parameter;
-use crate::curation::{CredentialRule, CredentialType, Header, KeyPlace, Pinned};
-use crate::diagnostic::Origin;
+use crate::curation::{CredentialRule, CredentialType, KeyPlace};
 use crate::model::{self, Location, SchemeKind};
 
 impl Compiler<'_> {
@@ -62,10 +60,11 @@ impl Compiler<'_> {
                 .for_each(|header| self.check_header(header, &origin.child("from_header")));
             match (self.knows_scheme(name), rule.kind) {
                 (true, _) => {}
-                (false, Some(_)) => drop(
-                    self.scheme_credential(name)
-                        .map(|credential| credential.applies = Applies::Always),
-                ),
+                (false, Some(_)) => {
+                    if let Some(credential) = self.scheme_credential(name) {
+                        credential.applies = Applies::Always;
+                    }
+                }
                 (false, None) => {
                     let help = format!(
                         "{} To add a scheme, give it a `type`.",
@@ -281,6 +280,12 @@ impl Compiler<'_> {
     }
 
     pub(super) fn finish_credentials(&mut self) {
+        self.add_fallback_token();
+        self.check_shared_variables();
+    }
+
+    /// A spec with no security scheme at all may still need a token.
+    fn add_fallback_token(&mut self) {
         let token = naming::variable(&self.contracts.name, "token");
         let has_no_scheme = self.api.schemes.is_empty()
             && self
@@ -306,6 +311,9 @@ impl Compiler<'_> {
                     .applies(Applies::WheneverSet),
             );
         }
+    }
+
+    fn check_shared_variables(&mut self) {
         let mut owners = HashMap::<String, &Credential>::new();
         for (credential, origin) in self
             .contracts
@@ -327,11 +335,15 @@ impl Compiler<'_> {
                     .get(name)
                     .is_some_and(|rule| rule.env.is_some())
             };
-            let own_prefix = naming::variable(&self.contracts.name, "mcp") + "_";
+            let own_prefix = naming::settings_prefix(&self.contracts.name);
             if credential.variable.starts_with(&own_prefix) && !is_chosen(&credential.name) {
                 self.diagnostics.error(
                     origin,
-                    format!("the credential `{}` would be read from {}, among the server's own settings", credential.name, credential.variable),
+                    format!(
+                        "the credential `{}` would be read from {}, \
+                             among the server's own settings",
+                        credential.name, credential.variable
+                    ),
                     "give it its own `env` under `credentials` in the curation",
                 );
             }
@@ -351,99 +363,6 @@ impl Compiler<'_> {
                     "give one of them its own `env` under `credentials` in the curation",
                 );
             }
-        }
-    }
-
-    pub(super) fn headers(&mut self) {
-        for (name, header) in &self.curation.headers {
-            let origin = self.origin.child("headers").child(name);
-            self.check_header(name, &origin);
-            let source = match header {
-                Header::Text(text) => Some(Source::Value(text.as_str().into())),
-                Header::Number(number) => Some(Source::Value(number.as_str().into())),
-                Header::Flag(flag) => Some(Source::Value(flag.to_string().into())),
-                Header::Pinned(pinned) => self.pinned(pinned, &origin),
-            };
-            match source {
-                Some(Source::Value(_))
-                    if is_credential_parameter(
-                        name,
-                        &Schema::default(),
-                        Some(Location::Header),
-                    ) =>
-                {
-                    self.diagnostics.error(
-                        &origin,
-                        format!("the credential in `{name}` would be written into the crate"),
-                        "give it as `{env: VARIABLE}`",
-                    );
-                }
-                Some(Source::Value(Value::String(text))) if text.contains(char::is_control) => {
-                    self.diagnostics.error(
-                        &origin,
-                        "a header cannot hold a line break",
-                        "write its value on one line",
-                    );
-                }
-                Some(source) => self.contracts.headers.push((name.clone().into(), source)),
-                None => self.diagnostics.error(
-                    &origin,
-                    format!("the header `{name}` has no value"),
-                    "give it text, or `{env: VARIABLE}`",
-                ),
-            }
-        }
-    }
-
-    pub(super) fn pinned(&mut self, pinned: &Pinned, origin: &Origin) -> Option<Source> {
-        pinned
-            .env
-            .iter()
-            .for_each(|variable| self.check_variable(variable, &origin.child("env")));
-        let Pinned { value, env, claim } = pinned;
-        let sources = [
-            claim.clone().map(Source::claim),
-            env.clone().map(Source::variable),
-            value.clone().map(Source::Value),
-        ];
-        let mut sources = sources.into_iter().flatten();
-        let first = sources.next();
-        if sources.next().is_some() {
-            self.diagnostics.error(
-                origin,
-                "a pinned value has one source",
-                "keep one of `value`, `env` and `claim`",
-            );
-        }
-        first
-    }
-
-    /// The name is not quoted back, in case it is the secret itself.
-    fn check_variable(&mut self, name: &str, origin: &Origin) {
-        if !name.starts_with(|c: char| !c.is_ascii_digit())
-            || !name
-                .bytes()
-                .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
-        {
-            self.diagnostics.error(
-                origin,
-                "this is not the name of a variable",
-                "write a name such as SHOP_TOKEN, with no `$` and not its value",
-            );
-        }
-    }
-
-    fn check_header(&mut self, name: &str, origin: &Origin) {
-        if name.is_empty()
-            || !name
-                .bytes()
-                .all(|byte| byte.is_ascii_alphanumeric() || b"!#$%&'*+-.^_`|~".contains(&byte))
-        {
-            self.diagnostics.error(
-                origin,
-                format!("`{name}` is not the name of a header"),
-                "use letters, digits and `-`",
-            );
         }
     }
 }

@@ -144,10 +144,7 @@ impl Compiler<'_> {
             (Ok(members), _) => members,
             (Err(_), Some(index)) => {
                 let tool = &self.contracts.tools[index];
-                let items = tool
-                    .paging
-                    .as_ref()
-                    .and_then(|paging| paging.items.as_deref());
+                let items = tool.items_path();
                 let path = items.map_or_else(|| text.to_owned(), |items| format!("{items}.{text}"));
                 let roots = self.reply_roots(tool);
                 self.paths.push(PathUse {

@@ -142,10 +142,9 @@ impl Compiler<'_> {
                 format!("put {{{}}} in the URI", input.name),
             );
         }
-        let summary = tool.description.lines().next().unwrap_or_default();
         Some(
             Resource::tool(uri.to_owned(), name.to_owned(), name.to_owned())
-                .description(summary.to_owned()),
+                .description(tool.summary().to_owned()),
         )
     }
 

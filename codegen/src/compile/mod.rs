@@ -1,4 +1,4 @@
-//! From a spec and a curation to contracts. [`compile`] reads as the pipeline does: load, model,
+//! From a spec and a curation to contracts. [`pipeline`] reads as its stages do: load, model,
 //! curate, check. Every stage reports into one collector and carries on.
 
 mod arguments;
@@ -6,10 +6,13 @@ mod body;
 mod credentials;
 mod expressions;
 mod fields;
+mod input;
 mod library;
 mod names;
 mod narrow;
 mod operation;
+mod paging;
+mod pins;
 mod prose;
 mod replies;
 mod schemas;
@@ -25,7 +28,8 @@ use openapi2mcp_runtime::naming::nearest;
 
 use crate::compiled::{Compiled, SkipKind, Skipped, ToolDetails};
 use crate::curation::{self, Curation};
-use crate::diagnostic::{Diagnostic, Diagnostics, Origin};
+use crate::diagnostic::{Diagnostics, Origin};
+use crate::error::Error;
 use crate::load::{self, Loader};
 use crate::model::{self, Api};
 
@@ -44,7 +48,7 @@ pub struct Inputs {
 
 pub struct Outcome {
     /// On failure, the warnings are among the diagnostics.
-    pub compiled: Result<Compiled, Vec<Diagnostic>>,
+    pub compiled: Result<Compiled, Error>,
     /// Every local file that was read, or tried.
     pub files: Vec<PathBuf>,
 }
@@ -103,7 +107,7 @@ fn pipeline(inputs: Inputs) -> Outcome {
             warnings: diagnostics,
             ..compiled
         }),
-        None => Err(diagnostics),
+        None => Err(Error(diagnostics)),
     };
     Outcome {
         compiled,

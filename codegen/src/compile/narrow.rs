@@ -1,4 +1,4 @@
-//! Schemas from the curation: a task's inputs, and the keywords that narrow an argument.
+//! The curation's keywords that narrow an argument.
 
 use std::cmp::Ordering;
 
@@ -6,13 +6,45 @@ use openapi2mcp_runtime::contract::{Schema, Type};
 use openapi2mcp_runtime::{decimal, validate};
 use serde_json::Value;
 
-use super::{Compiler, suggest};
-use crate::curation::{Bounds, InputSchema, InputType, Others};
+use super::Compiler;
+use crate::curation::Bounds;
 use crate::diagnostic::Origin;
 
 impl Compiler<'_> {
     /// Applies the keywords. One that would admit more than the spec does is an error.
     pub(super) fn narrow(&mut self, schema: &mut Schema, bounds: &Bounds, origin: &Origin) {
+        self.narrow_choices(schema, bounds, origin);
+        self.narrow_bounds(schema, bounds, origin);
+        if let Some(Err(error)) = bounds.pattern.as_deref().map(regex_lite::Regex::new) {
+            self.diagnostics.error(
+                &origin.child("pattern"),
+                format!("this pattern does not compile: {error}"),
+                "correct it; lookaround is not supported",
+            );
+        }
+        let displaced = Schema {
+            pattern: bounds
+                .pattern
+                .clone()
+                .and_then(|pattern| schema.pattern.replace(pattern)),
+            multiple_of: bounds
+                .multiple_of
+                .clone()
+                .and_then(|step| schema.multiple_of.replace(step)),
+            ..Schema::default()
+        };
+        schema
+            .all_of
+            .extend((displaced != Schema::default()).then_some(displaced));
+        schema.unique_items |= bounds.unique_items;
+        schema.format = bounds
+            .format
+            .clone()
+            .filter(|_| !schema.is_file())
+            .or(schema.format.take());
+    }
+
+    fn narrow_choices(&mut self, schema: &mut Schema, bounds: &Bounds, origin: &Origin) {
         if let Some(mut choices) = bounds
             .choices
             .clone()
@@ -40,6 +72,9 @@ impl Compiler<'_> {
             target.nullable &= choices.contains(&Value::Null);
             target.choices = choices;
         }
+    }
+
+    fn narrow_bounds(&mut self, schema: &mut Schema, bounds: &Bounds, origin: &Origin) {
         let numbers = [
             (
                 "minimum",
@@ -163,33 +198,6 @@ impl Compiler<'_> {
                 );
             }
         }
-        if let Some(Err(error)) = bounds.pattern.as_deref().map(regex_lite::Regex::new) {
-            self.diagnostics.error(
-                &origin.child("pattern"),
-                format!("this pattern does not compile: {error}"),
-                "correct it; lookaround is not supported",
-            );
-        }
-        let displaced = Schema {
-            pattern: bounds
-                .pattern
-                .clone()
-                .and_then(|pattern| schema.pattern.replace(pattern)),
-            multiple_of: bounds
-                .multiple_of
-                .clone()
-                .and_then(|step| schema.multiple_of.replace(step)),
-            ..Schema::default()
-        };
-        schema
-            .all_of
-            .extend((displaced != Schema::default()).then_some(displaced));
-        schema.unique_items |= bounds.unique_items;
-        schema.format = bounds
-            .format
-            .clone()
-            .filter(|_| !schema.is_file())
-            .or(schema.format.take());
     }
 
     /// Mends a value that the curation gives, or reports why it does not fit.
@@ -203,63 +211,5 @@ impl Compiler<'_> {
                 "change it to fit the argument's schema",
             );
         }
-    }
-
-    pub(super) fn input_schema(&mut self, given: &InputSchema, origin: &Origin) -> Schema {
-        let kind = given.kind.map(|kind| match kind {
-            InputType::String => Type::String,
-            InputType::Integer => Type::Integer,
-            InputType::Number => Type::Number,
-            InputType::Boolean => Type::Boolean,
-            InputType::Array => Type::Array,
-            InputType::Object => Type::Object,
-        });
-        let mut schema = Schema {
-            kind: kind
-                .or(given.items.as_ref().map(|_| Type::Array))
-                .or((!given.properties.is_empty()).then_some(Type::Object)),
-            description: given.description.clone(),
-            nullable: given.nullable,
-            items: given
-                .items
-                .as_ref()
-                .map(|items| Box::new(self.input_schema(items, &origin.child("items")))),
-            required: given.required.clone(),
-            closed: matches!(given.additional_properties, Some(Others::Allowed(false))),
-            ..Schema::default()
-        };
-        for (name, property) in &given.properties {
-            schema.properties.insert(
-                name.clone(),
-                self.input_schema(property, &origin.child("properties").child(name)),
-            );
-        }
-        for name in given
-            .required
-            .iter()
-            .filter(|name| !given.properties.contains_key(*name))
-        {
-            self.diagnostics.error(
-                &origin.child("required"),
-                format!("`{name}` is no property"),
-                suggest(name, given.properties.keys().map(String::as_str)),
-            );
-        }
-        for (index, branch) in given.any_of.iter().enumerate() {
-            schema
-                .any_of
-                .push(self.input_schema(branch, &origin.child("anyOf").child(index)));
-        }
-        if let Some(Others::Schema(values)) = &given.additional_properties {
-            schema.additional_properties = Some(Box::new(
-                self.input_schema(values, &origin.child("additionalProperties")),
-            ));
-        }
-        self.narrow(&mut schema, &given.bounds, origin);
-        if let Some(mut default) = given.default.clone() {
-            self.check_value(&schema, &mut default, &origin.child("default"));
-            schema.default = Some(Box::new(default));
-        }
-        schema
     }
 }

@@ -1,6 +1,7 @@
 //! One operation of the spec as a request's contract.
 
 use openapi2mcp_runtime::contract::{Format, Input, Operation, Place, Schema, Source};
+use serde_json::Value;
 
 use super::{Compiler, Skip, names};
 use crate::compiled::SkipKind;
@@ -167,9 +168,14 @@ impl<'a> Compiler<'a> {
             .default
             .clone()
             .or_else(|| resolved.default.clone())
-            .filter(|default| input.required && !default.is_null() && **default != "");
+            .filter(|default| input.required && is_sendable(default));
         Some(input)
     }
+}
+
+/// Specs write a null or empty default to say that there is none.
+pub(super) fn is_sendable(default: &Value) -> bool {
+    !default.is_null() && *default != ""
 }
 
 /// An input that is never sent. It stays in the contract so that nothing else can take its name.

@@ -3,7 +3,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use openapi2mcp_runtime::contract::{Definitions, Schema, Tool, Work};
+use openapi2mcp_runtime::contract::{Definitions, Schema, Tool};
 use openapi2mcp_runtime::naming::glob_matches;
 use openapi2mcp_runtime::sensitive::Class;
 
@@ -215,19 +215,11 @@ impl<'a> RequestSchemas<'a> {
     pub fn into_definitions(mut self, tools: &[Tool]) -> Definitions {
         let mut pending: Vec<&Schema> = Vec::new();
         for tool in tools {
-            let own = if let Work::Task(task) = &tool.work {
-                &task.inputs[..]
-            } else {
-                &[]
-            };
-            let inputs = own
-                .iter()
-                .chain(tool.operations().flat_map(|operation| &operation.inputs));
             let bodies = tool
                 .operations()
                 .filter_map(|operation| operation.body.as_ref()?.schema.as_ref());
             pending.extend(
-                inputs
+                tool.all_inputs()
                     .map(|input| &input.schema)
                     .chain(bodies)
                     .map(|schema| schema.get()),

@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::expressions::Names;
 use super::{Compiler, route};
 use crate::compiled::ToolDetails;
-use crate::curation::{InputSchema, Pinned, PollRule, StepRule, ToolRule};
+use crate::curation::{Pinned, PollRule, StepRule, ToolRule};
 use crate::diagnostic::Origin;
 
 const USUAL_PAUSE: Duration = Duration::from_secs(2);
@@ -108,21 +108,6 @@ impl<'a> Compiler<'a> {
         })
     }
 
-    pub(super) fn local_input(
-        &mut self,
-        name: &str,
-        given: &InputSchema,
-        origin: &Origin,
-    ) -> Input {
-        self.check_argument_name(name, origin);
-        let schema = self.input_schema(given, origin);
-        Input {
-            required: !given.optional && schema.default.is_none(),
-            default: schema.default.clone(),
-            ..Input::new(Place::Local, name.to_owned(), schema)
-        }
-    }
-
     fn step_arguments(
         &mut self,
         step: &mut Step,
@@ -158,7 +143,8 @@ impl<'a> Compiler<'a> {
             {
                 // The spec allows only this value, so the server sends it already.
             } else if !input.is_argument() {
-                let help = "leave it out, take it from an earlier step, or add `allow_credentials: <your reason>` to the tool";
+                let help = "leave it out, take it from an earlier step, \
+                            or add `allow_credentials: <your reason>` to the tool";
                 self.diagnostics.error(
                     &origin,
                     format!("the server sets `{key}`, or leaves it out as a secret"),

@@ -1,21 +1,21 @@
 //! Tools: an operation as the spec has it, or an entry of the curation's `tools`.
 
+use openapi2mcp_runtime::contract::Tool;
 use openapi2mcp_runtime::contract::listing::MAX_DESCRIPTION;
-use openapi2mcp_runtime::contract::{Paging, PagingKind, Tool, Type};
 use openapi2mcp_runtime::naming;
+use openapi2mcp_runtime::size::MAX_RESULT_BYTES;
 
 use super::expressions::Names;
 use super::fields::PathUse;
-use super::operation::{Built, Wishes, unsent};
+use super::operation::{Built, Wishes};
 use super::{Compiler, Skip, names, prose, route, suggest};
-use crate::compiled::{SkipKind, ToolDetails, fields_of};
-use crate::curation::{Paginate, PaginateBy, ToolRule};
+use crate::compiled::{SkipKind, ToolDetails};
+use crate::curation::ToolRule;
 use crate::diagnostic::Origin;
 use crate::model;
 
-const USUAL_MAX_ITEMS: usize = 100;
 /// Leaves room for the server's remarks, and stays within what hosts accept.
-const MAX_BYTES: std::ops::RangeInclusive<usize> = 200..=40_000;
+const MAX_BYTES: std::ops::RangeInclusive<usize> = 200..=MAX_RESULT_BYTES;
 
 impl<'a> Compiler<'a> {
     pub(super) fn plain_tool(
@@ -48,7 +48,9 @@ impl<'a> Compiler<'a> {
                 },
             ),
         };
-        refusal.map_or(Ok(()), Err)?;
+        if let Some(skip) = refusal {
+            return Err(skip);
+        }
         let built = self.operation(source, Wishes::default())?;
         if self
             .curation
@@ -113,10 +115,7 @@ impl<'a> Compiler<'a> {
             tool.confirm = Some(question.clone().into());
         }
         for (index, path) in rule.result.select.iter().flatten().enumerate() {
-            let items = tool
-                .paging
-                .as_ref()
-                .and_then(|paging| paging.items.as_deref());
+            let items = tool.items_path();
             self.paths.push(PathUse {
                 tool: name.to_owned(),
                 roots: if rule.output.is_some() {
@@ -315,107 +314,6 @@ impl<'a> Compiler<'a> {
             },
             details,
         ))
-    }
-
-    fn paging(
-        &mut self,
-        tool: &str,
-        paginate: &Paginate,
-        source: &model::Operation,
-        built: &mut Built,
-        origin: &Origin,
-    ) -> Paging {
-        let kind = match paginate.by {
-            PaginateBy::Cursor => PagingKind::Cursor,
-            PaginateBy::Link => PagingKind::Link,
-            PaginateBy::Page => PagingKind::Page {
-                first: paginate.first.unwrap_or(1),
-            },
-            PaginateBy::Offset => PagingKind::Offset {
-                first: paginate.first.unwrap_or(0),
-            },
-        };
-        let is_counted = !matches!(kind, PagingKind::Cursor | PagingKind::Link);
-        let mut paging = Paging::new(kind, paginate.max_items.map_or(USUAL_MAX_ITEMS, Into::into));
-        let mut refuse = |message: &str, help: &str| self.diagnostics.error(origin, message, help);
-        match (paginate.argument.is_some(), paginate.next.is_some()) {
-            (false, _) if kind != PagingKind::Link => refuse(
-                "this kind of paging needs an `argument`",
-                "name the argument that picks a page",
-            ),
-            (_, false) if kind == PagingKind::Cursor => refuse(
-                "paging by cursor needs `next`",
-                "give an expression such as `reply.next_cursor`",
-            ),
-            (_, true) if is_counted => refuse(
-                "pages and offsets are counted, and need no `next`",
-                "remove it, or page by cursor",
-            ),
-            _ if paginate.first.is_some() && !is_counted => {
-                refuse("only pages and offsets have a `first`", "remove it")
-            }
-            _ => {}
-        }
-        let inputs = &mut built.operation.inputs;
-        match paginate
-            .argument
-            .as_ref()
-            .and_then(|name| self.locate(inputs, name, &origin.child("argument")))
-        {
-            Some((index, path)) if path.is_empty() => {
-                inputs[index] = unsent(inputs[index].clone());
-                paging.argument = Some(inputs[index].name.clone());
-            }
-            Some(_) => self.diagnostics.error(
-                &origin.child("argument"),
-                "a page is picked by a whole argument",
-                "name one, without a dotted path",
-            ),
-            None => {}
-        }
-        let names = Names {
-            tool,
-            replies: vec![("reply", built.returns.clone())],
-            ..Names::default()
-        };
-        paging.next = paginate
-            .next
-            .as_ref()
-            .map(|next| self.expression(next, &names, &origin.child("next")).into());
-
-        let successes = source
-            .replies
-            .iter()
-            .filter(|reply| reply.status.starts_with('2'));
-        let mut kinds = successes
-            .flat_map(|reply| &reply.contents)
-            .map(|content| self.schemas.resolve(&content.schema).0.kind);
-        if let Some(items) = &paginate.items {
-            let path = items.strip_prefix("reply.").unwrap_or(items).to_owned();
-            self.paths.push(PathUse {
-                tool: tool.into(),
-                roots: built.returns.clone(),
-                path: path.clone(),
-                is_shown: true,
-                origin: origin.child("items"),
-            });
-            paging.items = Some(path.into());
-        } else if !built.returns.is_empty() && kinds.all(|kind| kind == Some(Type::Object)) {
-            let fields = fields_of(
-                &self.replies.objects,
-                &built.returns.iter().map(String::as_str).collect::<Vec<_>>(),
-            );
-            let lists = fields
-                .iter()
-                .filter(|(_, (field, _))| field.is_list)
-                .map(|(name, _)| *name);
-            self.diagnostics.error(
-                origin,
-                "the reply is an object, so `items` must name its list",
-                suggest("items", lists),
-            );
-        }
-        paging
     }
 }
 

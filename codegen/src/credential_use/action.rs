@@ -2,7 +2,7 @@
 //! [`actions`].
 
 use heck::ToSnakeCase;
-use openapi2mcp_runtime::sensitive::{Class, Kind, Word, WordSet, judge_name};
+use openapi2mcp_runtime::sensitive::{Word, WordSet, names_a_secret};
 
 use crate::model::Operation;
 
@@ -312,8 +312,7 @@ fn judge_object(words: &[String]) -> Object {
         .strip_suffix('s')
         .filter(|name| !name.ends_with('s'))
         .unwrap_or(&name);
-    let is_secret =
-        judge_name(singular, "", Kind::Text).is_some_and(|found| found.class == Class::Secret);
+    let is_secret = names_a_secret(singular);
     match words {
         [.., kind, link] if is_in(&LINKS, link) && is_in(&LINK_KINDS, kind) => Object::Credential,
         [.., kind, client] if kind == "oauth" && is_in(&CLIENTS, client) => Object::Client,

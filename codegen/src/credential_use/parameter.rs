@@ -3,7 +3,7 @@
 
 use heck::{ToShoutySnakeCase, ToSnakeCase};
 use openapi2mcp_runtime::contract::{Schema, Type};
-use openapi2mcp_runtime::sensitive::{Class, Field, Kind, judge_declared, judge_name};
+use openapi2mcp_runtime::sensitive::{Class, Field, Kind, judge_declared, names_a_secret};
 
 use super::property::{add_notes, scalar_kind};
 use crate::model::Location;
@@ -99,7 +99,9 @@ pub(crate) fn is_credential_parameter(
     match location {
         Some(Location::Header | Location::Cookie) if ends_as_usual => kind != Kind::Boolean,
         Some(Location::Header | Location::Cookie) => {
-            let is_vendor_key = snake.starts_with("x_") && is_secret_variable(name);
+            // `X-Vendor-Key` is read as the variable `X_VENDOR_KEY` would be.
+            let is_vendor_key =
+                snake.starts_with("x_") && names_a_secret(&name.to_shouty_snake_case());
             (is_secret || is_vendor_key)
                 && !snake.contains("encryption")
                 && (says(&CALLER) || !says(&SUBJECT))
@@ -121,10 +123,4 @@ pub(crate) fn is_credential_parameter(
         // In a body, `slack_api_key` is a setting for another service.
         None => is_secret && (is_usual || is_bare && (says(&CALLER) || description.is_empty())),
     }
-}
-
-/// Reads `X-Vendor-Key` as the variable `X_VENDOR_KEY` would be read.
-fn is_secret_variable(name: &str) -> bool {
-    judge_name(&name.to_shouty_snake_case(), "", Kind::Text)
-        .is_some_and(|found| found.class == Class::Secret)
 }

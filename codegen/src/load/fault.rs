@@ -89,9 +89,5 @@ impl Fault {
 }
 
 pub(crate) fn size(bytes: u64) -> String {
-    if bytes > 0 && bytes.is_multiple_of(1 << 20) {
-        format!("{} MiB", bytes >> 20)
-    } else {
-        format!("{bytes} bytes")
-    }
+    openapi2mcp_runtime::size::show_size(usize::try_from(bytes).unwrap_or(usize::MAX))
 }

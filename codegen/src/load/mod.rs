@@ -1,5 +1,5 @@
 //! Reads specs and curation files. [`Loader::spec`] gives a spec with its overlays applied and
-//! every file it refers to; nothing after it reads from the disk or the network.
+//! every file it refers to. Only the [`Loader`] reads from the disk or the network.
 
 mod document;
 mod fault;
@@ -91,7 +91,7 @@ impl Default for Options {
 
 impl Options {
     /// Later stages recurse once for each level, so no setting may outgrow their stack.
-    const DEPTH_CEILING: usize = 2000;
+    pub const DEPTH_CEILING: usize = 2000;
 
     fn depth(&self) -> usize {
         self.max_depth.min(Self::DEPTH_CEILING)

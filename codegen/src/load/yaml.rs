@@ -31,7 +31,11 @@ pub(super) fn parse(text: &str, builder: &mut Builder) -> Result<Json, Fault> {
 }
 
 pub(super) fn events(text: &str, depth: usize) -> Parser<'_, StrInput<'_>> {
-    let options = granit_parser::options! { emit_comments: false, flow_nesting_limit: depth + 1, block_nesting_limit: depth + 1 };
+    let options = granit_parser::options! {
+        emit_comments: false,
+        flow_nesting_limit: depth + 1,
+        block_nesting_limit: depth + 1,
+    };
     Parser::new_from_str_with_options(text, options)
 }
 

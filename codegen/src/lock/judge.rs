@@ -56,9 +56,7 @@ pub(super) fn fact(kind: &str, old: Option<&str>, new: Option<&str>) -> Effect {
         ("effect", Some(old), Some(new)) => {
             rank(&["read", "write", "destructive"], old, new, HARMLESS)
         }
-        ("personal", Some(old), Some(new)) => {
-            rank(&["withhold", "mask", "allow"], old, new, BREAKS)
-        }
+        ("personal", Some(old), Some(new)) => rank(&["withhold", "mask", "keep"], old, new, BREAKS),
         ("field", Some(only), None) | ("field", None, Some(only))
             if only.starts_with(EXPOSURES[0]) =>
         {
@@ -86,17 +84,19 @@ fn field(old: &str, new: &str) -> Effect {
         [old, new].map(|value| value.split_once(", ").unwrap_or((value, "")));
     let is_scalar = matches!(
         holds.trim_start_matches("list of "),
-        "text" | "number" | "boolean"
+        "string" | "number" | "boolean"
     );
     let exposure = if was == is {
         HARMLESS
     } else {
         rank(&EXPOSURES, was, is, BREAKS)
     };
-    match () {
-        () if held == holds || is == EXPOSURES[0] => exposure,
-        () if is_scalar => either(exposure, BREAKS),
-        () => BOTH,
+    if held == holds || is == EXPOSURES[0] {
+        exposure
+    } else if is_scalar {
+        either(exposure, BREAKS)
+    } else {
+        BOTH
     }
 }
 
@@ -186,11 +186,11 @@ mod tests {
             ("pin", "", "$TENANT", BREAKS),
             ("effect", "read", "write", WIDENS),
             ("effect", "write", "read", HARMLESS),
-            ("field", "", "withheld, text", HARMLESS),
-            ("field", "withheld, text", "masked, text", WIDENS),
-            ("field", "shown, text", "withheld, text", BREAKS),
-            ("field", "shown, text", "shown, number", BREAKS),
-            ("field", "shown, text", "shown, Member", BOTH),
+            ("field", "", "withheld, string", HARMLESS),
+            ("field", "withheld, string", "masked, string", WIDENS),
+            ("field", "shown, string", "withheld, string", BREAKS),
+            ("field", "shown, string", "shown, number", BREAKS),
+            ("field", "shown, string", "shown, Member", BOTH),
             ("select", r#"["a"]"#, r#"["a","b"]"#, WIDENS),
             ("select", r#"["a"]"#, "", WIDENS),
             ("argument", "", r#"{"required":true}"#, BOTH),

@@ -4,7 +4,8 @@
 
 use openapi2mcp_runtime::contract::{
     Applies, Backing, Body, Contracts, Credential, CredentialKind, FieldRule, Input, Operation,
-    Paging, Pin, Poll, Prompt, Resource, Source, Step, Target, Task, Text, Tool, Treatment, Work,
+    Paging, PagingKind, Pin, Poll, Prompt, Resource, Source, Step, Target, Task, Text, Tool,
+    Treatment, Work,
 };
 use serde_json::{Map, json};
 
@@ -32,7 +33,11 @@ pub(super) fn sections(compiled: &Compiled) -> Sections {
     facts.set("name", name);
     facts.some("instructions", instructions.as_ref());
     facts.some("url", server.as_ref());
-    facts.set("personal", treatment_word(*personal));
+    let personal = match personal {
+        Treatment::Allow => "keep",
+        other => treatment_word(*other),
+    };
+    facts.set("personal", personal);
     credentials
         .iter()
         .for_each(|each| credential(&mut facts, each));
@@ -102,8 +107,8 @@ fn tool(compiled: &Compiled, tool: &Tool) -> Facts {
         title,
         description,
         tags,
-        read_only,
-        destructive,
+        read_only: _,
+        destructive: _,
         idempotent,
         listed,
         scopes,
@@ -119,23 +124,14 @@ fn tool(compiled: &Compiled, tool: &Tool) -> Facts {
     facts.set("description", description);
     facts.some("title", title.as_ref());
     facts.some("tags", list(tags));
-    facts.set(
-        "effect",
-        if *destructive {
-            "destructive"
-        } else if *read_only {
-            "read"
-        } else {
-            "write"
-        },
-    );
+    facts.set("effect", tool.effect());
     facts.flag("idempotent", *idempotent);
     facts.flag("listed", *listed);
     scopes
         .iter()
         .for_each(|scope| facts.flag(format!("scope {scope}"), true));
     facts.some("confirm", confirm.as_ref());
-    facts.flag("follows redirects", *follow_redirects);
+    facts.flag("follow-redirects", *follow_redirects);
     facts.some("paging", pages.as_deref().map(paging));
     facts.some("select", list(select));
     rules.iter().for_each(|each| rule(&mut facts, each));
@@ -145,16 +141,22 @@ fn tool(compiled: &Compiled, tool: &Tool) -> Facts {
             .returns
             .iter()
             .for_each(|object| facts.flag(format!("returns {object}"), true));
-        facts.flag("handles credentials", details.allow_credentials.is_some());
+        facts.flag("allow-credentials", details.allow_credentials.is_some());
     }
     match work {
         Work::Request(request) => operation(&mut facts, "", request),
         Work::Task(steps) => task(&mut facts, steps),
         Work::Custom(_) => {}
     }
-    tool.inputs()
+    // The argument that picks a page is part of the `paging` fact.
+    let paged_by = pages.as_ref().and_then(|pages| pages.argument.as_ref());
+    for each in tool
+        .inputs()
         .iter()
-        .for_each(|each| input(&mut facts, each, tool.requires(each)));
+        .filter(|each| Some(&each.name) != paged_by)
+    {
+        input(&mut facts, each, tool.requires(each));
+    }
     facts
 }
 
@@ -239,7 +241,7 @@ fn input(facts: &mut Facts, input: &Input, is_required: bool) {
         ("in", Some(json!(place.word()))),
         ("as", (wire != name).then(|| json!(wire))),
         ("required", is_required.then_some(json!(true))),
-        ("style", style.map(|style| json!(format!("{style:?}")))),
+        ("style", style.map(|style| json!(style.word()))),
         ("explode", explode.map(|explode| json!(explode))),
         ("reserved", reserved.then_some(json!(true))),
         ("slashes", slashes.then_some(json!(true))),
@@ -297,9 +299,10 @@ fn task(
                 .as_ref()
                 .map(|fail| format!(", failing if {fail}"))
                 .unwrap_or_default();
+            let [every, timeout] = [*every, *timeout].map(humantime::format_duration);
             facts.set(
                 format!("poll {id}"),
-                format!("every {every:?} for {timeout:?} until {until}{fail}"),
+                format!("every {every} for {timeout} until {until}{fail}"),
             );
         }
         if let Some((that, otherwise)) = require {
@@ -322,7 +325,12 @@ fn paging(
     let parts = parts
         .into_iter()
         .filter_map(|(label, text)| Some(format!(", {label} {}", text.as_ref()?)));
-    format!("{kind:?}, at most {max_items}{}", parts.collect::<String>())
+    let start = match kind {
+        PagingKind::Page { first } | PagingKind::Offset { first } => format!(" from {first}"),
+        PagingKind::Cursor | PagingKind::Link => String::new(),
+    };
+    let (by, parts) = (kind.word(), parts.collect::<String>());
+    format!("by {by}{start}, at most {max_items}{parts}")
 }
 
 fn resource(

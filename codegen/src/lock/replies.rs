@@ -8,7 +8,6 @@ use std::collections::{BTreeMap, HashSet, VecDeque};
 use indexmap::IndexSet;
 use openapi2mcp_runtime::contract::{Target, Task, Tool, Verdict, Work};
 use openapi2mcp_runtime::naming::glob_matches;
-use openapi2mcp_runtime::sensitive::Kind;
 
 use super::{Facts, Sections};
 use crate::compiled::{Compiled, ReplyField, fields_of, node};
@@ -168,10 +167,7 @@ fn with_branches<'a>(compiled: &'a Compiled, names: &[&'a str]) -> IndexSet<&'a 
 
 /// The dotted paths that treat a field by where it is, in lower case.
 fn patterns(compiled: &Compiled, tool: &Tool) -> Vec<String> {
-    let items = tool
-        .paging
-        .as_ref()
-        .and_then(|paging| paging.items.as_deref());
+    let items = tool.items_path();
     let ruled = compiled
         .contracts
         .rules
@@ -213,14 +209,7 @@ fn describe(
         holds,
     }: &ReplyField,
 ) -> String {
-    let kind = holds.as_deref().unwrap_or(match kind {
-        Kind::Text => "text",
-        Kind::Number => "number",
-        Kind::Boolean => "boolean",
-        Kind::Object => "object",
-        Kind::Map => "map",
-        Kind::Unknown => "anything",
-    });
+    let kind = holds.as_deref().unwrap_or(kind.word());
     if *is_list {
         format!("list of {kind}")
     } else {

@@ -223,8 +223,7 @@ impl<'d> Reader<'d> {
             );
         }
         let style = declared.and_then(|(_, style)| style).unwrap_or(default);
-        let explodes = matches!(style, Style::Form | Style::Cookie | Style::DeepObject);
-        (style, node.flag("explode").unwrap_or(explodes))
+        (style, node.flag("explode").unwrap_or(style.explodes()))
     }
 
     /// The style and `explode` of a Swagger 2.0 list. `commas` is the location's plain style.

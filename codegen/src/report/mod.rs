@@ -14,6 +14,7 @@ use openapi2mcp_runtime::contract::listing::SCHEMA_BUDGET;
 use serde::Serialize;
 
 use crate::compiled::Compiled;
+use crate::diagnostic::one_line;
 use tool::ToolEntry;
 
 /// The forms of a report.
@@ -103,7 +104,8 @@ impl Oversized {
         (bytes > SCHEMA_BUDGET).then(|| Self {
             tool: name.to_owned(),
             severity: "warning",
-            message: format!("the arguments of `{name}` take {bytes} bytes, and some hosts cut a schema at {SCHEMA_BUDGET}"),
+            message: format!("the arguments of `{name}` take {bytes} bytes, \
+ and some hosts cut a schema at {SCHEMA_BUDGET}"),
             help: "name the tool under `tools` in the curation, and hide the arguments that it does not need",
         })
     }
@@ -112,14 +114,4 @@ impl Oversized {
 /// Such as `1 tool` or `3 tools`.
 pub(crate) fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}
-
-/// A spec's text on one line, unable to steer a terminal, reorder what is shown or end a comment.
-pub(crate) fn one_line(text: &str) -> String {
-    text.replace(is_unprintable, " ")
-}
-
-pub(crate) fn is_unprintable(c: char) -> bool {
-    c.is_control()
-        || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
 }

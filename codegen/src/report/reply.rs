@@ -4,7 +4,6 @@ use std::collections::HashSet;
 
 use indexmap::IndexMap;
 use openapi2mcp_runtime::contract::{Tool, Verdict, Work};
-use openapi2mcp_runtime::sensitive::Kind;
 use serde::Serialize;
 use serde_json::Value;
 
@@ -143,13 +142,5 @@ fn withheld<'a>(node: &ReplyNode<'a>) -> Option<(&'a str, &'a str, bool)> {
 }
 
 fn type_word(node: &ReplyNode<'_>) -> String {
-    let word = match node.kind {
-        Kind::Text => "string",
-        Kind::Number => "number",
-        Kind::Boolean => "boolean",
-        Kind::Object => "object",
-        Kind::Map => "map",
-        Kind::Unknown => "any",
-    };
-    [word, if node.is_list { "[]" } else { "" }].concat()
+    [node.kind.word(), if node.is_list { "[]" } else { "" }].concat()
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::reply::withheld_everywhere;
-use super::tool::{effect, placement};
+use super::tool::placement;
 use super::{count, one_line};
 use crate::compiled::{Compiled, SkipKind};
 use openapi2mcp_runtime::contract::{Applies, Contracts, Credential, Tool};
@@ -21,7 +21,7 @@ impl Compiled {
     /// The tools, the skipped operations, the withheld fields and the variables to set, on lines
     /// that each end in a newline.
     pub fn summary(&self) -> String {
-        let tools = tally(self.contracts.tools.iter().map(effect));
+        let tools = tally(self.contracts.tools.iter().map(Tool::effect));
         let skipped = tally(self.skipped.iter().map(|skipped| kind_word(skipped.kind)));
         let mut lines = vec![
             format!("Tools     {tools}"),
@@ -96,8 +96,7 @@ pub(crate) fn variables(compiled: &Compiled) -> Vec<Variable> {
     let needs_url =
         contracts.server.is_none() && operations.any(|operation| operation.server.is_none());
     let base_url = needs_url.then(|| Variable {
-        set: openapi2mcp_runtime::naming::variable(&contracts.name, "mcp base url")
-            + " (or --base-url)",
+        set: openapi2mcp_runtime::naming::setting(&contracts.name, "base-url") + " (or --base-url)",
         purpose: "the API's address, which the spec does not give".to_owned(),
     });
     let mut all: Vec<Variable> = Vec::new();

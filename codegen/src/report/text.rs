@@ -22,8 +22,11 @@ pub(super) fn write(compiled: &Compiled, out: &mut dyn Write) -> io::Result<()> 
         bytes += entry.size.total;
     }
     write_skipped(compiled, out)?;
+    for warning in &compiled.warnings {
+        writeln!(out, "{warning}\n")?;
+    }
     for Oversized { message, help, .. } in oversized {
-        writeln!(out, "warning: {message}\n  help: {help}\n")?;
+        writeln!(out, "warning: {message}\nhelp: {help}\n")?;
     }
     writeln!(out, "{}", one_line(&compiled.title))?;
     write!(out, "{}", compiled.summary())?;

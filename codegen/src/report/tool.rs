@@ -1,8 +1,8 @@
 //! One tool's contract, spelled out for a reader. See [`ToolEntry::new`].
 
 use openapi2mcp_runtime::contract::{
-    Applies, Contracts, Credential, CredentialKind, Definitions, Input, Operation, Paging,
-    PagingKind, Schema, Source, Step, Target, Text, Tool, Treatment, Type, Work, listing,
+    Applies, Contracts, Credential, CredentialKind, Definitions, Input, Operation, Paging, Schema,
+    Source, Step, Target, Text, Tool, Treatment, Type, Work, listing,
 };
 use openapi2mcp_runtime::size::json_size;
 use serde::Serialize;
@@ -102,7 +102,7 @@ impl<'a> ToolEntry<'a> {
             operations: details.map_or(&[], |details| &details.operations),
             description: &tool.description,
             tags: &tool.tags,
-            effect: effect(tool),
+            effect: tool.effect(),
             arguments: tool
                 .arguments()
                 .map(|input| argument(tool, input, definitions))
@@ -124,14 +124,6 @@ impl<'a> ToolEntry<'a> {
             allow_credentials: details.and_then(|details| details.allow_credentials.as_deref()),
             follow_redirects: tool.follow_redirects,
         }
-    }
-}
-
-pub(super) fn effect(tool: &Tool) -> &'static str {
-    match (tool.read_only, tool.destructive) {
-        (true, _) => "read",
-        (false, false) => "write",
-        (false, true) => "destructive",
     }
 }
 
@@ -168,20 +160,14 @@ fn additions(contracts: &Contracts, tool: &Tool) -> Vec<Addition> {
         .headers
         .iter()
         .map(|(name, source)| (format!("header {name}"), source, false));
-    let own = if let Work::Task(task) = &tool.work {
-        &task.inputs[..]
-    } else {
-        &[]
-    };
-    let inputs = own
-        .iter()
-        .chain(tool.operations().flat_map(|operation| &operation.inputs));
-    let pinned = headers
-        .chain(inputs.flat_map(pins))
-        .filter_map(|(what, source, is_default)| {
-            let from = origin(contracts, source)? + if is_default { ", unless given" } else { "" };
-            Some(Addition { what, from })
-        });
+    let pinned =
+        headers
+            .chain(tool.all_inputs().flat_map(pins))
+            .filter_map(|(what, source, is_default)| {
+                let from =
+                    origin(contracts, source)? + if is_default { ", unless given" } else { "" };
+                Some(Addition { what, from })
+            });
     let mut all = Vec::new();
     for addition in credentials.chain(pinned) {
         if !all.contains(&addition) {
@@ -271,9 +257,10 @@ fn step(step: &Step) -> StepEntry<'_> {
                 .fail
                 .as_ref()
                 .map_or(String::new(), |fail| format!("; fails if {fail}"));
+            let [every, timeout] = [poll.every, poll.timeout].map(humantime::format_duration);
             format!(
-                "every {:?} for up to {:?}, until {}{fail}",
-                poll.every, poll.timeout, poll.until
+                "every {every} for up to {timeout}, until {}{fail}",
+                poll.until
             )
         }),
         require: step.require.as_ref().map(|(that, _)| &**that),
@@ -281,12 +268,7 @@ fn step(step: &Step) -> StepEntry<'_> {
 }
 
 fn paging(paging: &Paging) -> String {
-    let by = match paging.kind {
-        PagingKind::Cursor => "cursor",
-        PagingKind::Link => "link",
-        PagingKind::Page { .. } => "page",
-        PagingKind::Offset { .. } => "offset",
-    };
+    let by = paging.kind.word();
     format!("by {by}, up to {} items for each call", paging.max_items)
 }
 

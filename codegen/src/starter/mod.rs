@@ -8,9 +8,10 @@ use openapi2mcp_runtime::sensitive::Kind;
 use openapi2mcp_templates::starter::{Example, Starter, Tag};
 
 use crate::compiled::{Compiled, SkipKind};
+use crate::diagnostic::{is_unprintable, one_line};
+use crate::report::count;
 use crate::report::reply::withheld_everywhere;
 use crate::report::summary::variables;
-use crate::report::{count, is_unprintable, one_line};
 
 /// The longest lists that still read at a glance.
 const MAX_TAGS: usize = 30;
@@ -45,7 +46,7 @@ impl Compiled {
         let starter = Starter {
             schema_file: StarterFiles::SCHEMA_NAME,
             title: comment(&self.title),
-            name: (contracts.name != "openapi2mcp").then(|| scalar(&contracts.name)),
+            name: (contracts.name != crate::FALLBACK_NAME).then(|| scalar(&contracts.name)),
             tools: count(contracts.tools.len(), "tool"),
             tags,
             more_tags: (more_tags > 0).then(|| count(more_tags, "smaller group")),

@@ -11,7 +11,8 @@ use crate::compiled::{Compiled, ReplyNode};
 // Names in lower case, with only their letters.
 const CURSORS: &str = "cursor after pagetoken nexttoken nextpagetoken nextcursor startcursor marker \
     continuationtoken paginationtoken pagecursor pageafter startingafter page";
-const NEXT_CURSORS: &str = "nextcursor nextpage nextpagetoken nexttoken nextmarker endcursor continuationtoken cursor after marker";
+const NEXT_CURSORS: &str = "nextcursor nextpage nextpagetoken nexttoken nextmarker \
+    endcursor continuationtoken cursor after marker";
 const NEXT_LINKS: &str = "next nextlink nexturl nextpageurl nextpageuri";
 const PAGES: &str = "page pagenumber pagenum pageno";
 const OFFSETS: &str = "offset skip startat startindex pageoffset";

@@ -92,8 +92,9 @@ fn share(members: &mut Map<String, Value>, budget: usize) -> Vec<usize> {
         )
         .max(1);
         members.retain(|key, _| {
-            key_size(key) + LEAST_SHARE < budget
-                && room.checked_sub(1).map(|left| room = left).is_some()
+            let is_kept = room > 0 && key_size(key) + LEAST_SHARE < budget;
+            room -= usize::from(is_kept);
+            is_kept
         });
     }
     let room =
@@ -148,11 +149,10 @@ fn level(wants: &[usize], mut room: usize) -> Vec<usize> {
 
 /// The start of `text` and an ellipsis, within `budget` bytes as a JSON string.
 fn cut_text(text: &str, budget: usize) -> String {
-    let mut room = budget.saturating_sub("\"…\"".len());
+    let mut size = "\"…\"".len();
     let fitting = text.chars().take_while(|c| {
-        room.checked_sub(json_size(c, usize::MAX) - 2)
-            .map(|left| room = left)
-            .is_some()
+        size += json_size(c, usize::MAX) - 2;
+        size <= budget
     });
     fitting.chain(['…']).collect()
 }

@@ -6,10 +6,8 @@ use super::filter::{Filter, Filtered, Kept};
 use super::fit;
 use crate::Error;
 use crate::naming::{API_SUFFIX, NEXT, NOTICE, OWN_KEYS, WITHHELD, clip};
-use crate::size::json_size;
+use crate::size::{MAX_RESULT_BYTES, json_size};
 
-/// Hosts warn of larger results, and some refuse them.
-pub(crate) const MAX_BYTES: usize = 40_000;
 const GET_LESS: &str = "Ask for less: filter, page, or name _fields.";
 
 /// What a tool returned, as the model sees it.
@@ -54,7 +52,7 @@ impl Output {
     }
 
     pub(crate) fn success(mut reply: Filtered, max_bytes: Option<usize>) -> Self {
-        let max_bytes = max_bytes.unwrap_or(MAX_BYTES);
+        let max_bytes = max_bytes.unwrap_or(MAX_RESULT_BYTES);
         let (notices, next) = (std::mem::take(&mut reply.notices), reply.next.take());
         let (kept, mut withheld) = reply.into_parts();
         while json_size(&withheld, max_bytes) > max_bytes / 4 && withheld.pop().is_some() {}
@@ -87,7 +85,7 @@ impl Output {
                 failure,
                 Map::new(),
                 Vec::new(),
-                max_bytes.unwrap_or(MAX_BYTES),
+                max_bytes.unwrap_or(MAX_RESULT_BYTES),
             ),
             is_error: true,
         }
@@ -96,7 +94,7 @@ impl Output {
     /// An answer made from the contracts alone, which hold no secret.
     pub(crate) fn from_contracts(answer: Value) -> Self {
         Self {
-            body: data(answer, Map::new(), Vec::new(), MAX_BYTES),
+            body: data(answer, Map::new(), Vec::new(), MAX_RESULT_BYTES),
             is_error: false,
         }
     }

@@ -15,7 +15,7 @@ use super::encode::{Request, set_header};
 use super::transport::{Fault, Received};
 use crate::Error;
 use crate::contract::{Operation, Work};
-use crate::settings::show_size;
+use crate::size::show_size;
 
 const ATTEMPTS: u32 = 3;
 const FIRST_PAUSE: Duration = Duration::from_millis(200);
@@ -31,14 +31,18 @@ impl<'a> Call<'a> {
         let mut is_home = true;
         let mut redirects = 0;
         loop {
-            let received = match is_home {
-                true => self.send_authorized(operation, &request, deadline).await,
-                false => self.send_with_retries(operation, &request, deadline).await,
+            let received = if is_home {
+                self.send_authorized(operation, &request, deadline).await
+            } else {
+                self.send_with_retries(operation, &request, deadline).await
             };
-            let received = received.map_err(|error| match redirects > 0 && !operation.is_read() {
-                true => error.reworded(|cause| format!("{cause} This followed a redirect, so the request may have taken effect.")),
-                false => error,
-            })?;
+            let received = match received {
+                Err(error) if redirects > 0 && !operation.is_read() => {
+                    let warning = "This followed a redirect, so the request may have taken effect.";
+                    return Err(error.reworded(|cause| format!("{cause} {warning}")));
+                }
+                other => other?,
+            };
             let mut advice = retry_after(&received.headers)
                 .filter(|_| !received.status.is_success())
                 .map(|wait| {

@@ -27,7 +27,7 @@ pub(crate) fn arguments(
             .find(|input| input.wire == **name)
             .map(|input| &*input.name);
         let hint = meant.or_else(|| naming::nearest(name, offered().map(|input| &*input.name)));
-        let hint = hint.map_or(String::new(), |near| format!(" Did you mean `{near}`?"));
+        let hint = naming::hint(hint);
         problems.push(format!(
             "There is no argument `{}`.{hint}",
             naming::clip(name, 100)

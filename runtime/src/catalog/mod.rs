@@ -9,7 +9,7 @@ use std::sync::{Arc, OnceLock};
 
 use rmcp::model::{self, ToolAnnotations};
 
-pub(crate) use own_tools::{Next, answer, offers};
+pub(crate) use own_tools::{Answered, answer, offers};
 
 use crate::context::Caller;
 use crate::contract::listing::{self, FOLDED_NOTE};

@@ -46,11 +46,16 @@ pub(super) fn contracts() -> &'static [Tool] {
             work: Work::Custom(inputs),
             ..Tool::new(name, description)
         };
+        let search = "Find this API's tools, best first. \
+                      Run one with call_read_tool or call_write_tool.";
+        let describe = "Show a tool's arguments in full, or unfold one part of them.";
+        let read = "Run a read-only tool that search_tools found.";
+        let write = "Run a tool that search_tools found and that may change something.";
         [
-            tool(SEARCH_TOOLS, "Find this API's tools, best first. Run one with call_read_tool or call_write_tool.", vec![query.required()]).read_only(),
-            tool(DESCRIBE_TOOL, "Show a tool's arguments in full, or unfold one part of them.", vec![name(), path]).read_only(),
-            tool(CALL_READ_TOOL, "Run a read-only tool that search_tools found.", vec![name(), arguments()]).read_only(),
-            tool(CALL_WRITE_TOOL, "Run a tool that search_tools found and that may change something.", vec![name(), arguments()]).destructive(),
+            tool(SEARCH_TOOLS, search, vec![query.required()]).read_only(),
+            tool(DESCRIBE_TOOL, describe, vec![name(), path]).read_only(),
+            tool(CALL_READ_TOOL, read, vec![name(), arguments()]).read_only(),
+            tool(CALL_WRITE_TOOL, write, vec![name(), arguments()]).destructive(),
         ]
     });
     &*TOOLS
@@ -68,7 +73,7 @@ pub(crate) fn offers(engine: &Engine, name: &str, caller: &Caller) -> bool {
     }
 }
 
-pub(crate) enum Next<'a> {
+pub(crate) enum Answered<'a> {
     Call(&'a Tool, Arguments),
     Done(Output),
 }
@@ -79,14 +84,14 @@ pub(crate) fn answer<'a>(
     name: &str,
     mut arguments: Arguments,
     caller: &Caller,
-) -> Result<Next<'a>, Error> {
+) -> Result<Answered<'a>, Error> {
     let admit = |name: &str| {
         engine
             .admit(name, caller)
             .ok_or_else(|| Error::new(engine.unknown_tool(name, caller)))
     };
     let Some(own) = contracts().iter().find(|own| own.name == name) else {
-        return Ok(Next::Call(admit(name)?, arguments));
+        return Ok(Answered::Call(admit(name)?, arguments));
     };
     let fields = arguments.shift_remove(FIELDS);
     validate::arguments(
@@ -102,7 +107,7 @@ pub(crate) fn answer<'a>(
             .unwrap_or_default()
     };
     if name == SEARCH_TOOLS {
-        return Ok(Next::Done(Output::from_contracts(find(
+        return Ok(Answered::Done(Output::from_contracts(find(
             engine,
             text("query"),
             caller,
@@ -110,7 +115,7 @@ pub(crate) fn answer<'a>(
     }
     let tool = admit(text("name"))?;
     if name == DESCRIBE_TOOL {
-        return Ok(Next::Done(Output::from_contracts(describe(
+        return Ok(Answered::Done(Output::from_contracts(describe(
             engine,
             tool,
             text("path"),
@@ -124,7 +129,7 @@ pub(crate) fn answer<'a>(
     }
     let mut inner = as_arguments(arguments.shift_remove("arguments").unwrap_or_default())?;
     inner.extend(fields.map(|fields| (FIELDS.to_owned(), fields)));
-    Ok(Next::Call(tool, inner))
+    Ok(Answered::Call(tool, inner))
 }
 
 fn find(engine: &Engine, query: &str, caller: &Caller) -> Value {
@@ -138,17 +143,22 @@ fn find(engine: &Engine, query: &str, caller: &Caller) -> Value {
         .into_iter()
         .map(|position| &tools[position])
         .filter(|tool| engine.admits(tool, caller));
-    let found = admitted.take(FOUND).enumerate().map(|(rank, tool)| {
-        let summary = tool.description.lines().next().unwrap_or_default();
-        let mut entry = json!({"name": tool.name, "description": shorten(summary, 160), "read_only": tool.read_only});
-        if rank < DETAILED {
-            entry["input_schema"] = listing::arguments(tool, &engine.contracts.definitions, FOUND_SCHEMA_BYTES).schema.into();
-        } else {
-            entry["required"] = tool.arguments().filter(|input| tool.requires(input)).map(|input| &*input.name).collect();
-        }
-        entry
-    });
-    json!({"tools": found.collect::<Vec<_>>()})
+    let found = admitted.take(FOUND).enumerate();
+    let entries = found.map(|(rank, tool)| entry(engine, tool, rank < DETAILED));
+    json!({"tools": entries.collect::<Vec<_>>()})
+}
+
+fn entry(engine: &Engine, tool: &Tool, is_detailed: bool) -> Value {
+    let summary = shorten(tool.summary(), 160);
+    let mut entry = json!({"name": tool.name, "description": summary, "read_only": tool.read_only});
+    if is_detailed {
+        let listed = listing::arguments(tool, &engine.contracts.definitions, FOUND_SCHEMA_BYTES);
+        entry["input_schema"] = listed.schema.into();
+    } else {
+        let required = tool.arguments().filter(|input| tool.requires(input));
+        entry["required"] = required.map(|input| &*input.name).collect();
+    }
+    entry
 }
 
 fn describe(engine: &Engine, tool: &Tool, path: &str) -> Result<Value, Error> {

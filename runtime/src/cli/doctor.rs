@@ -9,7 +9,7 @@ use tokio::time::Instant;
 use super::{Status, print};
 use crate::call::Fault;
 use crate::context::Context;
-use crate::contract::{Applies, Operation, Source, Tool};
+use crate::contract::{Applies, Credential, Input, Operation, Source, Tool};
 use crate::engine::Engine;
 
 pub(super) async fn run(engine: &Engine) -> Result<Status, String> {
@@ -17,8 +17,7 @@ pub(super) async fn run(engine: &Engine) -> Result<Status, String> {
     let tools: Vec<&Tool> = engine.tools(&context.caller).collect();
     let mut rows = Vec::new();
     let is_set = |name: &str| {
-        let from_caller =
-            |own: &crate::contract::Credential| own.name == name && own.caller_header.is_some();
+        let from_caller = |own: &Credential| own.name == name && own.caller_header.is_some();
         engine.credentials.is_set(name, &context)
             || engine.contracts.credentials.iter().any(from_caller)
     };
@@ -30,32 +29,27 @@ pub(super) async fn run(engine: &Engine) -> Result<Status, String> {
                     .security
                     .iter()
                     .any(|names| names.iter().all(|name| is_set(name)));
-            let by_input = operation.inputs.iter().any(|input| input.required && matches!(input.source.as_deref(), Some(Source::Credential(own)) if own == name));
+            let by_input = operation
+                .inputs
+                .iter()
+                .any(|input| needs_credential(input, name));
             by_scheme || by_input || credential.applies == Applies::Always
         };
-        rows.push(
-            match tools
-                .iter()
-                .filter(|tool| tool.operations().any(needs))
-                .count()
-            {
-                _ if credential.caller_header.is_some() => {
-                    ("ok", format!("each caller gives {}", credential.to_set()))
-                }
-                _ if is_set(name) => ("ok", format!("{} is set", credential.to_set())),
-                count if count == 0 || engine.settings.anonymous => {
-                    ("unset", format!("{} is optional", credential.to_set()))
-                }
-                count => (
-                    "missing",
-                    format!(
-                        "{}: needed by {count} of {} tools",
-                        credential.to_set(),
-                        tools.len()
-                    ),
-                ),
-            },
-        );
+        let needing = tools.iter().filter(|tool| tool.operations().any(needs));
+        let (needing, to_set) = (needing.count(), credential.to_set());
+        rows.push(if credential.caller_header.is_some() {
+            ("ok", format!("each caller gives {to_set}"))
+        } else if is_set(name) {
+            ("ok", format!("{to_set} is set"))
+        } else if needing == 0 || engine.settings.anonymous {
+            ("unset", format!("{to_set} is optional"))
+        } else {
+            let all = tools.len();
+            (
+                "missing",
+                format!("{to_set}: needed by {needing} of {all} tools"),
+            )
+        });
     }
     for name in engine
         .contracts
@@ -93,6 +87,11 @@ pub(super) async fn run(engine: &Engine) -> Result<Status, String> {
             Status::Findings
         },
     )
+}
+
+fn needs_credential(input: &Input, name: &str) -> bool {
+    input.required
+        && matches!(input.source.as_deref(), Some(Source::Credential(own)) if own == name)
 }
 
 /// Asks for the base URL itself, with no credential: any status shows that something is there.

@@ -66,13 +66,11 @@ impl Config {
         let name = engine.contracts.name.replace('_', "-");
         let (entry, variables) = match url {
             Some(_) if host == Host::ClaudeDesktop => {
-                return Err("Claude Desktop has no file entry for a URL; add it under Connectors, or leave out --url".into());
+                return Err("Claude Desktop has no file entry for a URL; \
+                            add it under Connectors, or leave out --url"
+                    .into());
             }
-            Some(url) => remote(
-                host,
-                &url,
-                naming::variable(&engine.contracts.name, "mcp key"),
-            ),
+            Some(url) => remote(host, &url, naming::setting(&engine.contracts.name, "key")),
             None => local(host, engine)?,
         };
         let text = match host {
@@ -153,7 +151,7 @@ fn local(host: Host, engine: &Engine) -> Result<Entry, String> {
                 }),
         );
     }
-    let flags = naming::variable(&engine.contracts.name, "mcp") + "_";
+    let flags = naming::settings_prefix(&engine.contracts.name);
     variables.extend(
         std::env::vars_os()
             .filter_map(|(name, _)| name.into_string().ok())

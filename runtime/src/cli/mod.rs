@@ -4,7 +4,6 @@ mod doctor;
 mod hosts;
 mod tools;
 
-use std::ffi::OsString;
 use std::io::{self, Write};
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -56,14 +55,19 @@ enum Status {
 
 pub(crate) fn command(name: &str) -> Command {
     let examples = format!(
-        "Examples:\n  {name}-mcp                       serve over stdio\n  {name}-mcp call TOOL '{{\"id\": 1}}'  try one tool\n  {name}-mcp config claude-code    connect a host"
+        "\
+Examples:
+  {name}-mcp                        serve over stdio
+  {name}-mcp call TOOL '{{\"id\": 1}}'  try one tool
+  {name}-mcp config claude-code     connect a host"
     );
     augment(Command::new(format!("{name}-mcp")).version(crate::VERSION))
         .about(format!("An MCP server for the {name} API"))
         .after_help(examples)
 }
 
-pub(crate) fn augment(command: Command) -> Command {
+/// Adds a server's flags and subcommands to a command.
+pub fn augment(command: Command) -> Command {
     Flags::augment_args(command).next_help_heading(None)
 }
 
@@ -82,14 +86,15 @@ pub(crate) fn runtime() -> Result<tokio::runtime::Runtime, String> {
         .map_err(|error| format!("cannot start: {error}"))
 }
 
-pub(crate) fn run(server: Server, command: Command, arguments: Vec<OsString>) -> ExitCode {
+/// Does what the process's arguments ask. `command`, or its `serve`, has been through [`augment`].
+pub fn run(server: Server, command: Command) -> ExitCode {
     const SERVE: &str = "serve";
     let name = &server.contracts.name;
     let command = match command.find_subcommand(SERVE) {
         Some(_) => command.mut_subcommand(SERVE, |serve| with_variables(serve, name)),
         None => with_variables(command, name),
     };
-    let matches = command.try_get_matches_from(arguments);
+    let matches = command.try_get_matches();
     let flags = matches.and_then(|matches| match matches.subcommand() {
         Some((SERVE, serve)) => Flags::from_arg_matches(serve),
         _ => Flags::from_arg_matches(&matches),
@@ -157,7 +162,7 @@ fn with_variables(command: Command, name: &str) -> Command {
         let long = arg
             .get_long()
             .filter(|_| own.get_arguments().any(|own| own.get_id() == arg.get_id()));
-        let variable = long.map(|long| naming::variable(name, &format!("mcp {long}")));
+        let variable = long.map(|long| naming::setting(name, long));
         // Hosts pass an empty string for a setting that was left blank.
         let Some(variable) = variable
             .filter(|variable| std::env::var_os(variable).is_none_or(|value| !value.is_empty()))

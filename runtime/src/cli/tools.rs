@@ -11,7 +11,7 @@ use serde_json::json;
 use super::{Status, print};
 use crate::call::output::Body;
 use crate::catalog;
-use crate::context::{Answer, Caller, Client, Context};
+use crate::context::{Answer, Asker, Caller, Context};
 use crate::contract::listing::shorten;
 use crate::engine::Engine;
 
@@ -40,7 +40,7 @@ impl List {
             .max()
             .unwrap_or_default();
         let lines = engine.tools(&caller).map(|tool| {
-            let summary = shorten(tool.description.lines().next().unwrap_or_default(), 100);
+            let summary = shorten(tool.summary(), 100);
             format!(
                 "{:width$}  {}  {summary}\n",
                 tool.name,
@@ -69,8 +69,10 @@ pub(super) struct Call {
 impl Call {
     pub async fn run(self, engine: &Arc<Engine>) -> Result<Status, String> {
         engine.check_ready()?;
-        let arguments = serde_json::from_str(&self.arguments)
-            .map_err(|error| format!("the arguments are no JSON object ({error}); write them as '{{\"name\": \"value\"}}'"))?;
+        let arguments = serde_json::from_str(&self.arguments).map_err(|error| {
+            let example = r#"'{"name": "value"}'"#;
+            format!("the arguments are no JSON object ({error}); write them as {example}")
+        })?;
         let context = Context {
             client: Some(Arc::new(Terminal { agrees: self.yes })),
             dry_run: self.dry_run,
@@ -116,7 +118,7 @@ pub(crate) struct Terminal {
     pub agrees: bool,
 }
 
-impl Client for Terminal {
+impl Asker for Terminal {
     fn progress(&self, message: String) -> BoxFuture<'_, ()> {
         if io::stderr().is_terminal() {
             note(&message);

@@ -12,7 +12,7 @@ pub enum Source {
     /// A claim of the verified caller.
     Claim(Text),
     Credential(Text),
-    /// The input is hidden and never sent.
+    /// The model never gives it, and only paging or an earlier step may set it.
     Nothing,
 }
 

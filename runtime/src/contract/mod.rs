@@ -37,6 +37,7 @@ macro_rules! setters {
 
 mod credential;
 mod fields;
+mod library;
 pub mod listing;
 mod operation;
 mod schema;
@@ -48,6 +49,7 @@ use std::collections::BTreeMap;
 
 pub use credential::{Applies, Credential, CredentialKind, Source};
 pub use fields::{Field, FieldRule, Member, Policy, Shape, Shapes, Target, Treatment, Verdict};
+pub use library::{Backing, Prompt, Resource};
 pub use operation::{Body, Format, Input, Operation, Pin, Place, Style};
 pub use schema::{Definitions, LazySchema, Notes, Schema, Type, Xml};
 pub use task::{Paging, PagingKind, Poll, Step, Task};
@@ -131,15 +133,7 @@ impl Contracts {
 
     /// Each header or input that a variable pins, with that variable.
     pub fn variables(&self) -> impl Iterator<Item = (&str, &str)> {
-        let inputs = self.tools.iter().flat_map(|tool| {
-            let own = if let Work::Task(task) = &tool.work {
-                &task.inputs[..]
-            } else {
-                &[]
-            };
-            own.iter()
-                .chain(tool.operations().flat_map(|operation| &operation.inputs))
-        });
+        let inputs = self.tools.iter().flat_map(Tool::all_inputs);
         let pinned = inputs.flat_map(|input| {
             let inner = input
                 .pins
@@ -173,73 +167,6 @@ impl Contracts {
             self.personal,
         )
     }
-}
-
-/// Something that the client may read by its URI.
-#[derive(Clone, Debug)]
-pub struct Resource {
-    /// A template where it holds `{argument}`.
-    pub uri: Text,
-    pub name: Text,
-    pub description: Option<Text>,
-    pub backing: Backing,
-}
-
-#[derive(Clone, Debug)]
-pub enum Backing {
-    Tool(Text),
-    File { media_type: Text, text: Text },
-}
-
-impl Resource {
-    pub fn tool(uri: impl Into<Text>, name: impl Into<Text>, tool: impl Into<Text>) -> Self {
-        Self::new(uri.into(), name.into(), Backing::Tool(tool.into()))
-    }
-
-    pub fn file(
-        uri: impl Into<Text>,
-        name: impl Into<Text>,
-        media_type: impl Into<Text>,
-        text: impl Into<Text>,
-    ) -> Self {
-        let backing = Backing::File {
-            media_type: media_type.into(),
-            text: text.into(),
-        };
-        Self::new(uri.into(), name.into(), backing)
-    }
-
-    fn new(uri: Text, name: Text, backing: Backing) -> Self {
-        Self {
-            uri,
-            name,
-            description: None,
-            backing,
-        }
-    }
-
-    setters!(some description: Text);
-}
-
-/// A message template that the person picks in their host.
-#[derive(Clone, Debug, Default)]
-pub struct Prompt {
-    pub name: Text,
-    pub description: Option<Text>,
-    pub inputs: Vec<Input>,
-    pub text: Text,
-}
-
-impl Prompt {
-    pub fn new(name: impl Into<Text>, text: impl Into<Text>) -> Self {
-        Self {
-            name: name.into(),
-            text: text.into(),
-            ..Self::default()
-        }
-    }
-
-    setters!(some description: Text, push input: Input => inputs);
 }
 
 /// A JSON literal of generated code.

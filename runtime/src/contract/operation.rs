@@ -211,6 +211,20 @@ pub enum Style {
 }
 
 impl Style {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Simple => "simple",
+            Self::Label => "label",
+            Self::Matrix => "matrix",
+            Self::Form => "form",
+            Self::SpaceDelimited => "spaceDelimited",
+            Self::PipeDelimited => "pipeDelimited",
+            Self::TabDelimited => "tabDelimited",
+            Self::DeepObject => "deepObject",
+            Self::Cookie => "cookie",
+        }
+    }
+
     pub fn explodes(self) -> bool {
         matches!(self, Self::Form | Self::Cookie | Self::DeepObject)
     }
@@ -225,6 +239,7 @@ pub struct Body {
     pub schema: Option<LazySchema>,
 }
 
+/// In the order of preference.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Format {
     Json,
@@ -251,6 +266,11 @@ impl Body {
 }
 
 impl Format {
+    /// Whether a body can be put together from named members.
+    pub fn has_members(self) -> bool {
+        matches!(self, Self::Json | Self::Form | Self::Multipart | Self::Xml)
+    }
+
     /// The format that a media type names. Parameters and case do not matter.
     pub fn of(media_type: &str) -> Self {
         let essence = media_type

@@ -101,6 +101,17 @@ pub enum PagingKind {
     Offset { first: u64 },
 }
 
+impl PagingKind {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Cursor => "cursor",
+            Self::Link => "link",
+            Self::Page { .. } => "page",
+            Self::Offset { .. } => "offset",
+        }
+    }
+}
+
 impl Paging {
     pub fn new(kind: PagingKind, max_items: usize) -> Self {
         Self {

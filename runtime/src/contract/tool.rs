@@ -92,6 +92,34 @@ impl Tool {
         self
     }
 
+    /// The first line of the description.
+    pub fn summary(&self) -> &str {
+        self.description.lines().next().unwrap_or_default()
+    }
+
+    pub fn effect(&self) -> &'static str {
+        match (self.read_only, self.destructive) {
+            (true, _) => "read",
+            (false, false) => "write",
+            (false, true) => "destructive",
+        }
+    }
+
+    /// Where a paged reply has its list, unless it is the list.
+    pub fn items_path(&self) -> Option<&str> {
+        self.paging.as_ref()?.items.as_deref()
+    }
+
+    /// A task's own inputs, and then those of each request.
+    pub fn all_inputs(&self) -> impl Iterator<Item = &Input> {
+        let own = match &self.work {
+            Work::Request(_) => &[],
+            Work::Task(_) | Work::Custom(_) => self.inputs(),
+        };
+        let sent = self.operations().flat_map(|operation| &operation.inputs);
+        own.iter().chain(sent)
+    }
+
     /// The tool's own inputs, those that the server sets included.
     pub fn inputs(&self) -> &[Input] {
         match &self.work {

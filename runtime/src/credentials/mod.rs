@@ -22,7 +22,7 @@ use crate::call::filter::Known;
 use crate::context::{Context, lock};
 use crate::contract::{Applies, Contracts, Credential, CredentialKind, Operation, Place};
 use crate::naming::MARK;
-use crate::sensitive::{self, Class, Kind};
+use crate::sensitive;
 use oauth::{Lease, TokenSource};
 
 /// Fetched tokens that are still searched for after they were replaced.
@@ -57,11 +57,8 @@ impl Credentials {
         let mut pinned = BTreeMap::new();
         for (target, name) in contracts.variables() {
             if let Some(value) = variables.get(name)? {
-                let is_secret = |name: &str| {
-                    sensitive::judge_name(name, "", Kind::Text)
-                        .is_some_and(|found| found.class == Class::Secret)
-                };
-                configured.extend((is_secret(target) || is_secret(name)).then(|| value.clone()));
+                let is_secret = [target, name].into_iter().any(sensitive::names_a_secret);
+                configured.extend(is_secret.then(|| value.clone()));
                 pinned.insert(name.to_owned(), value);
             }
         }

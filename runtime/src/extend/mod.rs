@@ -3,6 +3,7 @@
 mod derive;
 
 use std::collections::HashMap;
+use std::fmt;
 use std::sync::Arc;
 
 use futures::FutureExt;
@@ -202,4 +203,16 @@ pub(crate) async fn through_hooks(
         .run(call)
         .await
         .unwrap_or_else(|error| engine.refuse(error, context))
+}
+
+impl fmt::Debug for Api {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Api").finish_non_exhaustive()
+    }
+}
+
+impl fmt::Debug for Next {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Next").finish_non_exhaustive()
+    }
 }

@@ -168,9 +168,10 @@ async fn drain(server: &Server) {
 }
 
 fn start(server: &Arc<Server>, stream: TcpStream, peer: IpAddr) {
+    /// A refusal needs a connection too, so there is room for some before they are just closed.
+    const SPARE_CONNECTIONS: usize = 256;
     let (open, most) = (server.connections.len(), server.options.max_connections);
-    // A refusal needs a connection too, so there is room for some before they are just closed.
-    if open >= most + 256 {
+    if open >= most + SPARE_CONNECTIONS {
         return;
     }
     // Without this, each event of a stream waits for the client's delayed acknowledgement.

@@ -35,7 +35,7 @@ pub(crate) use options::Options;
 
 use crate::context::Caller;
 use crate::engine::Engine;
-use crate::settings::show_size;
+use crate::size::show_size;
 use auth::Gate;
 use legacy_sse::LegacySse;
 use limits::Limits;

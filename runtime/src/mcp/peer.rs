@@ -16,7 +16,7 @@ use rmcp::model::{
 use rmcp::{ErrorData, RoleServer};
 
 use super::{Handler, Request};
-use crate::context::{Answer, Caller, Client, lock};
+use crate::context::{Answer, Asker, Caller, lock};
 use crate::engine::Engine;
 
 /// How long a question waits for its answer.
@@ -135,7 +135,7 @@ fn form(question: &str) -> ElicitRequestParams {
     }
 }
 
-impl Client for Peer {
+impl Asker for Peer {
     fn progress(&self, message: String) -> BoxFuture<'_, ()> {
         async move {
             if let Some(token) = self.progress_token.clone() {

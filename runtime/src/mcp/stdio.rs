@@ -17,7 +17,7 @@ use tokio::sync::{Mutex, mpsc};
 
 use super::Handler;
 use crate::engine::Engine;
-use crate::settings::show_size;
+use crate::size::show_size;
 
 const PARSE_ERROR: i32 = -32700;
 const INVALID_REQUEST: i32 = -32600;

@@ -51,6 +51,24 @@ pub enum Kind {
     Unknown,
 }
 
+impl Kind {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Text => "string",
+            Self::Number => "number",
+            Self::Boolean => "boolean",
+            Self::Object => "object",
+            Self::Map => "map",
+            Self::Unknown => "any",
+        }
+    }
+}
+
+/// Whether text under this name is a secret, with nothing but the name to go by.
+pub fn names_a_secret(name: &str) -> bool {
+    judge_name(name, "", Kind::Text).is_some_and(|found| found.class == Class::Secret)
+}
+
 /// What a spec says of one property.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Field<'a> {

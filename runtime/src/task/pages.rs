@@ -10,18 +10,21 @@ use crate::call::Call;
 use crate::call::decode::{Content, Reply};
 use crate::call::encode::Request;
 use crate::call::filter::{Filtered, Kept};
-use crate::call::output::MAX_BYTES;
 use crate::contract::{Operation, Paging, PagingKind};
 use crate::engine::Arguments;
 use crate::expression::Scope;
 use crate::naming::{CURSOR, NEXT};
 use crate::seal::Seal;
-use crate::size::json_size;
+use crate::size::{MAX_RESULT_BYTES, json_size};
 
 /// Pages in one call, for an API that sends empty ones without end.
 const MAX_PAGES: usize = 100;
 /// Room for the result's keys and a notice.
 const FRAME: usize = 200;
+/// Room for what a cursor holds beside the arguments and the page.
+const CURSOR_FRAME: usize = 48;
+/// Stands for a link that is no URL, so that the list ends with a notice and not in silence.
+const BROKEN_LINK: &str = "unreadable";
 
 /// A place in a list.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -133,9 +136,12 @@ struct List<'r, 'a> {
 impl<'a> List<'_, 'a> {
     /// Fills the list, and gives the place where it stopped if there may be more.
     async fn gather(&mut self, mut at: Position) -> Result<Option<Position>, Error> {
-        let mut request = self.request(&at.page)?.filter(|request| self.may_resume(request)).ok_or_else(|| {
-            Error::argument(CURSOR, "leads to another path, which a server follows only if it has a credential or --state-key")
-        })?;
+        let first = self.request(&at.page)?;
+        let Some(mut request) = first.filter(|request| self.may_resume(request)) else {
+            let problem = "leads to another path, which a server follows only if it has \
+                           a credential or --state-key";
+            return Err(Error::argument(CURSOR, problem));
+        };
         // A link may lead back to the first page, which no link named.
         let mut seen = vec![Value::from(request.url.as_str())];
         for number in 1..=MAX_PAGES {
@@ -257,7 +263,7 @@ impl<'a> List<'_, 'a> {
             (_, Value::String(text)) if text.is_empty() => None,
             (PagingKind::Link, link) => {
                 let url = link.as_str().and_then(|link| reply.url.join(link).ok());
-                Some(url.map_or_else(|| "unreadable".into(), |url| url.as_str().into()))
+                Some(url.map_or_else(|| BROKEN_LINK.into(), |url| url.as_str().into()))
             }
             (_, cursor) => Some(cursor),
         })
@@ -292,10 +298,11 @@ impl<'a> List<'_, 'a> {
 
     /// Adds items while there is room, moving `at` past each. False if some are left.
     fn take(&mut self, page: Vec<Value>, at: &mut Position, next: Option<&Value>) -> bool {
-        let limit = self.call.tool.max_bytes.unwrap_or(MAX_BYTES);
+        let limit = self.call.tool.max_bytes.unwrap_or(MAX_RESULT_BYTES);
         let size = |value: &Value| json_size(value, limit);
-        let state =
-            json_size(&self.arguments, limit) + size(&at.page).max(next.map_or(0, size)) + 48;
+        let state = json_size(&self.arguments, limit)
+            + size(&at.page).max(next.map_or(0, size))
+            + CURSOR_FRAME;
         let room = limit
             .saturating_sub(FRAME + Seal::sealed_size(state) + json_size(&self.withheld, limit));
         for item in page.into_iter().skip(at.skip) {

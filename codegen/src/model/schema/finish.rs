@@ -5,7 +5,7 @@ use std::mem::take;
 use indexmap::IndexMap;
 use openapi2mcp_runtime::contract::{Schema, Type};
 
-use super::{children, values};
+use super::values;
 use crate::model::Operation;
 
 type Shared = IndexMap<String, Schema>;
@@ -102,7 +102,7 @@ fn needed(schema: &Schema, schemas: &Shared) -> Vec<usize> {
                 .as_ref()
                 .and_then(|name| schemas.get_index_of(name)),
         );
-        pending.extend(children(schema).filter(|child| !child.notes.read_only));
+        pending.extend(schema.children().filter(|child| !child.notes.read_only));
     }
     targets
 }

@@ -155,7 +155,7 @@ impl<'d> Reader<'d> {
         let properties = self
             .follow(written)
             .map_or(written, |followed| followed.node);
-        if written.reference().is_some() && self.schemas.is_reentered(properties) {
+        if written.reference().is_some() && !self.schemas.enter(properties) {
             return;
         }
         schema

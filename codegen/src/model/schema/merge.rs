@@ -1,11 +1,13 @@
 //! Merges the schemas that must all hold into one: [`Reader::combine`].
 
+use std::cmp::Ordering;
 use std::collections::HashSet;
 use std::hash::Hash;
 use std::mem::take;
 
 use indexmap::IndexSet;
 use openapi2mcp_runtime::contract::{Schema, Type};
+use openapi2mcp_runtime::decimal;
 use serde_json::Number;
 
 use super::shared::State;
@@ -216,7 +218,8 @@ impl<'d> Reader<'d> {
             annotate(earlier, &mut later);
             let mut notes = take(earlier);
             annotate(&mut later, &mut notes);
-            return *earlier = later;
+            *earlier = later;
+            return;
         }
         let expansions =
             expansions + usize::from(earlier.reference.is_some() || later.reference.is_some());
@@ -278,27 +281,25 @@ fn annotate(schema: &mut Schema, later: &mut Schema) {
 }
 
 fn merge_bounds(schema: &mut Schema, later: &mut Schema) {
-    let tighten = |bound: &mut Option<Number>,
-                   later: &mut Option<Number>,
-                   is_tighter: fn(&f64, &f64) -> bool| {
-        let value = |bound: &Option<Number>| bound.as_ref().and_then(Number::as_f64);
-        if value(later)
-            .is_some_and(|later| value(bound).is_none_or(|bound| is_tighter(&later, &bound)))
-        {
-            *bound = later.take();
+    let tighten = |bound: &mut Option<Number>, later: &mut Option<Number>, tighter: Ordering| {
+        let is_tighter = |later: &mut Number| {
+            (bound.as_ref()).is_none_or(|bound| decimal::compare(later, bound) == tighter)
+        };
+        if let Some(later) = later.take_if(is_tighter) {
+            *bound = Some(later);
         }
     };
-    tighten(&mut schema.minimum, &mut later.minimum, f64::gt);
+    tighten(&mut schema.minimum, &mut later.minimum, Ordering::Greater);
     tighten(
         &mut schema.exclusive_minimum,
         &mut later.exclusive_minimum,
-        f64::gt,
+        Ordering::Greater,
     );
-    tighten(&mut schema.maximum, &mut later.maximum, f64::lt);
+    tighten(&mut schema.maximum, &mut later.maximum, Ordering::Less);
     tighten(
         &mut schema.exclusive_maximum,
         &mut later.exclusive_maximum,
-        f64::lt,
+        Ordering::Less,
     );
     let lowest = |first: Option<u32>, second: Option<u32>| first.into_iter().chain(second).min();
     schema.min_length = schema.min_length.max(later.min_length);

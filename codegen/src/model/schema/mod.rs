@@ -235,24 +235,5 @@ pub(super) fn weight(schema: &Schema) -> usize {
     SCHEMA_BYTES
         + 48 * names
         + schema.description.as_ref().map_or(0, String::len)
-        + children(schema).map(weight).sum::<usize>()
-}
-
-/// The schemas directly inside one.
-fn children(schema: &Schema) -> impl Iterator<Item = &Schema> {
-    let boxed = [
-        &schema.items,
-        &schema.contains,
-        &schema.additional_properties,
-        &schema.property_names,
-        &schema.not,
-    ];
-    (boxed.into_iter().filter_map(Option::as_deref))
-        .chain(schema.properties.values())
-        .chain(schema.pattern_properties.iter().map(|(_, schema)| schema))
-        .chain(
-            [&schema.prefix_items, &schema.any_of, &schema.all_of]
-                .into_iter()
-                .flatten(),
-        )
+        + schema.children().map(weight).sum::<usize>()
 }

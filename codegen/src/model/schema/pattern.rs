@@ -118,7 +118,8 @@ fn escape(rest: &mut Peekable<Chars>, out: &mut String, in_class: bool) -> bool 
 fn class(rest: &mut Peekable<Chars>, out: &mut String) {
     let is_negated = rest.next_if_eq(&'^').is_some();
     if is_negated && rest.next_if_eq(&']').is_some() {
-        return *out += r"[\s\S]";
+        *out += r"[\s\S]";
+        return;
     }
     *out += if is_negated { "[^" } else { "[" };
     // Whether the last member can start a range, and whether the next one ends a range.

@@ -142,9 +142,9 @@ impl<'d> Schemas<'d> {
         }
     }
 
-    /// Starts on a map of properties, unless that would never end.
-    pub(super) fn is_reentered(&mut self, map: Node) -> bool {
-        self.open_maps.len() >= 8 || !self.open_maps.insert(map.identity())
+    /// Starts on a map of properties, unless that would never end. Says whether it did.
+    pub(super) fn enter(&mut self, map: Node) -> bool {
+        self.open_maps.len() < 8 && self.open_maps.insert(map.identity())
     }
 
     pub(super) fn leave(&mut self, map: Node) {

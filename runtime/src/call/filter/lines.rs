@@ -116,9 +116,10 @@ fn block(text: &str, range: Range<usize>, depth: usize) -> Vec<Mapping<'_>> {
         }
         let start = start + offset;
         let value = start..start + text[start..end].trim_end().len();
-        let within = match text[value.clone()].trim_start().starts_with(['{', '[']) {
-            true => flow(text, value.clone(), depth + 1),
-            false => block(text, line_end..end, depth + 1),
+        let within = if text[value.clone()].trim_start().starts_with(['{', '[']) {
+            flow(text, value.clone(), depth + 1)
+        } else {
+            block(text, line_end..end, depth + 1)
         };
         if let Some(mapping) = mappings.last_mut() {
             mapping.push(Entry {

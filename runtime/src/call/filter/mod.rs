@@ -1,5 +1,5 @@
-//! The stage that nothing goes around. A result is made only from a [`Filtered`] or from an error
-//! whose message has passed [`Filter::message`], and only this module makes a `Filtered`.
+//! The stage that nothing goes around. What an API sent reaches a result only as a [`Filtered`] or
+//! in an error whose message has passed [`Filter::message`], and only this module makes a `Filtered`.
 //!
 //! Fields are judged by their declaration and by their name ([`json`], [`xml`], [`text`], [`lines`]), and
 //! what remains is searched for secret values ([`known`]).
@@ -29,7 +29,7 @@ use crate::engine::Engine;
 use crate::naming::MARK;
 use crate::sensitive::{self, Kind};
 
-const MAX_BYTES: usize = 1 << 20;
+const MAX_BINARY_BYTES: usize = 1 << 20;
 /// Reported paths; a map with data for keys could otherwise fill the result.
 const MAX_PATHS: usize = 64;
 
@@ -89,7 +89,7 @@ impl<'a> Filter<'a> {
                 let text = pass.fields_of_text(text, syntax, &shapes);
                 Kept::Text(pass.text(text))
             }
-            Content::Bytes { bytes, .. } if bytes.len() > MAX_BYTES => {
+            Content::Bytes { bytes, .. } if bytes.len() > MAX_BINARY_BYTES => {
                 return Err(Error::new(format!(
                     "The reply is {} bytes of binary data; a result holds up to 1 MiB.",
                     bytes.len()
@@ -280,11 +280,11 @@ impl<'a> Pass<'a> {
         if by_look {
             sensitive::secrets_in(text, &mut self.found);
         }
-        let by_look = self.found.len();
+        let looked = self.found.len();
         self.own.find(text, &mut self.found);
         if !self.found.is_empty() {
             self.known.find(text, &mut self.found);
-            self.found[..by_look]
+            self.found[..looked]
                 .iter()
                 .for_each(|range| self.known.add(&text[range.clone()]));
             replace(text, &mut self.found);

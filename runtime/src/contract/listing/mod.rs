@@ -103,8 +103,10 @@ pub fn unfold(tool: &Tool, definitions: &Definitions, path: &str) -> Result<List
         });
         let Some((after, schema)) = steps.min_by_key(|(after, _)| after.len()) else {
             let step = rest.split('.').next().unwrap_or(rest);
-            let hint = naming::nearest(step, options.iter().map(|(name, _)| &**name))
-                .map_or(String::new(), |near| format!(" Did you mean `{near}`?"));
+            let hint = naming::hint(naming::nearest(
+                step,
+                options.iter().map(|(name, _)| &**name),
+            ));
             return Err(format!(
                 "`{path}` leads nowhere: there is no `{step}`.{hint}"
             ));

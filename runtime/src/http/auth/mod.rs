@@ -50,7 +50,8 @@ pub(super) fn check_exposure(options: &Options, address: SocketAddr) -> Result<(
     }
     if !has_sign_in && !options.no_auth && !is_local {
         return Err(format!(
-            "anyone who reaches {address} could call the API; give --api-keys or --oauth-issuer, or accept that with --no-auth"
+            "anyone who reaches {address} could call the API; \
+             give --api-keys or --oauth-issuer, or accept that with --no-auth"
         ));
     }
     if options.oauth_issuer.is_some() && options.public_url.is_none() && !is_local {
@@ -69,7 +70,11 @@ impl Gate {
             .iter()
             .any(|name| name.eq_ignore_ascii_case("authorization"))
         {
-            return Err("`from_header: Authorization` would hand callers' MCP tokens to the API; name another header in the curation".into());
+            return Err(
+                "`from_header: Authorization` would hand callers' MCP tokens to the API; \
+                        name another header in the curation"
+                    .into(),
+            );
         }
         let everyone = Caller::default();
         let scopes: BTreeSet<_> = engine

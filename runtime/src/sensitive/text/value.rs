@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::assignment::is_withheld;
 use super::{Scan, is_blank, is_word, skip, skip_back};
+use crate::naming::MARK;
 use crate::sensitive::{Kind, Word, WordSet};
 
 /// Where an assignment stands, which decides how far a value without quotes runs.
@@ -25,8 +26,6 @@ static REMARKS: WordSet = WordSet::new(
      optional invalid missing expired incorrect wrong empty unknown revoked field value expected \
      to and or flag option string str text int integer number boolean bool object",
 );
-
-const MARK: &str = "[withheld]";
 
 /// Values that stand for the lack of one.
 const BLANKS: [&str; 9] = [
