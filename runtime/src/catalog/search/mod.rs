@@ -144,11 +144,7 @@ impl Index {
         self.read(lead, LEAD);
         self.read(&rest[lead.len()..], DESCRIPTION);
         for operation in tool.operations() {
-            for segment in operation
-                .path
-                .split('/')
-                .filter(|segment| !segment.starts_with('{'))
-            {
+            for segment in fixed_segments(&operation.path) {
                 subjects[2] = self.read(segment, PATH);
             }
         }
@@ -210,6 +206,21 @@ fn first_sentence(text: &str) -> &str {
     clip(line.split(". ").next().unwrap_or(line), MAX_BYTES)
 }
 
+/// A path less an ending such as `.json`, which hides what the path is about.
+fn without_format(path: &str) -> &str {
+    let endings = [".json", "/json", ".xml", ".{format}", "/"];
+    endings
+        .into_iter()
+        .find_map(|ending| path.strip_suffix(ending))
+        .unwrap_or(path)
+}
+
+fn fixed_segments(path: &str) -> impl Iterator<Item = &str> {
+    without_format(path)
+        .split('/')
+        .filter(|segment| !segment.starts_with('{'))
+}
+
 impl Entry {
     fn new(tool: &Tool, summary: &str, subjects: [Vec<Term>; 3]) -> Self {
         let last = tool.operations().last();
@@ -222,12 +233,10 @@ impl Entry {
         };
         let verbs = || words(summary).take(1).chain(words(&tool.name));
         let verb = verbs().find_map(|word| action_of(&word).filter(|_| word != "post"));
-        let is_collection = last.is_some_and(|operation| is_plural(&operation.path));
+        let is_collection =
+            last.is_some_and(|operation| is_plural(without_format(&operation.path)));
         let lists = is_collection || verbs().any(|word| matches!(&*stem(&word), "list" | "search"));
-        let segments = last
-            .into_iter()
-            .flat_map(|operation| operation.path.split('/'));
-        let depth = segments.filter(|segment| !segment.starts_with('{')).count();
+        let depth = last.map_or(0, |operation| fixed_segments(&operation.path).count());
         Self {
             name: tool.name.to_string(),
             subjects,
