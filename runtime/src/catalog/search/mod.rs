@@ -4,6 +4,7 @@
 //! places counting most; how much of its own name and summary the request covers, so that the plain
 //! operation beats its specialised neighbours; and whether it does what the request's verb asks.
 
+mod phrasing;
 mod query;
 #[cfg(test)]
 mod tests;

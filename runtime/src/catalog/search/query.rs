@@ -2,14 +2,20 @@
 
 use foldhash::HashMap;
 
-use super::vocabulary::{Action, action_of, alternatives, is_filler, is_particle, is_slight};
-use super::words::{are_kin, is_plural, stem, words};
+use super::phrasing::plain_words;
+use super::vocabulary::{
+    Action, action_of, action_of_gerund, alternatives, is_filler, is_particle, is_slight, people,
+    starts_object,
+};
+use super::words::{are_kin, is_plural, stem};
 use super::{Index, Term};
 use crate::naming::clip;
 
 const MAX_BYTES: usize = 400;
 /// An everyday verb mostly speaks through the action, since APIs choose among them freely.
 const VERB: f32 = 0.3;
+/// A wish to find something points to a search tool, which seldom names all that it can find.
+const SEEKING: f32 = 0.5;
 /// Two words that a tool also has side by side.
 const PHRASE: f32 = 0.25;
 /// A word after a preposition tells where, not what.
@@ -27,7 +33,7 @@ pub(super) struct Query {
 
 impl Query {
     pub(super) fn new(text: &str, index: &Index) -> Self {
-        let words: Vec<String> = words(clip(text, MAX_BYTES)).collect();
+        let words = plain_words(clip(text, MAX_BYTES));
         let first = words.iter().position(|word| !is_filler(word)).unwrap_or(0);
         let mut query = Self {
             action: action(&words[first..]),
@@ -70,11 +76,14 @@ impl Query {
                 query.add_phrase(index, &(last + &own));
             }
             readings.extend(meanings(index, &own));
+            if at == first && matches!(&**word, "find" | "search") {
+                query.add(index, known(index, [("search", 1.0)]).collect(), SEEKING);
+            }
             let is_verb = at == first && action_of(word).is_some();
             let is_slight = (is_verb || is_slight(word)) && !is_phrase;
             query.add(index, readings, if is_slight { VERB } else { weight });
             if word == "who" {
-                query.add(index, meanings(index, "user"), 2.0 * VERB);
+                query.add(index, known(index, people()).collect(), 2.0 * VERB);
             }
         }
         query
@@ -110,24 +119,24 @@ fn action(words: &[String]) -> Option<Action> {
     let words: Vec<&str> = words.iter().map(String::as_str).collect();
     match words[..] {
         [] => None,
-        ["get", "rid", ..] | ["tear" | "take", "down", ..] | ["clean", "up", ..] => {
-            Some(Action::Delete)
-        }
+        ["all", ..] => Some(Action::Read),
+        ["get", "rid", ..] | ["tear", "down", ..] | ["clean", "up", ..] => Some(Action::Delete),
         ["take" | "throw", ..]
             if words
                 .iter()
-                .any(|word| matches!(*word, "off" | "out" | "away")) =>
+                .any(|word| matches!(*word, "off" | "out" | "away" | "down")) =>
         {
             Some(Action::Delete)
         }
         ["set" | "spin", "up", ..] => Some(Action::Create),
+        ["shut", "down", ..] | ["roll", "back", ..] => Some(Action::Write),
         ["make", "the" | "this" | "my" | "it", ..] => Some(Action::Update),
         ["post" | "comment" | "reply", "on" | "to", ..] => Some(Action::Create),
         ["cancel" | "stop" | "revoke" | "withdraw", ..] => Some(Action::Undo),
-        [verb, "a" | "an" | "the" | "this" | "my", ..] if verb.starts_with("un") => {
-            Some(Action::Undo)
-        }
-        [verb, "a" | "an" | "the" | "this", ..] => action_of(verb).or(Some(Action::Write)),
+        [verb, next, ..] if starts_object(next) && verb.starts_with("un") => Some(Action::Undo),
+        [verb, next, ..] if starts_object(next) => action_of(verb)
+            .or_else(|| action_of_gerund(verb))
+            .or(Some(Action::Write)),
         [verb, ..] => action_of(verb),
     }
 }

@@ -36,7 +36,7 @@ const VERBS: [(Action, &str); 4] = [
     ),
     (
         Action::Delete,
-        "delete remove destroy drop erase clear purge discard wipe kick",
+        "delete remove destroy drop erase clear purge discard wipe kick kill",
     ),
 ];
 
@@ -57,11 +57,12 @@ const SPELLINGS: &str = "repo repository; org organization organisation; config 
     execute; hook webhook; mail email; 2fa mfa two_factor; sms text_message; dm direct_message; \
     people person; children child; indices indexes index; licence license; colour color; \
     catalogue catalog; favourite favorite; sent send; paid pay; ran run; made make; built build; \
-    my me mine myself our authenticated current_user; rerun re_run";
+    my me mine myself our authenticated current_user; rerun re_run; site website";
 
 /// Each group holds words that often stand for each other.
 const SYNONYMS: &str = "user person member account someone somebody; customer client buyer; \
-    employee staff worker; company business organization; group team; comment note reply remark; \
+    employee staff worker; colleague coworker teammate collaborator member; \
+    company business organization; group team; comment note reply remark; answer reply; \
     issue ticket bug problem; message text chat email; channel room conversation; file document \
     attachment; content file; setting configuration preference option; label tag; permission \
     access role right; status state health progress; log history activity audit event; statistic \
@@ -78,11 +79,14 @@ const SYNONYMS: &str = "user person member account someone somebody; customer cl
     deactivate turn_off; send post publish; copy clone duplicate; move transfer hand_over; merge combine; \
     approve accept confirm; reject decline deny dismiss; verify validate check test; search find \
     lookup query; upload import attach; download export; restore recover undelete revert rollback bring_back; follow \
-    subscribe watch; unfollow unsubscribe unwatch; block ban; like favorite star save; assign \
+    subscribe watch; unfollow unsubscribe unwatch; block ban; like favorite star save bookmark; assign \
     attach associate link connect; unassign detach disassociate unlink disconnect; invite invitation; share grant permission; \
     complete finish done close resolve; resize scale size grow shrink bigger smaller larger; register registrant enroll join sign_up; \
     give assign grant; compare diff difference; rename name title; \
     subscribe subscription; describe description; react reaction emoji";
+
+/// What APIs call people.
+const PEOPLE: &str = "user member person people participant attendee collaborator";
 
 pub(super) fn is_filler(word: &str) -> bool {
     static WORDS: LazyLock<HashSet<&str>> = LazyLock::new(|| FILLER.split(' ').collect());
@@ -96,10 +100,16 @@ pub(super) fn is_particle(word: &str) -> bool {
     )
 }
 
+/// Whether a word starts the object of a verb, which shows the word before it to be one.
+pub(super) fn starts_object(word: &str) -> bool {
+    const WORDS: &str = "a an the this these those my our someone somebody";
+    WORDS.split(' ').any(|start| start == word)
+}
+
 /// Whether a word is common in requests and only now and then means something.
 pub(super) fn is_slight(word: &str) -> bool {
-    const WORDS: &str =
-        "is are has all new rid take now right much two another other own like someone somebody";
+    const WORDS: &str = "is are has all new rid take now right much two another other own like someone \
+        somebody my our me";
     is_particle(word) || WORDS.split(' ').any(|slight| slight == word)
 }
 
@@ -115,6 +125,22 @@ pub(super) fn action_of(word: &str) -> Option<Action> {
         .into_iter()
         .flatten()
         .find_map(|form| ACTIONS.get(form).copied())
+}
+
+/// The action of a verb in its `-ing` form. Only before an object is that surely a verb:
+/// `listing` and `setting` are also things.
+pub(super) fn action_of_gerund(word: &str) -> Option<Action> {
+    let root = word.ends_with("ing").then(|| stem(word))?;
+    let holds = |verbs: &str| verbs.split(' ').any(|verb| stem(verb) == root);
+    VERBS
+        .into_iter()
+        .find_map(|(action, verbs)| holds(verbs).then_some(action))
+}
+
+/// The stems that answer `who`, all equally well.
+pub(super) fn people() -> impl Iterator<Item = (&'static str, f32)> {
+    static STEMS: LazyLock<Vec<String>> = LazyLock::new(|| PEOPLE.split(' ').map(stem).collect());
+    STEMS.iter().map(|stem| (&**stem, 1.0))
 }
 
 /// The stems that may stand for this one, each with how nearly it does. A phrase is its stems
