@@ -1,4 +1,5 @@
 use super::Index;
+use super::phrasing::plain_words;
 use super::words::{are_kin, stem, words};
 use crate::contract::{Operation, Tool};
 
@@ -47,20 +48,33 @@ fn library() -> Vec<Tool> {
             "/reminders/enable",
         ),
     ];
-    let tool = |(name, description, method, path)| {
+    tools(&rows)
+}
+
+/// A tool's name, description, method and path.
+type Row = (&'static str, &'static str, &'static str, &'static str);
+
+fn tools(rows: &[Row]) -> Vec<Tool> {
+    let tool = |&(name, description, method, path): &Row| {
         let tool = Tool::new(name, description).request(Operation::new(method, path));
         Tool {
             read_only: method == "GET",
             ..tool
         }
     };
-    rows.map(tool).into()
+    rows.iter().map(tool).collect()
+}
+
+#[track_caller]
+fn assert_first(tools: &[Tool], request: &str, name: &str) {
+    let found = Index::new(tools).search(request);
+    let first = found.first().map(|&at| &*tools[at].name);
+    assert_eq!(first, Some(name), "{request}");
 }
 
 #[test]
 fn everyday_requests_find_their_tool_first() {
     let tools = library();
-    let index = Index::new(&tools);
     for (request, name) in [
         ("add a book", "create_book"),
         ("get rid of this book", "delete_book"),
@@ -80,9 +94,113 @@ fn everyday_requests_find_their_tool_first() {
         ("make the book longer", "update_book"),
         ("unbook a title", "delete_book"),
     ] {
-        let first = index.search(request).first().map(|&at| &*tools[at].name);
-        assert_eq!(first, Some(name), "{request}");
+        assert_first(&tools, request, name);
     }
+}
+
+#[test]
+fn a_format_ending_does_not_hide_a_collection() {
+    for path in ["/loans.json", "/loans/json", "/loans.{format}", "/loans/"] {
+        let tools = tools(&[
+            ("one", "Loan", "GET", "/loans/{id}"),
+            ("many", "Loan", "GET", path),
+        ]);
+        assert_first(&tools, "which loans are there", "many");
+    }
+}
+
+#[test]
+fn an_opening_does_not_hide_the_verb() {
+    for (request, name) in [
+        ("how do I add a book", "create_book"),
+        ("I'd like to remove a book", "delete_book"),
+        ("is there a way to change a book", "update_book"),
+        ("help me: how to delete a book", "delete_book"),
+        ("tool that deletes a book", "delete_book"),
+    ] {
+        assert_first(&library(), request, name);
+    }
+    assert_eq!(plain_words("help me"), ["help", "me"]);
+}
+
+#[test]
+fn idioms_are_read_whole() {
+    let tools = tools(&[
+        ("list_users", "List users", "GET", "/users"),
+        ("list_logs", "List the logs of a user", "GET", "/logs"),
+        ("get_me", "Get the current user", "GET", "/me"),
+        ("get_shelf", "Get a shelf", "GET", "/shelf/{id}"),
+        ("list_shelf_contents", "", "GET", "/shelf/{id}/contents"),
+        ("delete_audit", "Delete an audit", "DELETE", "/audits/{id}"),
+        ("start_audit", "Start an audit", "POST", "/audits"),
+    ]);
+    assert_first(&tools, "who am I?", "get_me");
+    assert_first(&tools, "which user am I logged in as", "get_me");
+    assert_first(&tools, "what's in this shelf", "list_shelf_contents");
+    assert_first(&tools, "kick off an audit", "start_audit");
+}
+
+#[test]
+fn a_verb_is_known_by_its_object_or_its_particle() {
+    assert_first(&library(), "removing a book", "delete_book");
+    assert_first(&library(), "editing my book", "update_book");
+    assert_first(&library(), "take that book down", "delete_book");
+    assert_first(&library(), "donate our book", "create_book");
+    assert_first(&library(), "all my books", "list_books");
+}
+
+#[test]
+fn who_asks_for_people_by_any_name() {
+    let tools = tools(&[
+        ("list_talks", "List talks", "GET", "/talks"),
+        (
+            "list_attendees",
+            "List the attendees of a talk",
+            "GET",
+            "/talks/{id}/attendees",
+        ),
+    ]);
+    assert_first(&tools, "who was at the talk", "list_attendees");
+}
+
+#[test]
+fn finding_prefers_a_search_tool() {
+    let tools = tools(&[
+        (
+            "get_author_prizes",
+            "Get an author's prizes",
+            "GET",
+            "/authors/{id}/prizes",
+        ),
+        (
+            "search",
+            "Search\nCovers books and authors.",
+            "GET",
+            "/search",
+        ),
+    ]);
+    assert_first(&tools, "find an author", "search");
+    assert_first(&tools, "look for an author", "search");
+}
+
+#[test]
+fn my_counts_for_less_than_the_thing_that_is_mine() {
+    let tools = tools(&[
+        ("get_me", "Get me", "GET", "/me"),
+        (
+            "list_loans",
+            "List open loans",
+            "GET",
+            "/branches/{id}/loans",
+        ),
+        (
+            "get_loan",
+            "Get an open loan",
+            "GET",
+            "/branches/{id}/loans/{loan}",
+        ),
+    ]);
+    assert_first(&tools, "show my loans", "list_loans");
 }
 
 #[test]
