@@ -31,7 +31,7 @@ pub struct Args {
     /// crate [default: as it does now, else vendor]
     #[arg(long, value_name = "SOURCE")]
     runtime: Option<Runtime>,
-    /// Overwrite generated files that were edited by hand
+    /// Overwrite generated files that were edited by hand, or go on without the crate's curation
     #[arg(long)]
     force: bool,
 }

@@ -55,9 +55,12 @@ pub fn note(text: &str) {
     let _ = writeln!(anstream::stderr(), "{YELLOW}note{YELLOW:#}: {text}");
 }
 
-/// Shows the first warnings, and then every error.
+/// Shows the first warnings, and then every error. Warnings about other files would bury errors.
 pub fn diagnostics(all: &[Diagnostic]) {
-    let (errors, warnings): (Vec<_>, Vec<_>) = all.iter().partition(|each| each.is_error());
+    let (errors, mut warnings): (Vec<_>, Vec<_>) = all.iter().partition(|each| each.is_error());
+    if !errors.is_empty() {
+        warnings.retain(|warning| errors.iter().any(|error| error.file() == warning.file()));
+    }
     if !is_quiet() {
         warnings
             .iter()

@@ -48,6 +48,10 @@ pub(crate) struct ToolDetails {
     pub operation_id: String,
     /// The objects of a successful reply; for a task, of the last step's.
     pub returns: Vec<String>,
+    /// Whether the spec allows a successful reply to be a list.
+    pub may_be_list: bool,
+    /// The objects of the replies that come back as errors.
+    pub failures: Vec<String>,
     /// Inputs that were left out because they are secrets, each with the reason.
     pub dropped: Vec<(String, String)>,
     pub allow_credentials: Option<String>,

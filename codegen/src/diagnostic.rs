@@ -150,7 +150,8 @@ impl Diagnostic {
         }
     }
 
-    pub(crate) fn file(&self) -> &str {
+    /// The file that it is about; empty if there is none.
+    pub fn file(&self) -> &str {
         &self.file
     }
 

@@ -56,6 +56,9 @@ impl Engine {
         settings: Settings,
         variables: &Variables,
     ) -> Result<Self, String> {
+        if let Some(url) = &settings.base_url {
+            parse_base_url(url.as_str()).map_err(|problem| format!("--base-url: {problem}"))?;
+        }
         let mut by_name = HashMap::with_capacity(contracts.tools.len());
         for (index, Tool { name, .. }) in contracts.tools.iter().enumerate() {
             if !naming::is_tool_name(name) {

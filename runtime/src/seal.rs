@@ -1,6 +1,8 @@
 //! State that travels through the client and cannot be read or altered there, so that any replica
 //! can carry on where another stopped.
 
+use std::hash::{BuildHasher, RandomState};
+
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use ring::aead::{Aad, CHACHA20_POLY1305, LessSafeKey, NONCE_LEN, Nonce, UnboundKey};
@@ -18,6 +20,8 @@ pub(crate) struct Seal {
     key: LessSafeKey,
     /// Without any secret the key is guessable, and what is opened needs checking like any input.
     pub is_secret: bool,
+    /// A random key of this process alone.
+    own: RandomState,
 }
 
 impl Seal {
@@ -33,7 +37,13 @@ impl Seal {
         Self {
             key: LessSafeKey::new(key),
             is_secret: !secrets.is_empty(),
+            own: RandomState::new(),
         }
+    }
+
+    /// Shows later that this very process has seen `text`, which needs no configured secret.
+    pub fn witness(&self, text: &str) -> u64 {
+        self.own.hash_one(text)
     }
 
     /// Seals `state` so that it opens only for the same purpose and caller.

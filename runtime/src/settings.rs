@@ -14,7 +14,7 @@ use crate::size::parse_size;
 #[command(next_help_heading = "Server")]
 pub(crate) struct Settings {
     /// Send every request here, in place of the spec's servers
-    #[arg(long, value_name = "URL", global = true, value_parser = parse_base_url)]
+    #[arg(long, value_name = "URL", global = true, value_parser = parse_url)]
     pub base_url: Option<Url>,
     /// How long one request may take, with its retries
     #[arg(long, value_name = "TIME", global = true, default_value = "30s", value_parser = parse_duration)]
@@ -58,11 +58,16 @@ pub(crate) enum Listing {
     Search,
 }
 
-pub(crate) fn parse_base_url(text: &str) -> Result<Url, String> {
+fn parse_url(text: &str) -> Result<Url, String> {
     let url = Url::parse(text)
         .ok()
         .filter(|url| matches!(url.scheme(), "http" | "https"));
-    let url = url.ok_or("give a whole URL that starts with http:// or https://")?;
+    url.ok_or_else(|| "give a whole URL that starts with http:// or https://".into())
+}
+
+/// `--base-url` takes this check after its parsing, since clap quotes a value that it refuses.
+pub(crate) fn parse_base_url(text: &str) -> Result<Url, String> {
+    let url = parse_url(text)?;
     if url.password().is_some() || !url.username().is_empty() {
         return Err("give credentials in their variables, not in the URL".into());
     }

@@ -68,6 +68,8 @@ function overview() {
     el("div.grid",
       card("Tools that…", table([], concerns)),
       card("What the server reads", variables.length ? table([], variables) : el("p", "No variable."),
+        part("Where requests and credentials go", report.servers.length ? table([], report.servers.map((url) => [code(url)])) :
+          el("p", "To --base-url; the spec names no server.")),
         part("What this page covers", el("p", "The fields that the spec declares. Other fields, and secrets inside text, " +
           "are judged as replies arrive. The filter is a heuristic: only ", code("select"), " guarantees what comes back.")))),
     el("div.grid",

@@ -48,7 +48,7 @@ pub struct Crate {
 #[derive(Serialize)]
 pub struct ToolRow {
     pub name: String,
-    pub read_only: bool,
+    pub effect: &'static str,
     /// As Markdown.
     pub requests: Vec<String>,
 }

@@ -281,3 +281,26 @@ fn the_name_comes_from_the_user_and_never_from_the_spec() {
     ]));
     assert_has(&done.assert_code(0).said(), &["ANNEX_STAFF"]);
 }
+
+#[test]
+fn a_secret_in_the_base_url_is_never_printed() {
+    let project = Project::new(LIBRARY);
+    let serve = |url: &str, words: &[&str]| {
+        run(project
+            .command("serve")
+            .args(["--base-url", url])
+            .args(words))
+    };
+    let refused = serve("http://clerk:HUSH@127.0.0.1:1", &["tools"]).assert_code(2);
+    assert_lacks(&refused.stderr, &["HUSH"]);
+    let entry = serve("http://127.0.0.1:1/?key=HUSH", &["config", "cursor"]).assert_code(0);
+    assert_lacks(&entry.stdout, &["HUSH"]);
+    assert_has(&entry.stdout, &["LIBRARY_MCP_BASE_URL"]);
+}
+
+#[test]
+fn a_placeholder_from_a_hosts_entry_is_no_credential() {
+    let project = Project::new(LIBRARY).env("LIBRARY_STAFF", "<the value of LIBRARY_STAFF>");
+    let report = run(project.serve_command().arg("doctor")).assert_code(1);
+    assert_has(&report.stdout, &["missing  LIBRARY_STAFF"]);
+}

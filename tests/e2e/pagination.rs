@@ -286,3 +286,106 @@ fn a_wrong_paginate_is_refused() {
     paged("by: cursor, argument: from").assert_refused(&["curation.yaml:2:", "next"]);
     paged("by: chapter").assert_refused(&["curation.yaml:2:", "chapter"]);
 }
+
+#[test]
+fn a_missing_page_after_the_first_ends_a_counted_list() {
+    let mut server = paged(BY_PAGE).serve();
+    let pages = [json!({"books": numbered(2)}).into(), Reply::empty(404)];
+    assert_eq!(read_all(server.replies(pages), "books"), [numbered(2)]);
+    server
+        .reply(Reply::empty(404))
+        .call("books", json!({}))
+        .assert_fails(&["404"]);
+}
+
+#[test]
+fn a_page_that_repeats_ends_the_list_across_calls_too() {
+    for max_items in [2, 100] {
+        let mut server = paged(&format!("{BY_PAGE}, max_items: {max_items}")).serve();
+        server.reply(json!({"books": numbered(2)}));
+        assert_eq!(read_all(&mut server, "books").concat(), numbered(2));
+    }
+}
+
+#[test]
+fn a_cursor_too_long_for_the_result_gives_way_to_the_items() {
+    let tool = format!("paginate: {{{BY_CURSOR}, max_items: 1}}, result: {{max_bytes: 500}}");
+    let call = library(&format!("books: {{operation: books, {tool}}}"))
+        .serve()
+        .reply(json!({"books": numbered(1), "next": "c".repeat(300)}))
+        .call("books", json!({}));
+    assert!(call.text().len() <= 500);
+    assert_eq!(call.data()["items"], json!(numbered(1)));
+    assert_has(&call.remark("_notice").to_string(), &["more items"]);
+}
+
+#[test]
+fn a_list_in_another_place_gets_a_notice() {
+    let call = paged(BY_CURSOR)
+        .serve()
+        .reply(json!({"maps": [1]}))
+        .call("books", json!({}));
+    assert_has(&call.remark("_notice").to_string(), &["none at `books`"]);
+}
+
+#[test]
+fn the_page_argument_keeps_its_default_and_its_type() {
+    let call = Project::new("POST /search as find: {body: {from!: {type: string, default: '*'}}}")
+        .curation(&format!(
+            "tools: {{find: {{operation: find, paginate: {{{BY_CURSOR}}}}}}}"
+        ))
+        .serve()
+        .replies([json!({"books": [1], "next": 7}), json!({"books": [2]})])
+        .call("find", json!({}));
+    let bodies: Vec<_> = call.sent.iter().map(Request::json).collect();
+    assert_eq!(bodies, [json!({"from": "*"}), json!({"from": "7"})]);
+}
+
+#[test]
+fn a_page_may_be_picked_inside_an_argument() {
+    let paginate = "{by: cursor, argument: page.after, next: reply.next, items: books}";
+    let mut server =
+        Project::new("POST /search as find: {body: {page: {after: string, size: integer}}}")
+            .curation(&format!(
+                "tools: {{find: {{operation: find, paginate: {paginate}}}}}"
+            ))
+            .serve();
+    let call = server
+        .replies([json!({"books": [1], "next": "b"}), json!({"books": [2]})])
+        .call("find", json!({"page": {"size": 1}}));
+    assert_eq!(
+        call.sent[1].json(),
+        json!({"page": {"size": 1, "after": "b"}})
+    );
+    server
+        .call("find", json!({"page": {"after": "z"}}))
+        .assert_refused(&["page.after"]);
+}
+
+#[test]
+fn a_rule_may_start_at_an_item_the_reply_or_the_result() {
+    let result = "result: {withhold: [a.x, books.b, items.c]}";
+    let call = library(&format!(
+        "books: {{operation: books, paginate: {{{BY_CURSOR}}}, {result}}}"
+    ))
+    .serve()
+    .reply(json!({"books": [{"a": {"x": 1}, "b": 2, "c": 3}]}))
+    .call("books", json!({}));
+    assert_eq!(call.data()["items"], json!([{"a": {}}]));
+}
+
+#[test]
+fn a_server_with_no_secret_resumes_a_link_to_another_path_that_it_saw_itself() {
+    let curation =
+        format!("tools: {{books: {{operation: books, paginate: {{{BY_LINK}, max_items: 1}}}}}}");
+    let project = Project::new(LIBRARY).curation(&curation);
+    let first = Reply::json(json!({"books": [1]})).header("Link", "</pages/2>; rel=next");
+    let mut server = project.serve();
+    server.replies([first, json!({"books": [2]}).into()]);
+    let resumed = json!({"_cursor": server.call("books", json!({})).remark("_next")});
+    project
+        .serve()
+        .call("books", resumed.clone())
+        .assert_refused(&["--state-key"]);
+    assert_eq!(server.call("books", resumed).lines(), ["GET /pages/2"]);
+}

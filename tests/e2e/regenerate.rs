@@ -360,3 +360,54 @@ fn check_says_why_it_cannot_run() {
     );
     check(&project, &[]).assert_refused(&["newer"]);
 }
+
+#[test]
+fn a_curation_is_not_dropped_by_forgetting_it() {
+    let project = generated();
+    let before = snapshot(&project.path("library-mcp"));
+    let bare = || {
+        let mut command = project.program(binary("openapi2mcp"));
+        command.args(["generate", "spec.json", "--out", "library-mcp"]);
+        command
+    };
+    assert_has(
+        &run(&mut bare()).assert_code(2).stderr,
+        &["--curation", "--force"],
+    );
+    assert!(snapshot(&project.path("library-mcp")) == before);
+    run(bare().arg("--force")).assert_code(0);
+}
+
+#[test]
+fn what_widens_without_a_new_argument_or_field_is_seen() {
+    let project = Project::new(
+        "GET /files/{name} as getFile:\nPOST /search as search: {reply: {total: integer}}",
+    )
+    .curation(
+        "
+        headers: {}
+        fields: {}
+        tools:
+          search: {operation: search, idempotent: true}
+          read: {description: Read., steps: [{id: file, operation: getFile, arguments: {name: a}}]}",
+    );
+    generate(&project, &[]).assert_code(0);
+    for (from, to, word) in [
+        ("{name: a}", "{name: a}, slashes: [name]", "slashes"),
+        ("headers: {}", "headers: {X-Key: {env: ADMIN_KEY}}", "X-Key"),
+        ("fields: {}", "fields: {mask: [password]}", "password"),
+        (
+            "idempotent: true",
+            "idempotent: true, read_only: true",
+            "effect",
+        ),
+    ] {
+        edit(&project, "curation.yaml", from, to);
+        assert_drift(&project, "widened", &[word]);
+    }
+    let schema = json!({"type": "object", "properties": {"trace": {"type": "string"}}});
+    let failure =
+        json!({"description": "No.", "content": {"application/json": {"schema": schema}}});
+    set(&project, "paths /search post responses 400", failure);
+    assert_drift(&project, "widened", &["trace"]);
+}

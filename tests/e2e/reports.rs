@@ -254,3 +254,19 @@ fn tool_names(report: &Value) -> Vec<&str> {
     names.sort_unstable();
     names
 }
+
+#[test]
+fn the_text_report_has_the_warnings_and_the_server() {
+    let project = Project::new(&format!(
+        "{LIBRARY}servers: [{{url: 'https://library.test/v1'}}]"
+    ))
+    .curation("fields: {withhold: [nicknmae]}\nerror_when: reply.okk == false");
+    assert_has(
+        &report(&project, "text"),
+        &[
+            "a field `nicknmae`",
+            "a field `okk`",
+            "https://library.test/v1",
+        ],
+    );
+}

@@ -153,3 +153,23 @@ fn a_wrong_resource_or_prompt_is_refused_at_its_line() {
         curated(&CURATION.replace(right, wrong)).assert_refused(words);
     }
 }
+
+#[test]
+fn a_prompt_argument_that_is_left_blank_is_not_given() {
+    let prompts = "prompts: {ask: {arguments: {tone: {enum: [dry], optional: true}}, \
+                   text: \"Be {{ tone | default('kind') }}.\"}}";
+    let mut server = curated(prompts).serve();
+    let params = json!({"name": "ask", "arguments": {"tone": ""}});
+    assert_has(
+        &server.client.result("prompts/get", params).to_string(),
+        &["Be kind."],
+    );
+}
+
+#[test]
+fn a_uri_with_a_wrong_value_is_the_clients_mistake() {
+    curated(CURATION)
+        .serve()
+        .request("resources/read", json!({"uri": "library://shelves/maps"}))
+        .assert_rpc_error(-32602);
+}

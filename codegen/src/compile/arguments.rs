@@ -151,7 +151,7 @@ impl Compiler<'_> {
     }
 
     /// Follows a dotted path, copying shared schemas on the way so that only this tool changes.
-    fn property(
+    pub(super) fn property(
         &mut self,
         holder: &mut Schema,
         path: &[&str],
@@ -178,11 +178,22 @@ impl Compiler<'_> {
                 "choose one branch with an overlay",
             );
         }
+        if let Some(kind) = holder.kind.filter(|&kind| kind != Type::Object) {
+            let message = format!("a value of type {} has no property `{name}`", kind.word());
+            return self
+                .diagnostics
+                .error(origin, message, "end the path before it");
+        }
         if holder.properties.is_empty() && !holder.closed {
             holder.kind = Some(Type::Object);
         }
-        // An open map has every key.
+        // An open map has every key, but one so near a declared name would pin the wrong one.
+        let is_slip = holder
+            .properties
+            .keys()
+            .any(|declared| naming::is_slip_of(name, declared));
         if !holder.closed
+            && !is_slip
             && (holder.properties.is_empty() || holder.additional_properties.is_some())
             || holder.forbidden.iter().any(|secret| secret == name)
         {
@@ -207,6 +218,9 @@ impl Compiler<'_> {
         self.schemas.inline(property);
         let is_required = holder.required.iter().any(|required| required == name);
         let source = self.change(property, name, is_required, rule, origin);
+        let kind = property
+            .kind
+            .filter(|_| matches!(source, Some(Source::Variable(_) | Source::Claim(_))));
         let default = rule
             .default
             .as_ref()
@@ -242,11 +256,13 @@ impl Compiler<'_> {
             (Some(source), _) => pins.push(Pin {
                 path: wires.clone(),
                 source,
+                kind,
                 is_default: false,
             }),
             (None, Some(default)) => pins.push(Pin {
                 path: wires.clone(),
                 source: Source::Value(default),
+                kind,
                 is_default: true,
             }),
             (None, None) => holder
@@ -265,6 +281,15 @@ impl Compiler<'_> {
         rule: &ArgumentRule,
         origin: &Origin,
     ) -> Option<Source> {
+        if let Some(kind) = rule.kind {
+            self.narrow_type(schema, kind.into(), "type", origin);
+        }
+        if let Some(bounds) = &rule.items {
+            self.narrow_type(schema, Type::Array, "items", origin);
+            let items = schema.items.get_or_insert_default();
+            self.schemas.inline(items);
+            self.narrow(items, bounds, &origin.child("items"));
+        }
         self.narrow(schema, &rule.bounds, origin);
         schema.description = rule.description.clone().or(schema.description.take());
         // The spec's default may not survive narrowing.

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use openapi2mcp_runtime::contract::Input;
-use openapi2mcp_runtime::expression::{knows, paths_in, sole_expression};
+use openapi2mcp_runtime::expression::{is_path, knows, paths_in, sole_expression};
 use regex_lite::Regex;
 use serde_json::Value;
 
@@ -23,6 +23,23 @@ pub(super) struct Names<'n> {
     pub later: Vec<&'n str>,
 }
 
+impl Names<'_> {
+    /// The path that a text names if it was meant as an expression, as `input.id` or `${order.id}` is.
+    fn unbraced<'t>(&self, text: &'t str) -> Option<&'t str> {
+        let inner = text
+            .strip_prefix("${")
+            .and_then(|rest| rest.strip_suffix('}'));
+        let path = inner.unwrap_or(text).trim();
+        let (root, rest) = path.split_once('.').filter(|_| is_path(path))?;
+        let member = rest.split(['.', '[']).next()?;
+        let inputs = self.inputs.unwrap_or_default();
+        let is_input = root == "input" && inputs.iter().any(|input| input.name == member);
+        // `order.created` may well be the name of an event.
+        let is_step = self.later.contains(&root) && (inner.is_some() || member == "id");
+        (is_input || is_step).then_some(path)
+    }
+}
+
 /// A condition may be written with or without its braces.
 pub(super) fn bare(expression: &str) -> &str {
     sole_expression(expression).unwrap_or(expression)
@@ -37,6 +54,28 @@ impl Compiler<'_> {
                 ..Names::default()
             };
             self.expression(expression, &names, &self.origin.child("error_when"));
+        }
+    }
+
+    /// A field that no reply has would let every failure through as a success.
+    pub(super) fn check_common_error_when(&mut self) {
+        let Some(expression) = &self.curation.error_when else {
+            return;
+        };
+        let objects = self.replies.objects.values();
+        let declared = || objects.clone().flat_map(|object| object.fields.keys());
+        for path in paths_in(&format!("{{{{ {} }}}}", bare(expression))).unwrap_or_default() {
+            let field = path
+                .split('.')
+                .nth(1)
+                .filter(|field| declared().all(|own| own != field));
+            if let Some(field) = field.filter(|_| declared().next().is_some()) {
+                self.diagnostics.warning(
+                    &self.origin.child("error_when"),
+                    format!("no reply declares a field `{field}`"),
+                    suggest(field, declared().map(String::as_str)),
+                );
+            }
         }
     }
 
@@ -68,7 +107,17 @@ impl Compiler<'_> {
         origin: &Origin,
     ) {
         match value {
-            Value::String(text) => self.template(text, names, is_shown, origin),
+            Value::String(text) => match names.unbraced(text) {
+                Some(path) => self.diagnostics.error(
+                    origin,
+                    format!("without braces this is the text `{text}`"),
+                    format!(
+                        "write \"{{{{ {path} }}}}\" for the value, \
+                             or \"{{{{ '{text}' }}}}\" for the text"
+                    ),
+                ),
+                None => self.template(text, names, is_shown, origin),
+            },
             Value::Array(items) => items.iter().enumerate().for_each(|(index, item)| {
                 self.templates(item, names, is_shown, &origin.child(index))
             }),
@@ -87,7 +136,7 @@ impl Compiler<'_> {
         is_shown: bool,
         origin: &Origin,
     ) {
-        let paths = match paths_in(template) {
+        let paths = match paths_in(template).and_then(|_| paths_in(&without_subscripts(template))) {
             Ok(paths) => paths,
             Err(cause) => {
                 return self.diagnostics.error(
@@ -131,7 +180,7 @@ impl Compiler<'_> {
                     self.diagnostics.error(
                         origin,
                         format!("the step `{root}` has not run yet"),
-                        "an expression sees only `input` and earlier steps",
+                        "an expression sees only `input` and earlier steps, and `confirm` comes before them",
                     );
                 }
                 _ => {
@@ -148,6 +197,25 @@ impl Compiler<'_> {
                 }
             }
         }
+    }
+}
+
+/// `a.items[0]["sku"]` as `a.items.sku`, since minijinja follows a path only up to a subscript.
+fn without_subscripts(template: &str) -> String {
+    static PATTERNS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
+        [r"(\w)(?:\[-?\d+\])+", r#"(\w)\[["']([A-Za-z_]\w*)["']\]"#]
+            .map(|pattern| Regex::new(pattern).expect("the pattern is valid"))
+    });
+    let [index, key] = &*PATTERNS;
+    let mut text = template.to_owned();
+    loop {
+        let simpler = key
+            .replace_all(&index.replace_all(&text, "$1"), "$1.$2")
+            .into_owned();
+        if simpler == text || paths_in(&simpler).is_err() {
+            return text;
+        }
+        text = simpler;
     }
 }
 

@@ -142,20 +142,7 @@ impl Compiler<'_> {
         }
         match (self.members(text), tool) {
             (Ok(members), _) => members,
-            (Err(_), Some(index)) => {
-                let tool = &self.contracts.tools[index];
-                let items = tool.items_path();
-                let path = items.map_or_else(|| text.to_owned(), |items| format!("{items}.{text}"));
-                let roots = self.reply_roots(tool);
-                self.paths.push(PathUse {
-                    tool: tool.name.to_string(),
-                    roots,
-                    path: path.clone(),
-                    is_shown: false,
-                    origin: origin.clone(),
-                });
-                vec![Target::Path(path.into())]
-            }
+            (Err(_), Some(index)) => self.path_targets(text, index, origin),
             (Err(help), None) => {
                 self.diagnostics.error(
                     origin,
@@ -165,6 +152,44 @@ impl Compiler<'_> {
                 Vec::new()
             }
         }
+    }
+
+    /// A paged tool's path may start at an item, at the reply, or at the result's `items`. Each
+    /// reading that the spec allows is taken, so that none fails open.
+    fn path_targets(&mut self, text: &str, index: usize, origin: &Origin) -> Vec<Target> {
+        let tool = &self.contracts.tools[index];
+        let lists = tool
+            .paging
+            .iter()
+            .flat_map(|_| ["items"])
+            .chain(tool.items_path());
+        let inner = lists.filter_map(|list| text.strip_prefix(list)?.strip_prefix('.'));
+        let readings = [text].into_iter().chain(inner).map(|path| PathUse {
+            tool: tool.name.to_string(),
+            roots: self.reply_roots(tool),
+            path: tool
+                .items_path()
+                .map_or_else(|| path.to_owned(), |items| format!("{items}.{path}")),
+            is_shown: false,
+            origin: origin.clone(),
+        });
+        let in_output = |path: &str| match &tool.work {
+            Work::Task(task) => task.output.iter().any(|output| {
+                path.split('.')
+                    .next()
+                    .is_some_and(|key| output.get(key).is_some())
+            }),
+            _ => false,
+        };
+        let (fitting, others): (Vec<_>, Vec<_>) =
+            readings.partition(|used| in_output(&used.path) || self.check_path(used).is_ok());
+        if fitting.is_empty() {
+            self.paths.extend(others.into_iter().take(1));
+        }
+        fitting
+            .into_iter()
+            .map(|used| Target::Path(used.path.into()))
+            .collect()
     }
 
     fn reply_roots(&self, tool: &Tool) -> Vec<String> {
@@ -281,12 +306,18 @@ impl Compiler<'_> {
                 .map(|(_, found)| found)
                 .or(fields.get("*"));
             if found.is_none() && !fields.is_empty() {
+                let per_item = tool.items_path().filter(|items| parents == [*items]);
+                let place =
+                    per_item.map_or_else(String::new, |items| format!(" in an item of `{items}`"));
                 return Err((
                     format!(
-                        "the reply has no field `{name}`, which `{}` needs",
+                        "the spec declares no field `{name}`{place}, which `{}` needs",
                         used.path
                     ),
-                    suggest(name, fields.keys().copied()),
+                    format!(
+                        "{} (an overlay can add what the spec leaves out)",
+                        suggest(name, fields.keys().copied())
+                    ),
                 ));
             }
             rest = rest[name.len()..].trim_start_matches('.');

@@ -3,7 +3,7 @@
 use openapi2mcp_runtime::contract::{Input, Place, Schema, Type};
 
 use super::{Compiler, suggest};
-use crate::curation::{InputSchema, InputType, Others};
+use crate::curation::{InputSchema, InputTypes, Others, Required};
 use crate::diagnostic::Origin;
 
 impl Compiler<'_> {
@@ -16,32 +16,39 @@ impl Compiler<'_> {
         self.check_argument_name(name, origin);
         let schema = self.input_schema(given, origin);
         Input {
-            required: !given.optional && schema.default.is_none(),
+            required: !given.optional
+                && !matches!(given.required, Some(Required::Itself(false)))
+                && schema.default.is_none(),
             default: schema.default.clone(),
             ..Input::new(Place::Local, name.to_owned(), schema)
         }
     }
 
     fn input_schema(&mut self, given: &InputSchema, origin: &Origin) -> Schema {
-        let kind = given.kind.map(|kind| match kind {
-            InputType::String => Type::String,
-            InputType::Integer => Type::Integer,
-            InputType::Number => Type::Number,
-            InputType::Boolean => Type::Boolean,
-            InputType::Array => Type::Array,
-            InputType::Object => Type::Object,
-        });
+        let mut kinds: Vec<Type> = match &given.kind {
+            None => Vec::new(),
+            Some(InputTypes::One(kind)) => vec![(*kind).into()],
+            Some(InputTypes::Several(kinds)) => kinds.iter().map(|&kind| kind.into()).collect(),
+        };
+        let nullable = given.nullable || kinds.contains(&Type::Null);
+        kinds.retain(|&kind| kind != Type::Null);
+        let kind = if kinds.len() == 1 { kinds.pop() } else { None };
+        let required = match &given.required {
+            Some(Required::Properties(names)) => names.clone(),
+            Some(Required::Itself(_)) | None => Vec::new(),
+        };
         let mut schema = Schema {
             kind: kind
                 .or(given.items.as_ref().map(|_| Type::Array))
                 .or((!given.properties.is_empty()).then_some(Type::Object)),
-            description: given.description.clone(),
-            nullable: given.nullable,
+            description: description(given),
+            nullable,
+            any_of: kinds.into_iter().map(Schema::of).collect(),
             items: given
                 .items
                 .as_ref()
                 .map(|items| Box::new(self.input_schema(items, &origin.child("items")))),
-            required: given.required.clone(),
+            required: required.clone(),
             closed: matches!(given.additional_properties, Some(Others::Allowed(false))),
             ..Schema::default()
         };
@@ -51,8 +58,7 @@ impl Compiler<'_> {
                 self.input_schema(property, &origin.child("properties").child(name)),
             );
         }
-        for name in given
-            .required
+        for name in required
             .iter()
             .filter(|name| !given.properties.contains_key(*name))
         {
@@ -62,10 +68,15 @@ impl Compiler<'_> {
                 suggest(name, given.properties.keys().map(String::as_str)),
             );
         }
-        for (index, branch) in given.any_of.iter().enumerate() {
-            schema
-                .any_of
-                .push(self.input_schema(branch, &origin.child("anyOf").child(index)));
+        for (key, branches) in [("anyOf", &given.any_of), ("oneOf", &given.one_of)] {
+            for (index, branch) in branches.iter().enumerate() {
+                let branch = self.input_schema(branch, &origin.child(key).child(index));
+                if branch.nullable && branch.kind.is_none() && branch.any_of.is_empty() {
+                    schema.nullable = true;
+                } else {
+                    schema.any_of.push(branch);
+                }
+            }
         }
         if let Some(Others::Schema(values)) = &given.additional_properties {
             schema.additional_properties = Some(Box::new(
@@ -79,4 +90,13 @@ impl Compiler<'_> {
         }
         schema
     }
+}
+
+fn description(given: &InputSchema) -> Option<String> {
+    let examples: Vec<String> = given.examples.iter().map(ToString::to_string).collect();
+    let examples = (!examples.is_empty()).then(|| format!("Such as {}.", examples.join(", ")));
+    let said = given.description.clone().or_else(|| given.title.clone());
+    said.into_iter()
+        .chain(examples)
+        .reduce(|said, examples| format!("{said} {examples}"))
 }

@@ -226,6 +226,7 @@ impl<'a> Compiler<'a> {
     fn finish(mut self) -> Compiled {
         self.finish_credentials();
         self.finish_fields();
+        self.check_common_error_when();
         self.share_server();
         self.contracts.definitions = self.schemas.into_definitions(&self.contracts.tools);
         Compiled {

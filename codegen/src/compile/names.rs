@@ -1,10 +1,13 @@
 //! The names of tools and arguments: valid for every host, distinct, and stable.
 
+use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
+use std::sync::LazyLock;
 
 use heck::ToSnakeCase;
 use openapi2mcp_runtime::contract::{Input, Place};
 use openapi2mcp_runtime::naming::{self, API_SUFFIX, MAX_ARGUMENT_NAME, MAX_TOOL_NAME};
+use regex_lite::{Captures, Regex};
 
 use crate::model::Operation;
 
@@ -48,7 +51,7 @@ fn wanted_name(operation: &Operation) -> String {
     let given = [&operation.tool_name, &operation.id]
         .into_iter()
         .flatten()
-        .map(|id| snake(id))
+        .map(|id| snake(&with_plain_plurals(id)))
         .find(|name| !name.is_empty());
     let name = match given {
         Some(name) if name.starts_with(|c: char| c.is_ascii_lowercase()) => name,
@@ -64,6 +67,15 @@ fn wanted_name(operation: &Operation) -> String {
         name if !name.starts_with(|c: char| c.is_ascii_lowercase()) => format!("call_{name}"),
         name => name,
     }
+}
+
+/// `listIPs` as `listIps`, whose words are not `i` and `ps`.
+fn with_plain_plurals(id: &str) -> Cow<'_, str> {
+    static PLURAL: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new("([A-Z])([A-Z]+s)([^a-z]|$)").expect("the pattern is valid"));
+    PLURAL.replace_all(id, |found: &Captures<'_>| {
+        format!("{}{}{}", &found[1], found[2].to_lowercase(), &found[3])
+    })
 }
 
 pub(super) fn snake(text: &str) -> String {
@@ -155,6 +167,10 @@ mod tests {
     fn awkward_ids_get_plain_names() {
         let cases = [
             (Some("HTTPProxy.listAll"), "http_proxy_list_all"),
+            (
+                Some("floatingIPs_listURLsByID"),
+                "floating_ips_list_urls_by_id",
+            ),
             (Some("3dModels"), "get_3d_models"),
             (Some("searchTools"), "search_tools_api"),
             (Some("注文"), "get_carts_by_cart_id_lines"),

@@ -44,6 +44,37 @@ impl Compiler<'_> {
             .or(schema.format.take());
     }
 
+    /// A keyword for one type rules out the others, or `"9"` would get around `maximum: 5`.
+    pub(super) fn narrow_type(
+        &mut self,
+        schema: &mut Schema,
+        kind: Type,
+        key: &str,
+        origin: &Origin,
+    ) {
+        let common = |own: Option<Type>| match (own, kind) {
+            (Some(Type::Integer), Type::Number) | (Some(Type::Number), Type::Integer) => {
+                Some(Type::Integer)
+            }
+            (own, _) => own.is_none_or(|own| own == kind).then_some(kind),
+        };
+        let (definitions, is_union) = (&self.schemas.definitions, !schema.any_of.is_empty());
+        schema
+            .any_of
+            .retain(|branch| common(definitions.resolve(branch).kind).is_some());
+        match common(schema.kind).filter(|_| !is_union || !schema.any_of.is_empty()) {
+            Some(kind) => schema.kind = Some(kind),
+            None => self.diagnostics.error(
+                &origin.child(key),
+                format!(
+                    "`{key}` is for a value of type {}, which this is not",
+                    kind.word()
+                ),
+                "use a keyword for the argument's type",
+            ),
+        }
+    }
+
     fn narrow_choices(&mut self, schema: &mut Schema, bounds: &Bounds, origin: &Origin) {
         if let Some(mut choices) = bounds
             .choices
@@ -177,20 +208,8 @@ impl Compiler<'_> {
                 .map(|_| ("multipleOf", Type::Number, None)),
         );
         for (key, kind, widened) in set {
-            let own = schema.kind.map(|own| {
-                if own == Type::Integer {
-                    Type::Number
-                } else {
-                    own
-                }
-            });
-            if let Some(own) = own.filter(|&own| own != kind) {
-                self.diagnostics.error(
-                    &origin.child(key),
-                    format!("`{key}` says nothing about a value of type {}", own.word()),
-                    "use a keyword for that type",
-                );
-            } else if let Some(old) = widened {
+            self.narrow_type(schema, kind, key, origin);
+            if let Some(old) = widened {
                 self.diagnostics.error(
                     &origin.child(key),
                     format!("this `{key}` is wider than the spec's, which is {old}"),

@@ -1,6 +1,6 @@
 //! One operation of the spec as a request's contract.
 
-use openapi2mcp_runtime::contract::{Format, Input, Operation, Place, Schema, Source};
+use openapi2mcp_runtime::contract::{Format, Input, Operation, Place, Schema, Source, Type};
 use serde_json::Value;
 
 use super::{Compiler, Skip, names};
@@ -42,10 +42,23 @@ pub(super) struct Built {
     pub operation: Operation,
     /// The objects of a successful reply.
     pub returns: Vec<String>,
+    /// False where every successful reply is declared as an object.
+    pub may_be_list: bool,
     /// The objects of a reply of any status.
     pub objects: Vec<String>,
     /// The secret inputs that were left out, each with the reason.
     pub dropped: Vec<(String, String)>,
+}
+
+impl Built {
+    /// The objects that only a failure may be.
+    pub fn failures(&self) -> Vec<String> {
+        let others = self
+            .objects
+            .iter()
+            .filter(|name| !self.returns.contains(name));
+        others.cloned().collect()
+    }
 }
 
 impl<'a> Compiler<'a> {
@@ -88,8 +101,16 @@ impl<'a> Compiler<'a> {
         }
         let (returns, objects) = self.replies.add(source);
         operation.shapes = objects.iter().cloned().map(Into::into).collect();
+        let successes = source
+            .replies
+            .iter()
+            .filter(|reply| reply.status.starts_with('2'));
+        let mut kinds = successes
+            .flat_map(|reply| &reply.contents)
+            .map(|content| self.schemas.resolve(&content.schema).0.kind);
         Ok(Built {
             operation,
+            may_be_list: returns.is_empty() || kinds.any(|kind| kind != Some(Type::Object)),
             returns,
             objects,
             dropped,

@@ -1,15 +1,14 @@
 //! A tool's `paginate`, checked against its operation.
 
-use openapi2mcp_runtime::contract::{Paging, PagingKind, Type};
+use openapi2mcp_runtime::contract::{Input, Paging, PagingKind, Source};
 
 use super::expressions::Names;
 use super::fields::PathUse;
-use super::operation::{Built, unsent};
+use super::operation::Built;
 use super::{Compiler, suggest};
 use crate::compiled::fields_of;
-use crate::curation::{Paginate, PaginateBy};
+use crate::curation::{ArgumentRule, Paginate, PaginateBy};
 use crate::diagnostic::Origin;
-use crate::model;
 
 const USUAL_MAX_ITEMS: usize = 100;
 
@@ -18,7 +17,6 @@ impl Compiler<'_> {
         &mut self,
         tool: &str,
         paginate: &Paginate,
-        source: &model::Operation,
         built: &mut Built,
         origin: &Origin,
     ) -> Paging {
@@ -60,14 +58,29 @@ impl Compiler<'_> {
             .and_then(|name| self.locate(inputs, name, &origin.child("argument")))
         {
             Some((index, path)) if path.is_empty() => {
-                inputs[index] = unsent(inputs[index].clone());
+                // It keeps its schema and its default, for the first page and for each cursor.
+                inputs[index].source = Some(Box::new(Source::Nothing));
+                inputs[index].required = false;
                 paging.argument = Some(inputs[index].name.clone());
             }
-            Some(_) => self.diagnostics.error(
-                &origin.child("argument"),
-                "a page is picked by a whole argument",
-                "name one, without a dotted path",
-            ),
+            Some((index, path)) => {
+                let Input {
+                    name, schema, pins, ..
+                } = &mut inputs[index];
+                let hide = ArgumentRule {
+                    hide: true,
+                    ..ArgumentRule::default()
+                };
+                self.property(
+                    schema.get_mut(),
+                    &path,
+                    &mut Vec::new(),
+                    pins,
+                    &hide,
+                    &origin.child("argument"),
+                );
+                paging.argument = Some(format!("{name}.{}", path.join(".")).into());
+            }
             None => {}
         }
         let names = Names {
@@ -80,13 +93,6 @@ impl Compiler<'_> {
             .as_ref()
             .map(|next| self.expression(next, &names, &origin.child("next")).into());
 
-        let successes = source
-            .replies
-            .iter()
-            .filter(|reply| reply.status.starts_with('2'));
-        let mut kinds = successes
-            .flat_map(|reply| &reply.contents)
-            .map(|content| self.schemas.resolve(&content.schema).0.kind);
         if let Some(items) = &paginate.items {
             let path = items.strip_prefix("reply.").unwrap_or(items).to_owned();
             self.paths.push(PathUse {
@@ -97,7 +103,7 @@ impl Compiler<'_> {
                 origin: origin.child("items"),
             });
             paging.items = Some(path.into());
-        } else if !built.returns.is_empty() && kinds.all(|kind| kind == Some(Type::Object)) {
+        } else if !built.may_be_list {
             let fields = fields_of(
                 &self.replies.objects,
                 &built.returns.iter().map(String::as_str).collect::<Vec<_>>(),

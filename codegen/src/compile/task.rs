@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use openapi2mcp_runtime::contract::{Input, Place, Poll, Source, Step, Task, Tool};
+use openapi2mcp_runtime::contract::{Input, Place, Poll, Schema, Source, Step, Task, Tool};
 use openapi2mcp_runtime::expression::paths_in;
 use openapi2mcp_runtime::naming;
 use serde_json::Value;
@@ -66,6 +66,7 @@ impl<'a> Compiler<'a> {
                 details.operation_id.clone_from(&given.operation);
             }
             details.operations.push(route(source));
+            details.failures.extend(built.failures());
             details.returns.clone_from(&built.returns);
 
             let mut step = Step::new(given.id.clone(), built.operation);
@@ -153,6 +154,7 @@ impl<'a> Compiler<'a> {
             } else {
                 let mut template = template.clone();
                 self.templates(&template, names, false, &origin);
+                self.check_template_keys(input.schema.get(), &template, &origin);
                 if !["{{", "{%"]
                     .iter()
                     .any(|opening| template.to_string().contains(opening))
@@ -176,6 +178,30 @@ impl<'a> Compiler<'a> {
                 ),
                 "add it to the step's `arguments`",
             );
+        }
+    }
+
+    /// An open object takes any key, so validation would let a mistyped one through to the API.
+    fn check_template_keys(&mut self, schema: &Schema, template: &Value, origin: &Origin) {
+        let schema = self.schemas.definitions.resolve(schema).clone();
+        for (index, item) in template.as_array().into_iter().flatten().enumerate() {
+            if let Some(items) = &schema.items {
+                self.check_template_keys(items, item, &origin.child(index));
+            }
+        }
+        for (key, member) in template.as_object().into_iter().flatten() {
+            let mut declared = schema.properties.keys();
+            if let Some(property) = schema.properties.get(key) {
+                self.check_template_keys(property, member, &origin.child(key));
+            } else if let Some(meant) = declared.find(|declared| naming::is_slip_of(key, declared))
+            {
+                let message = format!("there is no property `{key}` here");
+                self.diagnostics.error(
+                    &origin.child(key),
+                    message,
+                    format!("did you mean `{meant}`?"),
+                );
+            }
         }
     }
 

@@ -1,9 +1,10 @@
 //! Tools: an operation as the spec has it, or an entry of the curation's `tools`.
 
-use openapi2mcp_runtime::contract::Tool;
 use openapi2mcp_runtime::contract::listing::MAX_DESCRIPTION;
+use openapi2mcp_runtime::contract::{Input, Operation, Place, Tool};
 use openapi2mcp_runtime::naming;
 use openapi2mcp_runtime::size::MAX_RESULT_BYTES;
+use serde_json::Value;
 
 use super::expressions::Names;
 use super::fields::PathUse;
@@ -68,9 +69,29 @@ impl<'a> Compiler<'a> {
                 "choose another name, or exclude that operation",
             );
         }
+        self.warn_of_bypass(&name, &built.operation);
         let (tool, details) = single(name, source, built);
         self.add(tool, details);
         Ok(())
+    }
+
+    /// `include` may bring in, unguarded, a write that a task puts behind a question or a scope.
+    fn warn_of_bypass(&mut self, name: &str, operation: &Operation) {
+        let named = self.curation.tools.as_ref().map_or(0, |tools| tools.len());
+        let mut guarded = self.contracts.tools.iter().take(named).filter(|tool| {
+            let is_same = |step: &Operation| step.route() == operation.route();
+            (tool.confirm.is_some() || !tool.scopes.is_empty()) && tool.operations().any(is_same)
+        });
+        if let Some(task) = guarded.next().filter(|_| !operation.is_read()) {
+            self.diagnostics.warning(
+                &self.origin.child("tools").child(&task.name),
+                format!(
+                    "`{name}` makes the same write as `{}`, with none of its guards",
+                    task.name
+                ),
+                "leave it out of `include`, or name it under `tools` with guards of its own",
+            );
+        }
     }
 
     fn add(&mut self, tool: Tool, details: ToolDetails) {
@@ -109,6 +130,7 @@ impl<'a> Compiler<'a> {
             let names = Names {
                 tool: name,
                 inputs: Some(tool.inputs()),
+                later: rule.steps.iter().map(|step| &*step.id).collect(),
                 ..Names::default()
             };
             self.template(question, &names, true, &origin.child("confirm"));
@@ -116,6 +138,16 @@ impl<'a> Compiler<'a> {
         }
         for (index, path) in rule.result.select.iter().flatten().enumerate() {
             let items = tool.items_path();
+            let first = path.split('.').next().unwrap_or_default();
+            if let Some(Value::Object(output)) = &rule.output
+                && !output.keys().any(|key| naming::glob_matches(first, key))
+            {
+                self.diagnostics.error(
+                    &origin.child("result").child("select").child(index),
+                    format!("`output` has no key `{first}`"),
+                    suggest(first, output.keys().map(String::as_str)),
+                );
+            }
             self.paths.push(PathUse {
                 tool: name.to_owned(),
                 roots: if rule.output.is_some() {
@@ -292,20 +324,23 @@ impl<'a> Compiler<'a> {
             };
             self.expression(expression, &names, &origin.child("error_when"));
         }
+        let is_required = |input: &Input| {
+            let mut keys = [&input.name, &input.wire].into_iter();
+            let rule = keys.find_map(|key| rule.arguments.get(&**key));
+            input.place == Place::Member && rule.is_some_and(|rule| rule.required == Some(true))
+        };
+        if let Some(body) = &mut built.operation.body {
+            body.required |= built.operation.inputs.iter().any(is_required);
+        }
         self.arguments(
             &mut built.operation.inputs,
             &rule.arguments,
             &origin.child("arguments"),
         );
-        let paging = rule.paginate.as_ref().map(|paginate| {
-            self.paging(
-                name,
-                paginate,
-                source,
-                &mut built,
-                &origin.child("paginate"),
-            )
-        });
+        let paging = rule
+            .paginate
+            .as_ref()
+            .map(|paginate| self.paging(name, paginate, &mut built, &origin.child("paginate")));
         let (tool, details) = single(name.to_owned(), source, built);
         Some((
             Tool {
@@ -329,6 +364,8 @@ fn single(name: String, source: &model::Operation, built: Built) -> (Tool, ToolD
     let details = ToolDetails {
         operations: vec![route(source)],
         operation_id: source.id.clone().unwrap_or_else(|| route(source)),
+        may_be_list: built.may_be_list,
+        failures: built.failures(),
         returns: built.returns,
         dropped: built.dropped,
         allow_credentials: None,

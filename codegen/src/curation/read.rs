@@ -11,6 +11,8 @@ use crate::diagnostic::{Diagnostics, Origin};
 const VERSION: u32 = 1;
 /// The keys that take any JSON, null included.
 const FREE_KEYS: [&str; 3] = ["value", "default", "const"];
+/// The keys that are easily written a level too high.
+const RESULT_KEYS: [&str; 5] = ["select", "withhold", "mask", "allow", "max_bytes"];
 
 pub(crate) fn json_schema() -> Value {
     schemars::schema_for!(Curation).to_value()
@@ -134,6 +136,12 @@ impl<'a> Keys<'a> {
         let names = || known.keys().map(String::as_str);
         let meant = known.get_key_value(&key).or_else(|| {
             let near = nearest(&key, names());
+            if known.contains_key("result") && RESULT_KEYS.contains(&&*key) {
+                let help = format!("put it under `result`, as in `result: {{{key}: ...}}`");
+                self.diagnostics
+                    .error(&place, format!("unknown key `{key}`"), help);
+                return None;
+            }
             let help = near.map_or_else(
                 || {
                     format!(

@@ -1,6 +1,7 @@
 //! The entries under `tools` in a curation file.
 
 use indexmap::IndexMap;
+use openapi2mcp_runtime::contract::Type;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Number, Value};
@@ -55,10 +56,15 @@ pub(crate) struct ArgumentRule {
     /// Sent when the model gives nothing.
     #[serde(deserialize_with = "present")]
     pub default: Option<Value>,
-    /// Never shown and never sent.
+    /// Never shown, and sent only if it has a `default`.
     pub hide: bool,
     /// Whether a path value may span segments.
     pub slashes: Option<bool>,
+    /// Rules out the other types that the spec allows.
+    #[serde(rename = "type")]
+    pub kind: Option<InputType>,
+    /// Narrows each item of a list.
+    pub items: Option<Bounds>,
     #[serde(flatten)]
     pub pinned: Pinned,
     #[serde(flatten)]
@@ -91,22 +97,31 @@ pub(crate) struct Bounds {
 
 /// The JSON Schema of one input. It is required unless it has a `default` or is `optional`.
 #[derive(Default, Deserialize, JsonSchema)]
-#[serde(default, rename_all = "camelCase")]
+#[serde(
+    default,
+    rename_all = "camelCase",
+    expecting = "a schema, such as `{type: string}`"
+)]
 #[schemars(deny_unknown_fields)]
 pub(crate) struct InputSchema {
     #[serde(rename = "type")]
-    pub kind: Option<InputType>,
+    pub kind: Option<InputTypes>,
+    /// Shown if there is no `description`.
+    pub title: Option<String>,
     pub description: Option<String>,
+    /// Added to the description.
+    pub examples: Vec<Value>,
     #[serde(deserialize_with = "present")]
     pub default: Option<Value>,
     pub optional: bool,
     pub nullable: bool,
     pub items: Option<Box<InputSchema>>,
     pub properties: IndexMap<String, InputSchema>,
-    /// The properties that an object must have.
-    pub required: Vec<String>,
+    pub required: Option<Required>,
     pub additional_properties: Option<Others>,
     pub any_of: Vec<InputSchema>,
+    /// Read as `anyOf`.
+    pub one_of: Vec<InputSchema>,
     #[serde(flatten)]
     pub bounds: Bounds,
 }
@@ -118,9 +133,32 @@ pub(crate) enum Others {
     Schema(Box<InputSchema>),
 }
 
+#[derive(Deserialize, JsonSchema)]
+#[serde(
+    untagged,
+    expecting = "this needs a list of properties, `true` or `false`"
+)]
+pub(crate) enum Required {
+    /// The properties that an object must have.
+    Properties(Vec<String>),
+    /// Whether the input must be given.
+    Itself(bool),
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(
+    untagged,
+    expecting = "this needs string, integer, number, boolean, array or object"
+)]
+pub(crate) enum InputTypes {
+    One(InputType),
+    Several(Vec<InputType>),
+}
+
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum InputType {
+    Null,
     String,
     Integer,
     Number,
@@ -129,12 +167,26 @@ pub(crate) enum InputType {
     Object,
 }
 
+impl From<InputType> for Type {
+    fn from(kind: InputType) -> Self {
+        match kind {
+            InputType::Null => Self::Null,
+            InputType::String => Self::String,
+            InputType::Integer => Self::Integer,
+            InputType::Number => Self::Number,
+            InputType::Boolean => Self::Boolean,
+            InputType::Array => Self::Array,
+            InputType::Object => Self::Object,
+        }
+    }
+}
+
 /// Gathers several pages into `{"items": [...]}`.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Paginate {
     pub by: PaginateBy,
-    /// The argument that picks a page. The model no longer sees it.
+    /// The argument that picks a page, or a dotted path into one. The model no longer sees it.
     pub argument: Option<String>,
     /// An expression over `reply` for the next cursor or link. A link defaults to the `Link` header.
     pub next: Option<String>,

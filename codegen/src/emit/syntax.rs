@@ -14,7 +14,8 @@ const MAX_CHAIN: usize = 48;
 
 /// What generated code may name from the runtime's `contract` module.
 const IMPORTS: &str = "Applies Body Contracts Credential CredentialKind FieldRule Format Input Member \
-    Operation Paging PagingKind Pin Place Poll Prompt Resource Source Step Style Task Tool Treatment json";
+    Operation Paging PagingKind Pin Place Poll Prompt Resource Source Step Style Task Tool Treatment \
+    Type json";
 
 /// A constructor and the builder methods that follow it.
 pub(super) struct Chain {

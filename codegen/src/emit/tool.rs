@@ -113,11 +113,13 @@ fn pin(
     Pin {
         path,
         source: from,
+        kind,
         is_default,
     }: &Pin,
 ) -> TokenStream {
     let (path, from) = (strings(path), source(from));
     Chain::new("Pin", quote!(new(#path, #from)))
+        .each("kind", kind.as_ref().map(variant))
         .flag("is_default", *is_default)
         .finish()
 }

@@ -53,9 +53,8 @@ pub(super) fn fact(kind: &str, old: Option<&str>, new: Option<&str>) -> Effect {
         )
         | ("default" | "max-bytes" | "output" | "sends" | "url", _, None) => WIDENS,
         ("select", Some(old), Some(new)) => sets(&parse(old), &parse(new)),
-        ("effect", Some(old), Some(new)) => {
-            rank(&["read", "write", "destructive"], old, new, HARMLESS)
-        }
+        // A write that becomes a read stays under `--read-only`, and hosts run it unasked.
+        ("effect" | "header" | "mask-secret", ..) => WIDENS,
         ("personal", Some(old), Some(new)) => rank(&["withhold", "mask", "keep"], old, new, BREAKS),
         ("field", Some(only), None) | ("field", None, Some(only))
             if only.starts_with(EXPOSURES[0]) =>
@@ -185,7 +184,8 @@ mod tests {
             ("pin", "$TENANT", "", WIDENS),
             ("pin", "", "$TENANT", BREAKS),
             ("effect", "read", "write", WIDENS),
-            ("effect", "write", "read", HARMLESS),
+            ("effect", "write", "read", WIDENS),
+            ("header", "", "$ADMIN_KEY", WIDENS),
             ("field", "", "withheld, string", HARMLESS),
             ("field", "withheld, string", "masked, string", WIDENS),
             ("field", "shown, string", "withheld, string", BREAKS),

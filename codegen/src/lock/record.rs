@@ -7,6 +7,7 @@ use openapi2mcp_runtime::contract::{
     Paging, PagingKind, Pin, Poll, Prompt, Resource, Source, Step, Target, Task, Text, Tool,
     Treatment, Work,
 };
+use openapi2mcp_runtime::sensitive::{Class, Kind, judge_name};
 use serde_json::{Map, json};
 
 use super::{Facts, Sections, schema};
@@ -42,7 +43,7 @@ pub(super) fn sections(compiled: &Compiled) -> Sections {
         .iter()
         .for_each(|each| credential(&mut facts, each));
     for (name, from) in headers {
-        facts.set(format!("pin header {name}"), source(from));
+        facts.set(format!("header {name}"), source(from));
     }
     rules.iter().for_each(|each| rule(&mut facts, each));
 
@@ -227,6 +228,7 @@ fn input(facts: &mut Facts, input: &Input, is_required: bool) {
     for Pin {
         path,
         source: from,
+        kind: _,
         is_default,
     } in pins
     {
@@ -287,6 +289,16 @@ fn task(
                 format!("pin {id}.{}", input.name),
                 input.source.as_deref().map(source),
             );
+            let default = input.default.as_ref().map(|value| value.to_string());
+            let is_sent =
+                default.is_some() || arguments.iter().any(|(name, _)| *name == input.name);
+            let place = format!("{} {}", input.place.word(), input.wire);
+            facts.some(
+                format!("place {id}.{}", input.name),
+                is_sent.then_some(place),
+            );
+            facts.some(format!("default {id}.{}", input.name), default);
+            facts.flag(format!("slashes {id}.{}", input.name), input.slashes);
         }
         if let Some(Poll {
             until,
@@ -377,12 +389,20 @@ fn prompt(
 }
 
 fn rule(facts: &mut Facts, FieldRule { treatment, target }: &FieldRule) {
+    let (Target::Name(name) | Target::Path(name) | Target::Member { name, .. }) = target;
+    let is_secret = judge_name(name.rsplit('.').next().unwrap_or(name), "", Kind::Text)
+        .is_some_and(|found| found.class != Class::Personal);
+    // The filter would withhold such a field, so masking it shows more.
+    let word = match treatment {
+        Treatment::Mask if is_secret => "mask-secret",
+        other => treatment_word(*other),
+    };
     let target = match target {
         Target::Name(name) => format!("any {name}"),
         Target::Path(path) => format!("path {path}"),
         Target::Member { shape, name } => format!("{shape}.{name}"),
     };
-    facts.flag(format!("{} {target}", treatment_word(*treatment)), true);
+    facts.flag(format!("{word} {target}"), true);
 }
 
 fn treatment_word(treatment: Treatment) -> &'static str {

@@ -111,6 +111,12 @@ fn roots<'a>(compiled: &'a Compiled, tool: &'a Tool) -> Vec<Vec<&'a str>> {
     let details = compiled.details.get(&*tool.name);
     let returns = details.into_iter().flat_map(|details| &details.returns);
     let mut roots = vec![returns.map(String::as_str).collect()];
+    let failures = details.into_iter().flat_map(|details| &details.failures);
+    roots.extend(
+        failures
+            .filter(|_| tool.select.is_empty())
+            .map(|name| vec![&**name]),
+    );
     if let Work::Task(task) = &tool.work
         && passes_on_objects(compiled, task)
     {

@@ -55,6 +55,7 @@ fn write_json(compiled: &Compiled, out: &mut dyn Write) -> io::Result<()> {
         serde_json::json!(name),
         serde_json::json!(title)
     )?;
+    write_list(out, "servers", summary::servers(compiled))?;
     write_list(out, "variables", summary::variables(compiled))?;
     write_list(
         out,

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use indexmap::IndexSet;
 use serde::Serialize;
 
 use super::reply::withheld_everywhere;
 use super::tool::placement;
 use super::{count, one_line};
 use crate::compiled::{Compiled, SkipKind};
-use openapi2mcp_runtime::contract::{Applies, Contracts, Credential, Tool};
+use openapi2mcp_runtime::contract::{Applies, Contracts, Credential, CredentialKind, Tool};
 
 /// Something that whoever runs the server has to set.
 #[derive(PartialEq, Serialize)]
@@ -28,10 +29,24 @@ impl Compiled {
             format!("Skipped   {skipped}"),
             format!("Withheld  {}", withheld(self)),
         ];
+        let servers = servers(self);
+        if let Some(first) = servers.first() {
+            let more = match servers.len() - 1 {
+                0 => String::new(),
+                more => format!(" and {more} more"),
+            };
+            lines.push(format!("Calls     {first}{more}"));
+        }
         for (index, Variable { set, purpose }) in variables(self).into_iter().enumerate() {
             lines.push(format!(
                 "{:10}{set}, for {purpose}",
                 if index == 0 { "Set" } else { "" }
+            ));
+        }
+        if self.contracts.name == crate::FALLBACK_NAME {
+            lines.push(format!(
+                "{:10}(--name NAME makes these start with NAME_)",
+                ""
             ));
         }
         lines.iter().map(|line| one_line(line) + "\n").collect()
@@ -70,6 +85,25 @@ fn withheld(compiled: &Compiled) -> String {
         all @ ..=NAMED => format!("{}: {names}", count(all, "declared field")),
         all => format!("{all} declared fields: {names} and {} more", all - NAMED),
     }
+}
+
+/// Where requests and credentials go, unless a flag or a variable says otherwise.
+pub(super) fn servers(compiled: &Compiled) -> IndexSet<&str> {
+    let contracts = &compiled.contracts;
+    let operations = contracts.tools.iter().flat_map(Tool::operations);
+    let own = operations.flat_map(|operation| &operation.server);
+    let issuers = contracts
+        .credentials
+        .iter()
+        .flat_map(|credential| match &credential.kind {
+            CredentialKind::OAuth {
+                token_url,
+                refresh_url,
+            } => [token_url.as_ref(), refresh_url.as_ref()],
+            _ => [None, None],
+        });
+    let all = contracts.server.iter().chain(own).chain(issuers.flatten());
+    all.map(|url| &**url).collect()
 }
 
 pub(crate) fn variables(compiled: &Compiled) -> Vec<Variable> {

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use openapi2mcp_runtime::contract::listing::shorten;
+use openapi2mcp_runtime::contract::listing::{MAX_LISTED, shorten};
 use serde_json::Value;
 
 use super::reply::Reply;
@@ -30,9 +30,14 @@ pub(super) fn write(compiled: &Compiled, out: &mut dyn Write) -> io::Result<()> 
     }
     writeln!(out, "{}", one_line(&compiled.title))?;
     write!(out, "{}", compiled.summary())?;
+    let searched = if compiled.contracts.tools.len() > MAX_LISTED {
+        "; by default these are searched, not listed"
+    } else {
+        ""
+    };
     writeln!(
         out,
-        "Listing   {bytes} bytes of names, descriptions and schemas"
+        "Listing   {bytes} bytes of names, descriptions and schemas{searched}"
     )
 }
 

@@ -104,7 +104,7 @@ fn describe(destination: &Destination, compiled: &Compiled, provenance: &Provena
         .take(MAX_README_TOOLS)
         .map(|tool| ToolRow {
             name: tool.name.to_string(),
-            read_only: tool.read_only,
+            effect: tool.effect(),
             requests: tool
                 .operations()
                 .map(|operation| cell(&operation.route()))

@@ -87,9 +87,25 @@ impl Destination {
             Err(_) if self.force => None,
             earlier => earlier?,
         };
+        if let Some(curation) = earlier
+            .as_ref()
+            .and_then(|lock| lock.provenance.curation.as_ref())
+            && provenance.curation.is_none()
+            && !self.force
+        {
+            let curation = self.folder.join(curation);
+            return Err(Error::at(
+                self.folder.join(crate::lock::FILE),
+                "this crate is curated, and without its curation every operation would be a tool",
+                format!(
+                    "add `--curation {}`, or --force to drop it",
+                    curation.display()
+                ),
+            ));
+        }
         let lock = Lock::of(compiled, provenance);
         let files = files::all(self, compiled, &lock)?;
-        let notes = upkeep::notes(self, compiled, &lock, earlier.as_ref());
+        let notes = upkeep::notes(self, compiled, &lock);
         let plan = Plan::new(&self.folder, files, self.force)?;
         let (written, removed) = plan.counts();
         plan.apply()?;

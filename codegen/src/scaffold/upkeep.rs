@@ -9,12 +9,7 @@ use crate::lock::Lock;
 const INCLUDE: &str = r#"mod tools { include!(concat!(env!("OUT_DIR"), "/tools/mod.rs")); }"#;
 
 /// Each note names a file and the change to make in it.
-pub(super) fn notes(
-    destination: &Destination,
-    compiled: &Compiled,
-    lock: &Lock,
-    earlier: Option<&Lock>,
-) -> Vec<String> {
+pub(super) fn notes(destination: &Destination, compiled: &Compiled, lock: &Lock) -> Vec<String> {
     let read = |name| user_file(&destination.folder, name);
     let build_rs = destination.layout.build_rs;
     let mut notes = manifest_notes(destination);
@@ -50,13 +45,6 @@ pub(super) fn notes(
             .into_iter()
             .filter(|name| !example.contains(&format!("{name}=")));
         notes.extend(missing.map(|name| format!(".env.example: add `{name}=`")));
-    }
-    if let Some(curation) = earlier.and_then(|earlier| earlier.provenance.curation.as_ref())
-        && lock.provenance.curation.is_none()
-    {
-        notes.push(format!(
-            "the crate was curated by {curation}, and this run had no --curation"
-        ));
     }
     notes
 }

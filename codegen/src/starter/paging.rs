@@ -17,6 +17,7 @@ const NEXT_LINKS: &str = "next nextlink nexturl nextpageurl nextpageuri";
 const PAGES: &str = "page pagenumber pagenum pageno";
 const OFFSETS: &str = "offset skip startat startindex pageoffset";
 const ITEMS: &str = "data items results values value records";
+const ASIDES: &str = "errors warnings links messages included";
 
 pub(super) struct Guess<'a> {
     pub by: &'static str,
@@ -33,6 +34,15 @@ pub(super) fn recognise<'a>(compiled: &'a Compiled, tool: &'a Tool) -> Option<Gu
         field.verdict == Verdict::Keep && field.path.iter().all(|step| is_word(step))
     });
     let items = items(&fields);
+    // Paging needs to know where the list is.
+    if items.is_none()
+        && !compiled
+            .details
+            .get(&*tool.name)
+            .is_some_and(|details| details.may_be_list)
+    {
+        return None;
+    }
     let argument = |names| tool.arguments().find(|input| is_among(&input.wire, names));
     let field = |names| {
         let mut outside = fields
@@ -90,6 +100,7 @@ fn items<'a>(fields: &[ReplyNode<'a>]) -> Option<&'a str> {
         .iter()
         .filter(|field| field.is_list && field.kind == Kind::Object)
         .map(|field| field.path[0])
+        .filter(|name| !is_among(name, ASIDES))
         .collect();
     let is_item = top.len() > 8 || top.iter().any(|field| field.path == ["id"]);
     let only = lists.first().filter(|_| lists.len() == 1 && !is_item);

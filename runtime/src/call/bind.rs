@@ -21,20 +21,27 @@ impl Call<'_> {
             let given = arguments.swap_remove(&*input.name);
             let mut value = match input.source.as_deref() {
                 None => given.or_else(|| input.default.as_deref().cloned()),
-                Some(Source::Nothing) => given,
-                Some(source) => self.supply_input(input, source)?,
+                Some(Source::Nothing) => self.page(input, given),
+                Some(source) => {
+                    let is_required = input.required || input.place == Place::Path;
+                    self.supply_as(input, input.schema.get(), source, is_required)?
+                }
             };
             value
                 .iter_mut()
                 .for_each(|value| rename(input.schema.get(), value));
             for pin in &input.pins {
-                if let Some(pinned) = self.supply(&pin.source, true)? {
-                    set(&mut value, &pin.path, &pinned, pin.is_default).ok_or_else(|| {
-                        Error::argument(
-                            &input.name,
-                            "leaves no place for what the server sets in it",
-                        )
-                    })?;
+                let schema = pin.kind.map(Schema::of).unwrap_or_default();
+                if let Some(pinned) = self.supply_as(input, &schema, &pin.source, true)? {
+                    let holder = input.schema.get();
+                    set(&mut value, Some(holder), &pin.path, &pinned, pin.is_default).ok_or_else(
+                        || {
+                            Error::argument(
+                                &input.name,
+                                "leaves no place for what the server sets in it",
+                            )
+                        },
+                    )?;
                 }
             }
             values.extend(value.map(|value| (input, value)));
@@ -42,12 +49,28 @@ impl Call<'_> {
         Ok(values)
     }
 
-    fn supply_input(&self, input: &Input, source: &Source) -> Result<Option<Value>, Error> {
-        let mut value = self.supply(source, input.required || input.place == Place::Path)?;
+    /// A reply gives a cursor in its own type, which need not be the argument's.
+    fn page(&self, input: &Input, given: Option<Value>) -> Option<Value> {
+        let mut page = given.or_else(|| input.default.as_deref().cloned())?;
+        let definitions = &self.engine.contracts.definitions;
+        // What cannot be mended is for the API to judge, since it made the cursor.
+        let _ = validate::value(&input.name, input.schema.get(), &mut page, definitions);
+        Some(page)
+    }
+
+    /// As `supply`, with a variable or a claim read as `schema` says.
+    fn supply_as(
+        &self,
+        input: &Input,
+        schema: &Schema,
+        source: &Source,
+        is_required: bool,
+    ) -> Result<Option<Value>, Error> {
+        let mut value = self.supply(source, is_required)?;
         if let (Some(value), Source::Variable(from) | Source::Claim(from)) = (&mut value, source) {
             validate::value(
                 &input.name,
-                input.schema.get(),
+                schema,
                 value,
                 &self.engine.contracts.definitions,
             )
@@ -125,8 +148,30 @@ fn rename(schema: &Schema, value: &mut Value) {
     }
 }
 
-/// A pin makes the objects on its way, since leaving its parent out must not shed it.
-fn set(slot: &mut Option<Value>, path: &[Text], pinned: &Value, is_default: bool) -> Option<()> {
+fn property<'s>(holder: Option<&'s Schema>, step: &str) -> Option<&'s Schema> {
+    match step {
+        Pin::EACH => holder?.items.as_deref(),
+        name => holder?.properties.get(name),
+    }
+}
+
+/// Whether the objects on a path would be valid with nothing else in them.
+fn may_be_made(holder: Option<&Schema>, path: &[Text]) -> bool {
+    path.split_first().is_none_or(|(step, rest)| {
+        let mut required = holder.iter().flat_map(|holder| &holder.required);
+        required.all(|name| name == step) && may_be_made(property(holder, step), rest)
+    })
+}
+
+/// A pin makes the objects on its way, since leaving its parent out must not shed it. A default
+/// makes them only if they need nothing else.
+fn set(
+    slot: &mut Option<Value>,
+    holder: Option<&Schema>,
+    path: &[Text],
+    pinned: &Value,
+    is_default: bool,
+) -> Option<()> {
     let Some((step, rest)) = path.split_first() else {
         if slot.is_none() || !is_default {
             *slot = Some(pinned.clone());
@@ -134,7 +179,7 @@ fn set(slot: &mut Option<Value>, path: &[Text], pinned: &Value, is_default: bool
         return Some(());
     };
     if slot.as_ref().is_none_or(Value::is_null) {
-        if path.iter().any(|step| step == Pin::EACH) {
+        if path.iter().any(|step| step == Pin::EACH) || (is_default && !may_be_made(holder, path)) {
             return Some(());
         }
         *slot = Some(Map::new().into());
@@ -142,13 +187,13 @@ fn set(slot: &mut Option<Value>, path: &[Text], pinned: &Value, is_default: bool
     match slot.as_mut()? {
         Value::Array(items) if step == Pin::EACH => items.iter_mut().try_for_each(|item| {
             let mut inner = Some(item.take());
-            set(&mut inner, rest, pinned, is_default)?;
+            set(&mut inner, property(holder, step), rest, pinned, is_default)?;
             *item = inner?;
             Some(())
         }),
         Value::Object(members) if step != Pin::EACH => {
             let mut inner = members.get_mut(&**step).map(Value::take);
-            set(&mut inner, rest, pinned, is_default)?;
+            set(&mut inner, property(holder, step), rest, pinned, is_default)?;
             members.extend(inner.map(|inner| (step.to_string(), inner)));
             Some(())
         }

@@ -125,8 +125,9 @@ impl<'a> Call<'a> {
         }
         if let (Some(expression), Content::Json(body)) = (&operation.error_when, &reply.content) {
             let failed = Scope::with("reply", body).holds(expression);
-            if failed.map_err(|cause| {
-                Error::new(format!("`error_when` could not judge the reply: {cause}."))
+            if failed.map_err(|cause| Error {
+                status: Some(status.as_u16()),
+                ..Error::new(format!("`error_when` could not judge the reply: {cause}."))
             })? {
                 return Err(self
                     .filter

@@ -96,6 +96,14 @@ fn is_open(tool: &Tool, operation: &Operation) -> bool {
         && tool.confirm.is_none()
 }
 
+/// Whether `url` has each query parameter that a call of the tool always sends.
+fn has_query_of(tool: &Tool, url: &Url) -> bool {
+    let mut always = tool
+        .arguments()
+        .filter(|input| input.place == Place::Query && (input.required || input.default.is_some()));
+    always.all(|input| url.query_pairs().any(|(name, _)| name == input.wire))
+}
+
 /// The segment of `url` in which an input's value stands, and whether the value is all of it.
 /// `None` where the segments cannot be counted.
 fn segment_of<'u>(input: &Input, operation: &Operation, url: &'u Url) -> Option<(&'u str, bool)> {
@@ -299,6 +307,9 @@ impl<'a> Call<'a> {
                 let mut twins = routes.iter().filter(|twin| twin.template == route.template);
                 let is_admitted = |tool: &&Tool| {
                     engine.admits(tool, &self.context.caller)
+                        && (tool.read_only || !self.tool.read_only)
+                        && (self.tool.destructive || !tool.destructive)
+                        && has_query_of(tool, &request.url)
                         && tool
                             .operations()
                             .all(|other| self.takes_path(other, &request.url))

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::Error;
-use crate::contract::{Definitions, Input, Schema};
+use crate::contract::{Definitions, Input, Place, Schema};
 use crate::engine::Arguments;
 use crate::naming::{self, MARK};
 
@@ -35,9 +35,13 @@ pub(crate) fn arguments(
     }
     for input in offered() {
         let name = &*input.name;
+        // Only a body can hold a null, so elsewhere it must not get around a default or `required`.
+        let holds_null = matches!(input.place, Place::Member | Place::Body | Place::Local)
+            || (input.default.is_none() && !input.required);
         let is_unset = |given: &Value| {
             given.is_null()
-                && value(name, input.schema.get(), &mut Value::Null, definitions).is_err()
+                && !(holds_null
+                    && value(name, input.schema.get(), &mut Value::Null, definitions).is_ok())
         };
         if arguments.get(name).is_some_and(is_unset) {
             arguments.shift_remove(name);

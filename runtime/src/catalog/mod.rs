@@ -12,14 +12,12 @@ use rmcp::model::{self, ToolAnnotations};
 pub(crate) use own_tools::{Answered, answer, offers};
 
 use crate::context::Caller;
-use crate::contract::listing::{self, FOLDED_NOTE};
+use crate::contract::listing::{self, FOLDED_NOTE, MAX_LISTED};
 use crate::contract::{Definitions, Tool};
 use crate::engine::Engine;
 use crate::naming::DESCRIBE_TOOL;
 use crate::settings::Listing;
 
-/// Past this, hosts run out of room and models choose badly.
-const MAX_LISTED: usize = 64;
 /// Bounds the memory of one answer for the very largest APIs.
 const PAGE: usize = 2000;
 

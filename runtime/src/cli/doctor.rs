@@ -76,6 +76,7 @@ pub(super) async fn run(engine: &Engine) -> Result<Status, String> {
     for (state, what) in &rows {
         let _ = writeln!(report, "{state:8} {what}");
     }
+    report += "\nNo credential was sent. To try yours, `call` a tool that only reads.\n";
     print(report)?;
     Ok(
         if rows
@@ -104,9 +105,13 @@ async fn probe(engine: &Engine, url: url::Url) -> (&'static str, String) {
         .await
         .map(|received| received.status)
     {
-        Ok(status) | Err(Fault::TooLarge(status)) => {
-            ("ok", format!("{shown} answers (HTTP {})", status.as_u16()))
-        }
+        Ok(status) | Err(Fault::TooLarge(status)) => (
+            "ok",
+            format!(
+                "{shown} answers (HTTP {} without a credential)",
+                status.as_u16()
+            ),
+        ),
         Err(Fault::Unreachable(cause) | Fault::Lost(cause)) => {
             ("failed", format!("{shown} does not answer: {cause}"))
         }

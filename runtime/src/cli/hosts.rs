@@ -10,6 +10,7 @@ use serde_json::{Map, Value, json};
 
 use super::{Status, print};
 use crate::contract::CredentialKind;
+use crate::credentials::placeholder;
 use crate::engine::Engine;
 use crate::naming;
 
@@ -20,7 +21,7 @@ pub(super) struct Config {
     host: Host,
     /// Write the entry for a server that already runs at this URL
     #[arg(long, value_name = "URL")]
-    url: Option<url::Url>,
+    pub url: Option<url::Url>,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -50,7 +51,7 @@ impl Host {
     /// How the file asks for a variable's value.
     fn reference(self, variable: &str) -> String {
         match self {
-            Self::ClaudeDesktop | Self::Codex => format!("<the value of {variable}>"),
+            Self::ClaudeDesktop | Self::Codex => placeholder(variable),
             Self::ClaudeCode => format!("${{{variable}}}"),
             Self::Cursor => format!("${{env:{variable}}}"),
             Self::Vscode => format!("${{input:{variable}}}"),
@@ -64,6 +65,7 @@ impl Config {
         let Self { host, url } = self;
         // Gemini CLI takes an underscore for the end of a server's name.
         let name = engine.contracts.name.replace('_', "-");
+        let is_local = url.is_none();
         let (entry, variables) = match url {
             Some(_) if host == Host::ClaudeDesktop => {
                 return Err("Claude Desktop has no file entry for a URL; \
@@ -88,6 +90,13 @@ impl Config {
             }
             _ => format!("{:#}\n", json!({"mcpServers": {name: entry}})),
         };
+        if is_local
+            && std::env::current_exe().is_ok_and(|path| path.iter().any(|step| step == "target"))
+        {
+            let note = "This program is in a build folder; \
+                        `cargo install --path .` gives it a lasting place.";
+            let _ = writeln!(io::stderr(), "{note}");
+        }
         let _ = writeln!(io::stderr(), "Add this to {}:", host.file());
         print(text).map(|()| Status::Done)
     }
@@ -158,9 +167,29 @@ fn local(host: Host, engine: &Engine) -> Result<Entry, String> {
             .filter(|name| name.starts_with(&flags)),
     );
 
+    // A flag that may hold a secret is given as its variable.
+    let settings = &engine.settings;
+    let has_query = settings
+        .base_url
+        .as_ref()
+        .is_some_and(|url| url.query().is_some());
+    let secret_flags = [
+        ("--state-key", settings.state_key.is_some()),
+        ("--base-url", has_query),
+    ];
+    let secret_flags: Vec<_> = secret_flags
+        .into_iter()
+        .filter_map(|(flag, is_secret)| is_secret.then_some(flag))
+        .collect();
+    variables.extend(
+        secret_flags
+            .iter()
+            .map(|flag| naming::setting(&engine.contracts.name, flag)),
+    );
+
     let mut entry = Map::new();
     entry.insert("command".into(), program.to_string_lossy().into());
-    entry.insert("args".into(), own_arguments().into());
+    entry.insert("args".into(), own_arguments(&secret_flags).into());
     match host {
         _ if variables.is_empty() => None,
         Host::Codex => entry.insert("env_vars".into(), json!(variables)),
@@ -182,8 +211,8 @@ fn is_in_use(name: &str) -> bool {
 }
 
 /// This process's arguments as a host must pass them: with absolute paths, without `config HOST`,
-/// and without the one flag that is a secret.
-fn own_arguments() -> Vec<String> {
+/// and without the flags in `left_out`.
+fn own_arguments(left_out: &[&str]) -> Vec<String> {
     let mut given = std::env::args_os()
         .skip(1)
         .map(|word| word.to_string_lossy().into_owned());
@@ -195,8 +224,8 @@ fn own_arguments() -> Vec<String> {
             .filter(|_| word.starts_with("--"))
             .map_or((None, &*word), |(flag, value)| (Some(flag), value));
         match (flag, value) {
-            (None, "--state-key") => drop(given.next()),
-            (Some("--state-key"), _) => {}
+            (None, flag) if left_out.contains(&flag) => drop(given.next()),
+            (Some(flag), _) if left_out.contains(&flag) => {}
             (None, "config")
                 if !is_after_config && kept.last().is_none_or(|last| last != "--name") =>
             {

@@ -132,6 +132,11 @@ fn act(server: Server, flags: Flags) -> Result<Status, String> {
     let status = match flags.action {
         Some(Action::Tools(list)) => list.run(&engine),
         Some(Action::Call(call)) => runtime.block_on(call.run(&engine)),
+        #[cfg(feature = "http")]
+        Some(Action::Config(config)) if flags.http.http.is_some() && config.url.is_none() => Err(
+            "a host starts a server over stdio; for one that listens, give `config --url URL`"
+                .into(),
+        ),
         Some(Action::Config(config)) => config.run(&engine),
         Some(Action::Doctor) => runtime.block_on(doctor::run(&engine)),
         #[cfg(feature = "http")]
@@ -158,6 +163,10 @@ fn act(server: Server, flags: Flags) -> Result<Status, String> {
 /// Lets `<NAME>_MCP_<FLAG>` stand for each of the server's own flags.
 fn with_variables(command: Command, name: &str) -> Command {
     let own = augment(Command::new("own"));
+    let command = match command.find_subcommand("key") {
+        Some(_) => command.mut_subcommand("key", |key| with_variables(key, name)),
+        None => command,
+    };
     command.mut_args(|arg| {
         let long = arg
             .get_long()

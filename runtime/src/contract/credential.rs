@@ -113,7 +113,10 @@ impl Credential {
                     token_url: Some(_), ..
                 },
             ) => {
-                format!("{stem} (or {stem}_CLIENT_ID and {stem}_CLIENT_SECRET)")
+                format!(
+                    "{stem} (or {stem}_CLIENT_ID and {stem}_CLIENT_SECRET, \
+                     with {stem}_REFRESH_TOKEN to act for a user)"
+                )
             }
             _ => stem.to_string(),
         }

@@ -179,12 +179,8 @@ impl<'a> Policy<'a> {
 
     /// The curation comes first, then the spec's declaration, then the name.
     pub fn decide<'s>(&self, field: &Field<'_, 's>) -> Verdict<'s> {
-        let ruled = self.rules.iter().filter(|rule| rule.matches(field));
-        match ruled.map(|rule| rule.treatment).max() {
-            Some(Treatment::Withhold) => return Verdict::Withhold("the curation says so"),
-            Some(Treatment::Mask) => return Verdict::Mask("the curation says so"),
-            Some(Treatment::Allow) => return Verdict::Allow,
-            None => {}
+        if let Some(ruled) = self.ruled(field) {
+            return ruled;
         }
         let mut verdict = None;
         for member in field.holders.iter().flat_map(|shape| &shape.members) {
@@ -207,6 +203,16 @@ impl<'a> Policy<'a> {
                 .map_or(Verdict::Keep, |Finding { class, reason }| {
                     self.treat(class, reason)
                 })
+        })
+    }
+
+    /// What the curation says of a field, if anything.
+    pub(crate) fn ruled(&self, field: &Field<'_, '_>) -> Option<Verdict<'static>> {
+        let matching = self.rules.iter().filter(|rule| rule.matches(field));
+        Some(match matching.map(|rule| rule.treatment).max()? {
+            Treatment::Withhold => Verdict::Withhold("the curation says so"),
+            Treatment::Mask => Verdict::Mask("the curation says so"),
+            Treatment::Allow => Verdict::Allow,
         })
     }
 

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{LazySchema, Source, Text};
+use super::{LazySchema, Source, Text, Type};
 
 #[derive(Clone, Debug, Default)]
 pub struct Operation {
@@ -140,6 +140,8 @@ pub struct Pin {
     /// The API's names from the argument down. [`Pin::EACH`] steps into every item of a list.
     pub path: Vec<Text>,
     pub source: Source,
+    /// What a variable or a claim is read as.
+    pub kind: Option<Type>,
     /// The model may give another value.
     pub is_default: bool,
 }
@@ -151,11 +153,12 @@ impl Pin {
         Self {
             path: path.iter().copied().map(Text::from).collect(),
             source,
+            kind: None,
             is_default: false,
         }
     }
 
-    setters!(flag is_default);
+    setters!(some kind: Type, flag is_default);
 }
 
 /// Where an input goes. The order decides which of two with one name keeps it.

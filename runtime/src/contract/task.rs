@@ -84,7 +84,8 @@ impl Poll {
 #[derive(Clone, Debug)]
 pub struct Paging {
     pub kind: PagingKind,
-    /// The input that picks a page, which the model does not see. A link needs none.
+    /// The input that picks a page, or a dotted path into one. The model does not see it, and a link
+    /// needs none.
     pub argument: Option<Text>,
     /// An expression over `reply` for the next cursor or link. A link defaults to the `Link` header.
     pub next: Option<Text>,

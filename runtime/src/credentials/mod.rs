@@ -12,7 +12,7 @@ use reqwest::header::COOKIE;
 use secrecy::{ExposeSecret, SecretString};
 use tokio::time::Instant;
 
-pub(crate) use variables::Variables;
+pub(crate) use variables::{Variables, placeholder};
 
 use crate::Error;
 use crate::call::Call;

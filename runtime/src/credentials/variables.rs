@@ -38,6 +38,13 @@ impl Variables {
             Self::Process => std::env::var(name).ok(),
             Self::Given(given) => given.get(name).cloned(),
         };
-        value.filter(|value| !value.is_empty())
+        let is_unfilled =
+            |value: &str| value == placeholder(name) || value == format!("${{{name}}}");
+        value.filter(|value| !value.is_empty() && !is_unfilled(value))
     }
+}
+
+/// What a host's entry holds where the person must put a value. Left so, it counts as unset.
+pub(crate) fn placeholder(name: &str) -> String {
+    format!("<the value of {name}>")
 }

@@ -12,7 +12,7 @@ use crate::call::encode::style::plain;
 use crate::call::output::Body;
 use crate::call::validate;
 use crate::context::Caller;
-use crate::contract::{Backing, Input, Resource};
+use crate::contract::{Backing, Input, Resource, Tool};
 use crate::engine::{Arguments, Engine};
 use crate::expression::Scope;
 
@@ -92,7 +92,13 @@ pub(super) fn find<'a>(
         Some((Backing::File { media_type, text }, _)) => Ok(Found::File(
             ResourceContents::text(&**text, uri).with_mime_type(&**media_type),
         )),
-        Some((Backing::Tool(name), arguments)) => Ok(Found::Tool(name, arguments)),
+        Some((Backing::Tool(name), arguments)) => {
+            let inputs = engine.tool(name).map_or(&[][..], Tool::inputs);
+            let definitions = &engine.contracts.definitions;
+            validate::arguments(inputs, |_| false, &mut arguments.clone(), definitions)
+                .map_err(|error| ErrorData::invalid_params(error.message, None))?;
+            Ok(Found::Tool(name, arguments))
+        }
         None => Err(ErrorData::resource_not_found(
             "There is no such resource.",
             Some(serde_json::json!({"uri": uri})),
@@ -184,6 +190,14 @@ pub(super) fn prompt(
         .find(|prompt| prompt.name == name);
     let prompt =
         prompt.ok_or_else(|| ErrorData::invalid_params("There is no such prompt.", None))?;
+    // Hosts send an empty string for a field that was left blank.
+    let is_required = |name: &str| {
+        prompt
+            .inputs
+            .iter()
+            .any(|input| input.required && input.name == name)
+    };
+    arguments.retain(|name, value| *value != "" || is_required(name));
     validate::arguments(
         &prompt.inputs,
         |input| input.required,
@@ -191,15 +205,11 @@ pub(super) fn prompt(
         &engine.contracts.definitions,
     )
     .map_err(|error| ErrorData::invalid_params(error.message, None))?;
-    let mut scope = Scope::default();
+    let mut scope = Scope::default().for_prose();
     for input in &prompt.inputs {
-        scope.set(
-            &input.name,
-            arguments
-                .get(&*input.name)
-                .or(input.default.as_deref())
-                .unwrap_or(&"".into()),
-        );
+        if let Some(value) = arguments.get(&*input.name).or(input.default.as_deref()) {
+            scope.set(&input.name, value);
+        }
     }
     let text = scope.text(&prompt.text).map_err(|cause| {
         ErrorData::internal_error(format!("The prompt could not be written: {cause}."), None)

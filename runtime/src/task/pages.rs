@@ -1,5 +1,7 @@
 //! Gathers the items of several pages, and resumes from `_cursor` with none lost or repeated.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
+
 use indexmap::IndexSet;
 use reqwest::header::LINK;
 use serde::{Deserialize, Serialize};
@@ -22,7 +24,7 @@ const MAX_PAGES: usize = 100;
 /// Room for the result's keys and a notice.
 const FRAME: usize = 200;
 /// Room for what a cursor holds beside the arguments and the page.
-const CURSOR_FRAME: usize = 48;
+const CURSOR_FRAME: usize = 72;
 /// Stands for a link that is no URL, so that the list ends with a notice and not in silence.
 const BROKEN_LINK: &str = "unreadable";
 
@@ -33,6 +35,9 @@ pub(crate) struct Position {
     page: Value,
     /// Items of that page that were returned already.
     skip: usize,
+    /// For a counted page, a hash of the page before. For a link, the seal's witness of it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    check: Option<u64>,
 }
 
 /// Opens a `_cursor`, and puts back the arguments of the call that made it.
@@ -59,9 +64,17 @@ pub(crate) fn resume(
     })?;
     let definitions = &call.engine.contracts.definitions;
     crate::call::validate::arguments(call.tool.inputs(), |_| false, arguments, definitions)?;
+    let meant = |name: &str| {
+        let input = call.tool.arguments().find(|input| input.name == name)?;
+        let default = input
+            .default
+            .as_ref()
+            .or(input.schema.get().default.as_ref());
+        original.get(name).or(default.map(|default| &**default))
+    };
     if let Some((name, _)) = arguments
         .iter()
-        .find(|(name, value)| original.get(*name) != Some(value))
+        .find(|(name, value)| meant(name) != Some(value))
     {
         return Err(Error::argument(
             name,
@@ -70,6 +83,15 @@ pub(crate) fn resume(
     }
     *arguments = original;
     Ok(position)
+}
+
+fn size_limit(call: &Call<'_>) -> usize {
+    call.tool.max_bytes.unwrap_or(MAX_RESULT_BYTES)
+}
+
+/// A longer one would leave the result no room for an item.
+fn longest_cursor(call: &Call<'_>) -> usize {
+    size_limit(call) * 2 / 3
 }
 
 fn purpose(call: &Call<'_>) -> String {
@@ -118,6 +140,14 @@ pub(crate) async fn pages<'a>(
         )
     };
     result.next = rest.map(seal).transpose()?;
+    if result
+        .next
+        .take_if(|next| next.len() > longest_cursor(call))
+        .is_some()
+    {
+        let notice = "There are more items, but no room for a cursor. Ask for fewer.";
+        result.notices.push(notice.to_owned());
+    }
     Ok(result)
 }
 
@@ -133,17 +163,26 @@ struct List<'r, 'a> {
     notices: IndexSet<String>,
 }
 
+struct Page {
+    /// As the model may see them.
+    items: Vec<Value>,
+    /// How many the API sent, and their hash.
+    count: usize,
+    hash: u64,
+}
+
 impl<'a> List<'_, 'a> {
     /// Fills the list, and gives the place where it stopped if there may be more.
     async fn gather(&mut self, mut at: Position) -> Result<Option<Position>, Error> {
         let first = self.request(&at.page)?;
-        let Some(mut request) = first.filter(|request| self.may_resume(request)) else {
-            let problem = "leads to another path, which a server follows only if it has \
-                           a credential or --state-key";
+        let Some(mut request) = first.filter(|request| self.may_resume(request, &at)) else {
+            let problem = "leads to another path, which another replica follows only if it \
+                           has a credential or --state-key";
             return Err(Error::argument(CURSOR, problem));
         };
         // A link may lead back to the first page, which no link named.
         let mut seen = vec![Value::from(request.url.as_str())];
+        let is_counted = !matches!(self.paging.kind, PagingKind::Cursor | PagingKind::Link);
         for number in 1..=MAX_PAGES {
             self.call
                 .context
@@ -156,14 +195,19 @@ impl<'a> List<'_, 'a> {
                     error.reworded(|cause| format!("Page {number} failed. {cause}"))
                 }
             };
-            let reply = self
-                .call
-                .exchange(self.operation, request)
-                .await
-                .map_err(blame)?;
+            let reply = match self.call.exchange(self.operation, request).await {
+                // Some APIs say so that the list has no such page.
+                Err(error) if is_counted && error.status == Some(404) && !at.page.is_null() => {
+                    return Ok(None);
+                }
+                reply => reply.map_err(blame)?,
+            };
             let named = self.named_next(&reply).map_err(blame)?;
             let (taken, reported) = (self.items.len(), self.withheld.len());
-            let (page, count) = self.page(reply).map_err(blame)?;
+            let Page { items, count, hash } = self.page(reply).map_err(blame)?;
+            if is_counted && at.check == Some(hash) {
+                return Ok(self.end("The API repeated a page, so the list ends here."));
+            }
             let next = match self.paging.kind {
                 PagingKind::Cursor | PagingKind::Link => named,
                 _ if count == 0 => None,
@@ -178,7 +222,7 @@ impl<'a> List<'_, 'a> {
                         .into(),
                 ),
             };
-            if !self.take(page, &mut at, next.as_ref()) {
+            if !self.take(items, &mut at, next.as_ref()) {
                 // No room was kept for remarks on a page of which nothing comes back.
                 if self.items.len() == taken {
                     self.withheld.truncate(reported);
@@ -194,7 +238,15 @@ impl<'a> List<'_, 'a> {
                 return Ok(self
                     .end("The link to the next page cannot be followed, so the list ends here."));
             };
-            (request, at) = (following, Position { page, skip: 0 });
+            let check = is_counted.then_some(hash).or(self.witness(&page));
+            (request, at) = (
+                following,
+                Position {
+                    page,
+                    skip: 0,
+                    check,
+                },
+            );
             if self.items.len() >= self.paging.max_items {
                 break;
             }
@@ -202,12 +254,24 @@ impl<'a> List<'_, 'a> {
         Ok(Some(at))
     }
 
-    /// A cursor that anyone could have sealed may choose a page, but not a path.
-    fn may_resume(&self, request: &Request<'_>) -> bool {
+    /// A cursor that anyone could have sealed may choose a page, but only a path that this process was
+    /// given by the API.
+    fn may_resume(&self, request: &Request<'_>, at: &Position) -> bool {
         self.call.engine.seal().is_secret
+            || self
+                .witness(&at.page)
+                .is_some_and(|own| at.check == Some(own))
             || self.request(&Value::Null).is_ok_and(|first| {
                 first.is_some_and(|first| first.url.path() == request.url.path())
             })
+    }
+
+    fn witness(&self, page: &Value) -> Option<u64> {
+        let seal = self.call.engine.seal();
+        let is_needed = self.paging.kind == PagingKind::Link && !seal.is_secret;
+        page.as_str()
+            .filter(|_| is_needed)
+            .map(|link| seal.witness(link))
     }
 
     fn end(&mut self, notice: &str) -> Option<Position> {
@@ -225,13 +289,9 @@ impl<'a> List<'_, 'a> {
             PagingKind::Cursor => Some(page.clone()).filter(|cursor| !cursor.is_null()),
             PagingKind::Link => None,
         };
-        arguments.extend(
-            self.paging
-                .argument
-                .as_ref()
-                .map(ToString::to_string)
-                .zip(value),
-        );
+        if let Some((argument, value)) = self.paging.argument.as_deref().zip(value) {
+            put(&mut arguments, argument, value);
+        }
         let request = self.call.request(self.operation, arguments)?;
         let (PagingKind::Link, Some(link)) = (self.paging.kind, page.as_str()) else {
             return Ok(Some(request));
@@ -249,7 +309,8 @@ impl<'a> List<'_, 'a> {
                 .value(expression)
                 .map_err(|cause| {
                     Error::new(format!("`paginate.next` could not be worked out: {cause}."))
-                })?,
+                })?
+                .unwrap_or_default(),
             (Some(_), _) => Value::Null,
             (None, _) => reply
                 .headers
@@ -269,42 +330,40 @@ impl<'a> List<'_, 'a> {
         })
     }
 
-    /// A page's items as the model may see them, and how many the API sent.
-    fn page(&mut self, reply: Reply<'_>) -> Result<(Vec<Value>, usize), Error> {
+    fn page(&mut self, reply: Reply<'_>) -> Result<Page, Error> {
         let list = self
             .call
             .filter
             .reply(reply)?
             .list_at(self.paging.items.as_deref())?;
-        let count = if let Kept::Json(Value::Array(items)) = list.kept() {
-            items.len()
-        } else {
-            0
+        let sent = match list.kept() {
+            Kept::Json(Value::Array(items)) => &items[..],
+            _ => &[],
         };
+        let mut hasher = DefaultHasher::new();
+        sent.hash(&mut hasher);
+        let (count, hash) = (sent.len(), hasher.finish());
         let mut list = list.select(&self.call.tool.select)?.narrow(&self.fields);
         self.notices.extend(std::mem::take(&mut list.notices));
         let (kept, withheld) = list.into_parts();
         self.withheld
             .extend(withheld.iter().map(|path| format!("items.{path}")));
-        Ok((
-            if let Kept::Json(Value::Array(items)) = kept {
-                items
-            } else {
-                Vec::new()
-            },
-            count,
-        ))
+        let items = match kept {
+            Kept::Json(Value::Array(items)) => items,
+            _ => Vec::new(),
+        };
+        Ok(Page { items, count, hash })
     }
 
     /// Adds items while there is room, moving `at` past each. False if some are left.
     fn take(&mut self, page: Vec<Value>, at: &mut Position, next: Option<&Value>) -> bool {
-        let limit = self.call.tool.max_bytes.unwrap_or(MAX_RESULT_BYTES);
+        let limit = size_limit(self.call);
         let size = |value: &Value| json_size(value, limit);
         let state = json_size(&self.arguments, limit)
             + size(&at.page).max(next.map_or(0, size))
             + CURSOR_FRAME;
-        let room = limit
-            .saturating_sub(FRAME + Seal::sealed_size(state) + json_size(&self.withheld, limit));
+        let cursor = Seal::sealed_size(state).min(longest_cursor(self.call));
+        let room = limit.saturating_sub(FRAME + cursor + json_size(&self.withheld, limit));
         for item in page.into_iter().skip(at.skip) {
             self.bytes += size(&item) + 1;
             // The first item is always taken, and cut to fit if it must be.
@@ -318,6 +377,20 @@ impl<'a> List<'_, 'a> {
         }
         true
     }
+}
+
+/// Sets the value at a dotted path, making the objects on its way.
+fn put(members: &mut Arguments, path: &str, value: Value) {
+    let Some((name, rest)) = path.split_once('.') else {
+        members.insert(path.to_owned(), value);
+        return;
+    };
+    let mut inner = match members.shift_remove(name) {
+        Some(Value::Object(inner)) => inner,
+        _ => Arguments::new(),
+    };
+    put(&mut inner, rest, value);
+    members.insert(name.to_owned(), inner.into());
 }
 
 /// The target with `rel="next"` in a `Link` header (RFC 8288).

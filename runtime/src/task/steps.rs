@@ -3,16 +3,17 @@
 //! Arguments and conditions see earlier replies whole, so that a secret can pass from one request
 //! to the next. Whatever becomes text for the model or the person sees them filtered.
 
+use reqwest::header::LOCATION;
 use serde_json::{Value, json};
-use tokio::time::{Instant, sleep};
+use tokio::time::{Instant, sleep, timeout_at};
 
 use crate::Error;
 use crate::call::decode::Content;
 use crate::call::filter::{Filtered, Kept};
 use crate::call::{Call, validate};
-use crate::contract::{Step, Task};
+use crate::contract::{Place, Step, Task};
 use crate::engine::Arguments;
-use crate::expression::Scope;
+use crate::expression::{Scope, is_path, paths_in, sole_expression};
 use crate::naming::clip;
 
 struct Run<'r, 'a> {
@@ -72,15 +73,24 @@ pub(crate) async fn steps<'a>(
         (None, Some(last)) => Ok(last),
         (output, _) => {
             let output = run.filtered.fill(output.as_ref().unwrap_or(&json!({})));
-            Ok(call
-                .filter
-                .assembled(output.map_err(|cause| run.blame("The output", failed(&cause)))?))
+            let output = output.map_err(|cause| run.blame("The output", failed(&cause)))?;
+            Ok(call.filter.output(output.unwrap_or_default()))
         }
     }
 }
 
 fn failed(cause: &str) -> Error {
     Error::new(format!("An expression could not be worked out: {cause}."))
+}
+
+/// Every string in a JSON value.
+fn texts(template: &Value) -> Vec<&str> {
+    match template {
+        Value::String(text) => vec![text],
+        Value::Array(items) => items.iter().flat_map(texts).collect(),
+        Value::Object(members) => members.values().flat_map(texts).collect(),
+        _ => Vec::new(),
+    }
 }
 
 impl<'a> Run<'_, 'a> {
@@ -99,9 +109,6 @@ impl<'a> Run<'_, 'a> {
             if self.holds(&poll.until)? {
                 break;
             }
-            let Some(left) = poll.timeout.checked_sub(started.elapsed()) else {
-                return Ok(Ended::Waiting(reply));
-            };
             self.call
                 .context
                 .progress(|| {
@@ -112,31 +119,38 @@ impl<'a> Run<'_, 'a> {
                     )
                 })
                 .await;
-            sleep(poll.every.min(left)).await;
-            reply = self.request(step, arguments.clone()).await?;
+            let again = async {
+                sleep(poll.every).await;
+                self.request(step, arguments.clone()).await
+            };
+            match timeout_at(started + poll.timeout, again).await {
+                Ok(newer) => reply = newer?,
+                Err(_) => return Ok(Ended::Waiting(reply)),
+            }
         }
-        match &step.require {
-            Some((that, otherwise)) if !self.holds(that)? => Err(Error::new(
-                self.filtered
-                    .text(otherwise)
-                    .unwrap_or_else(|_| format!("It requires that {that}.")),
-            )),
-            _ => Ok(Ended::Done(reply)),
+        let Some((that, otherwise)) = &step.require else {
+            return Ok(Ended::Done(reply));
+        };
+        let is_met = self.whole.requires(that);
+        if is_met.map_err(|cause| failed(&format!("{cause} in `{that}`")))? {
+            return Ok(Ended::Done(reply));
         }
+        let said = self.filtered.text(otherwise);
+        Err(Error::new(
+            said.unwrap_or_else(|_| format!("It requires that {that}.")),
+        ))
     }
 
     fn arguments(&self, step: &Step) -> Result<Arguments, Error> {
         let mut arguments = Arguments::new();
         for (name, template) in &step.arguments {
-            let value = self
-                .whole
-                .fill(template)
-                .map_err(|cause| failed(&format!("{cause} in `{name}`")))?;
-            self.call
-                .filter
-                .derived(&value, &self.filtered.fill(template).unwrap_or_default());
-            // An optional input that was not given must not clear a nullable field.
-            if !value.is_null() || template.is_null() {
+            texts(template)
+                .into_iter()
+                .try_for_each(|text| self.check_sources(text))?;
+            let filled = self.whole.fill(template);
+            if let Some(value) = filled.map_err(|cause| failed(&format!("{cause} in `{name}`")))? {
+                let shown = self.filtered.fill(template).ok().flatten();
+                self.call.filter.derived(&value, &shown.unwrap_or_default());
                 arguments.insert(name.to_string(), value);
             }
         }
@@ -148,6 +162,28 @@ impl<'a> Run<'_, 'a> {
             &self.call.engine.contracts.definitions,
         )?;
         Ok(arguments)
+    }
+
+    /// Refuses to go on without a value that a reply was to give, since a request without its
+    /// amount or its filter means something else. Notes the secrets that the template reads.
+    fn check_sources(&self, template: &str) -> Result<(), Error> {
+        let value = |scope: &Scope, path| scope.value(path).ok().flatten();
+        let is_reply =
+            |path: &&str| is_path(path) && path.split(['.', '[']).next() != Some("input");
+        if let Some(path) = sole_expression(template).filter(is_reply)
+            && self.whole.value(path) == Ok(None)
+        {
+            return Err(Error::new(format!("The earlier reply has no `{path}`.")));
+        }
+        for path in &paths_in(template).unwrap_or_default() {
+            if let Some(whole) =
+                value(&self.whole, path).filter(|whole| !whole.is_object() && !whole.is_array())
+            {
+                let shown = value(&self.filtered, path).unwrap_or_default();
+                self.call.filter.derived(&whole, &shown);
+            }
+        }
+        Ok(())
     }
 
     async fn request(&mut self, step: &'a Step, arguments: Arguments) -> Result<Filtered, Error> {
@@ -173,9 +209,16 @@ impl<'a> Run<'_, 'a> {
         }
         let reply = reply?;
         let whole = match &reply.content {
-            Content::Json(value) => Some(value.clone()),
-            Content::Text(text, _) => Some(text.as_str().into()),
-            Content::Nothing | Content::Bytes { .. } => None,
+            Content::Json(value) => value.clone(),
+            Content::Text(text, _) => text.as_str().into(),
+            Content::Bytes { .. } => Value::Null,
+            Content::Nothing => {
+                let mut status = json!({"status": reply.status.as_u16()});
+                if let Some(location) = reply.headers.get(LOCATION) {
+                    status["location"] = String::from_utf8_lossy(location.as_bytes()).into();
+                }
+                status
+            }
         };
         let filtered = self.call.filter.reply(reply)?;
         let shown = match filtered.kept() {
@@ -183,7 +226,7 @@ impl<'a> Run<'_, 'a> {
             Kept::Text(text) => text.as_str().into(),
             Kept::Bytes { .. } => Value::Null,
         };
-        self.whole.set(&step.id, whole.as_ref().unwrap_or(&shown));
+        self.whole.set(&step.id, &whole);
         self.filtered.set(&step.id, &shown);
         Ok(filtered)
     }
@@ -194,17 +237,20 @@ impl<'a> Run<'_, 'a> {
             .map_err(|cause| failed(&format!("{cause} in `{expression}`")))
     }
 
-    /// What a poll asked about, since a job's status need not repeat its id.
+    /// What a poll asked about, since a job's status need not repeat its id. Under `select`, only
+    /// the values in its path.
     fn subject(&self, step: &Step) -> String {
-        let given = step
-            .arguments
-            .iter()
-            .filter(|_| self.call.tool.select.is_empty());
+        let is_named = |name: &str| {
+            let mut inputs = step.operation.inputs.iter();
+            self.call.tool.select.is_empty()
+                || inputs.any(|input| input.name == name && input.place == Place::Path)
+        };
+        let given = step.arguments.iter().filter(|(name, _)| is_named(name));
         let shown = given.filter_map(|(name, template)| {
             let value = self
                 .filtered
                 .fill(template)
-                .ok()
+                .ok()?
                 .filter(|value| value.is_string() || value.is_number())?;
             Some(format!(" ({name}: {value})"))
         });

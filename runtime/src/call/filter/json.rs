@@ -50,7 +50,7 @@ impl<'a> Pass<'a> {
                 ..Level::default()
             },
             None,
-            true,
+            !self.is_by_rule_alone,
         );
         // A value may be withheld only after the text that quotes it was passed.
         if !self.known.is_empty() {

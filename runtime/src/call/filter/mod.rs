@@ -122,6 +122,14 @@ impl<'a> Filter<'a> {
         self.finish(pass, Kept::Json(value))
     }
 
+    /// A task's `output`. The curation chose its keys, so only the curation's rules judge them.
+    pub fn output(&self, mut value: Value) -> Filtered {
+        let mut pass = self.pass();
+        pass.is_by_rule_alone = true;
+        pass.json(&mut value, Vec::new());
+        self.finish(pass, Kept::Json(value))
+    }
+
     /// The error for a reply that is a failure.
     pub fn failure(&self, message: String, reply: Reply<'_>) -> Error {
         let status = Some(reply.status.as_u16());
@@ -164,7 +172,7 @@ impl<'a> Filter<'a> {
                 .iter()
                 .for_each(|(key, member)| self.derived(member, &filtered[key])),
             Value::String(text) => lock(&self.context.known).add_credential(text),
-            Value::Number(number) => lock(&self.context.known).add(number.as_str()),
+            Value::Number(number) => lock(&self.context.known).add_credential(number.as_str()),
             Value::Null | Value::Bool(_) => {}
         }
     }
@@ -186,6 +194,7 @@ impl<'a> Filter<'a> {
             known: lock(&self.context.known),
             withheld: IndexSet::new(),
             found: Vec::new(),
+            is_by_rule_alone: false,
         }
     }
 
@@ -214,16 +223,23 @@ struct Pass<'a> {
     withheld: IndexSet<String>,
     /// Kept between strings to spare the allocation.
     found: Vec<Range<usize>>,
+    is_by_rule_alone: bool,
 }
 
 impl<'a> Pass<'a> {
     fn decide(&self, name: &str, kind: Kind, parents: &[&str], holders: &[&Shape]) -> Action {
-        match self.policy.decide(&Field {
+        let field = Field {
             name,
             kind,
             parents,
             holders,
-        }) {
+        };
+        let verdict = if self.is_by_rule_alone {
+            self.policy.ruled(&field).unwrap_or(Verdict::Allow)
+        } else {
+            self.policy.decide(&field)
+        };
+        match verdict {
             Verdict::Keep => Action::Keep,
             Verdict::Allow => Action::Allow,
             Verdict::Mask(_) => Action::Mask,

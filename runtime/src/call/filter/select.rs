@@ -47,6 +47,15 @@ impl Filtered {
 
     /// Keeps only the list at a dotted path. A reply that lacks the path has an empty one.
     pub fn list_at(mut self, path: Option<&str>) -> Result<Self, Error> {
+        if let (Kept::Json(Value::Object(members)), Some(path)) = (&self.kept, path)
+            && !members.contains_key(path)
+            && !members.contains_key(path.split('.').next().unwrap_or(path))
+            && members.values().any(|member| member.get(0).is_some())
+        {
+            let notice =
+                format!("The reply has a list, but none at `{path}`, where it is expected.");
+            self.notices.push(notice);
+        }
         let list = match (self.kept, path) {
             (Kept::Status(_), _) => Some(Value::Null),
             (Kept::Json(list), None) => Some(list),
@@ -89,7 +98,10 @@ impl Filtered {
         };
         self.report_only(&paths);
         is_readable.then_some(self).ok_or_else(|| {
-            Error::new("The request succeeded, but the reply has no fields to select from, so it is withheld.")
+            Error::new(
+                "The request succeeded, but the reply has no fields to select from, \
+                 so it is withheld.",
+            )
         })
     }
 
@@ -98,7 +110,11 @@ impl Filtered {
         let Kept::Json(value @ (Value::Object(_) | Value::Array(_))) = &mut self.kept else {
             return self;
         };
-        if paths.is_empty() {
+        let has_fields = |item: &Value| item.is_object() || item.is_array();
+        let is_plain_list = value
+            .as_array()
+            .is_some_and(|items| !items.iter().any(has_fields));
+        if paths.is_empty() || is_plain_list {
             return self;
         }
         // The model sees a list under `result`, and may well start its paths there.

@@ -17,6 +17,8 @@ pub use view::shorten;
 
 /// Past this, some hosts drop a schema's descriptions and then its structure.
 pub const SCHEMA_BUDGET: usize = 5000;
+/// Past so many tools, hosts run out of room and models choose badly.
+pub const MAX_LISTED: usize = 64;
 /// Leaves room in a result for what stands around an unfolded schema.
 const UNFOLD_BUDGET: usize = 36_000;
 /// Hosts allow 1,024 characters; the rest is kept for [`FOLDED_NOTE`].
