@@ -151,3 +151,9 @@ fn a_paid_order_is_refunded_once() {
     );
     assert_has(&shop.refund("A1001").to_string(), &["Only a paid order"]);
 }
+
+#[test]
+fn the_lock_of_the_build_script_example_is_current() {
+    let example = workspace().join("examples/build-rs");
+    run(Command::new(binary("openapi2mcp")).arg("check").arg(example)).assert_code(0);
+}

@@ -128,7 +128,7 @@ fn numbers_keep_every_digit_between_steps() {
     let curation = RENEW.replace("loan.weeks + input.extra", "loan.weeks");
     let loan = Reply::new(
         "application/json",
-        r#"{"state": "open", "weeks": 36028797018963969, "renewal_secret": "HUSH-voucher"}"#,
+        r#"{"state": "open", "weeks": 36028797018963969, "books": [], "renewal_secret": "HUSH-voucher"}"#,
     );
     let call = renewing(&curation)
         .serve()
