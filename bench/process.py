@@ -79,6 +79,7 @@ class Client:
         self.process = process
         self.connection = connection
         self.last_id = 0
+        self.session: dict[str, str] = {}
         about = {"name": "bench", "version": "1"}
         self.request("initialize", {"protocolVersion": PROTOCOL, "capabilities": {}, "clientInfo": about})
         self.send({"method": "notifications/initialized"})
@@ -118,8 +119,11 @@ class Client:
             "Accept": "application/json, text/event-stream",
             "MCP-Protocol-Version": PROTOCOL,
         }
-        self.connection.request("POST", "/mcp", body, headers)
-        lines = (line.removeprefix(b"data:").strip() for line in self.connection.getresponse().read().splitlines())
+        self.connection.request("POST", "/mcp", body, headers | self.session)
+        response = self.connection.getresponse()
+        if session := response.getheader("Mcp-Session-Id"):
+            self.session = {"Mcp-Session-Id": session}
+        lines = (line.removeprefix(b"data:").strip() for line in response.read().splitlines())
         return (line for line in lines if line.startswith(b"{"))
 
 

@@ -94,11 +94,14 @@ def generate(package: str, spec: Path, *flags: str | Path) -> Path:
 
 
 @cache
-def github_server() -> Path:
-    if given := os.environ.get("BENCH_GITHUB_MCP"):
-        return Path(given)
-    build(generate("github-mcp", github_spec()), WORK / "target", "--release")
-    return WORK / "target/release/github-mcp"
+def release_server(spec: Path) -> Path:
+    package = "github-mcp" if spec == github_spec() else "tickets-mcp"
+    build(generate(package, spec), WORK / "target", "--release")
+    return WORK / "target/release" / package
+
+
+def generated(spec: Path, base_url: str) -> Command:
+    return [release_server(spec), "--base-url", base_url]
 
 
 def plain_parser() -> Path:

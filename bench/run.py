@@ -7,7 +7,6 @@ Times are the CPU time of the server or the compiler. The exit status is 1 if a 
 import argparse
 import os
 import shutil
-import statistics
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -21,7 +20,8 @@ from programs import ROOT, WORK
 from workload import compact
 
 MB = 1_000_000
-ROUNDS = 5
+# Whatever else the machine does only adds to a round's cost, so the cheapest round counts, for peers too.
+ROUNDS = 9
 CALLS = 200
 STDIO_PEERS = {"FastMCP": programs.fastmcp, "ivotoby": programs.ivotoby}
 RUST_PEER = "rmcp-openapi-server"
@@ -69,35 +69,35 @@ def saved(name: str, content: bytes) -> Path:
     return WORK / name
 
 
-def ticket_spec(resources: int = 10) -> Path:
+def ticket_spec(resources: int) -> Path:
     return saved(f"tickets-{resources}.json", compact(workload.spec(resources)))
 
 
 def listing(server: Callable[[str], Command], rounds: int = ROUNDS) -> tuple[Cost, int]:
-    """The median cost from a server's start to the end of its listing, and the listing's bytes."""
+    """The cost from a server's start to the end of its listing, and the listing's bytes."""
     costs = []
     with workload.upstream(b"{}") as url:
         for _ in range(rounds):
             with connect(server(url)) as client:
                 tools = client.tools()
                 costs.append(Cost(client.process.cpu(), client.process.peak_memory()))
-    median = Cost(statistics.median(cost.cpu for cost in costs), statistics.median(cost.memory for cost in costs))
-    return median, len(compact(tools))
+    return min(costs, key=lambda cost: cost.cpu), len(compact(tools))
 
 
 def repeated(process: Process, work: Callable[[], object], times: int) -> Cost:
-    """The median cost of `work`, from rounds of so many times. A round before them warms the process up."""
+    """The cost of `work`, from rounds of so many times. A round before them warms the process up."""
     rounds = []
     for _ in range(1 + ROUNDS):
         before = process.cpu()
         for _ in range(times):
             work()
         rounds.append((process.cpu() - before) / times)
-    return Cost(statistics.median(rounds[1:]), process.peak_memory())
+    return Cost(min(rounds[1:]), process.peak_memory())
 
 
 def calls(server: Callable[[Path, str], Command], reply: bytes, times: int, *, is_ours: bool) -> Cost:
-    with workload.upstream(reply) as url, connect(server(ticket_spec(), url)) as client:
+    # The smallest spec is the peers' best case: one copies every tool for each request.
+    with workload.upstream(reply) as url, connect(server(ticket_spec(1), url)) as client:
         # One peer shortens names, so the tool is found by its arguments.
         tool = next(
             tool["name"]
@@ -114,7 +114,7 @@ def calls(server: Callable[[Path, str], Command], reply: bytes, times: int, *, i
 def peer_listings() -> dict[str, Cost]:
     costs = {}
     for name, peer in (STDIO_PEERS | {RUST_PEER: programs.rmcp_openapi}).items():
-        costs[name], listed = listing(partial(peer, programs.github_spec()), rounds=3)
+        costs[name], listed = listing(partial(peer, programs.github_spec()))
         print(f"{name} lists GitHub in {size(listed)}", file=sys.stderr)
     return costs
 
@@ -132,7 +132,7 @@ def row_listing() -> Iterator[Ratio]:
 
 
 def row_generated() -> Iterator[Ratio]:
-    ours, _ = listing(lambda url: listing_all([programs.github_server(), "--base-url", url]))
+    ours, _ = listing(lambda url: listing_all(programs.generated(programs.github_spec(), url)))
     what, peers = "Generated GitHub server, start to a full listing", peer_listings().items()
     yield Ratio(f"{what}: CPU", ours.cpu, {name: cost.cpu for name, cost in peers}, 0.05, duration)
     yield Ratio(f"{what}: memory", ours.memory, {name: cost.memory for name, cost in peers}, 0.25, size)
@@ -151,14 +151,19 @@ def row_serve() -> Iterator[Ratio]:
 def row_stdio() -> Iterator[Ratio]:
     reply = compact(workload.ticket(1001))
     peers = {name: calls(peer, reply, CALLS, is_ours=False).cpu for name, peer in STDIO_PEERS.items()}
-    yield Ratio("A call over stdio", calls(programs.serve, reply, CALLS, is_ours=True).cpu, peers, 0.25, duration)
+    ours = calls(programs.generated, reply, CALLS, is_ours=True)
+    yield Ratio("A call over stdio", ours.cpu, peers, 0.25, duration)
 
 
 def row_http() -> Iterator[Ratio]:
     reply = compact(workload.ticket(1001))
-    peer = calls(programs.rmcp_openapi, reply, CALLS, is_ours=False)
-    ours = calls(lambda spec, url: [*programs.serve(spec, url), "--http", PORT], reply, CALLS, is_ours=True)
-    yield Ratio("A call over HTTP", ours.cpu, {RUST_PEER: peer.cpu}, 1, duration)
+    modes: dict[str, Callable[[Path, str], Command]] = {
+        RUST_PEER: programs.rmcp_openapi,
+        "with `--stateful`": lambda spec, url: [*programs.rmcp_openapi(spec, url), "--stateful"],
+    }
+    peers = {name: calls(peer, reply, CALLS, is_ours=False).cpu for name, peer in modes.items()}
+    ours = calls(lambda spec, url: [*programs.generated(spec, url), "--http", PORT], reply, CALLS, is_ours=True)
+    yield Ratio("A call over HTTP", ours.cpu, peers, 1, duration)
 
 
 def row_filter() -> Iterator[Ratio]:
@@ -170,13 +175,13 @@ def row_filter() -> Iterator[Ratio]:
             parser.read_line()
 
         plain = repeated(parser, parse, 2)
-    ours = calls(programs.serve, reply, 2, is_ours=True)
+    ours = calls(programs.generated, reply, 2, is_ours=True)
     yield Ratio("A whole call with a 5 MB reply", ours.cpu, {"`serde_json` parse": plain.cpu}, 3, duration)
 
 
 def row_scale() -> Iterator[Ratio]:
     specs = [served_listing(ticket_spec(resources)) for resources in (250, 2500)]
-    replies = [calls(programs.serve, workload.tickets(count * MB), 1, is_ours=True) for count in (2, 20)]
+    replies = [calls(programs.generated, workload.tickets(count * MB), 1, is_ours=True) for count in (2, 20)]
     for what, base, (small, large) in [("spec", "500 operations", specs), ("reply", "2 MB", replies)]:
         yield Ratio(f"Ten times the {what}: CPU", large.cpu, {base: small.cpu}, 12, duration)
         yield Ratio(f"Ten times the {what}: memory", large.memory, {base: small.memory}, 12, size)

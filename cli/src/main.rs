@@ -15,6 +15,10 @@ use clap_complete::Shell;
 use openapi2mcp_codegen::Error;
 use openapi2mcp_runtime::internal;
 
+/// Reading a spec is mostly small allocations, which this makes cheaper than the system's does.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const EXAMPLES: &str = "\
 Examples:
   openapi2mcp inspect openapi.yaml

@@ -155,5 +155,8 @@ fn a_paid_order_is_refunded_once() {
 #[test]
 fn the_lock_of_the_build_script_example_is_current() {
     let example = workspace().join("examples/build-rs");
-    run(Command::new(binary("openapi2mcp")).arg("check").arg(example)).assert_code(0);
+    run(Command::new(binary("openapi2mcp"))
+        .arg("check")
+        .arg(example))
+    .assert_code(0);
 }

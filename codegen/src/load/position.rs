@@ -54,7 +54,7 @@ pub(super) fn place(findings: &mut [Finding], text: &Text, max_depth: usize) {
             .content
             .split_at(text.content.floor_char_boundary(offset));
         let passed = &before[counted..];
-        line += passed.bytes().filter(|&byte| byte == b'\n').count();
+        line += memchr::memchr_iter(b'\n', passed.as_bytes()).count();
         column = match passed.rsplit_once('\n') {
             Some((_, last)) => 1 + last.chars().count(),
             None => column + passed.chars().count(),
@@ -163,13 +163,15 @@ impl Search {
                 b' ' | b'\n' | b'\r' | b'\t' | b',' | b':' => {
                     at += bytes[at..].iter().take_while(|&&byte| byte == b' ').count();
                 }
-                b'{' | b'[' => self.enter(start, byte == b'{'),
+                b'{' | b'[' => {
+                    self.enter(start, byte == b'{');
+                    if self.open.last().is_some_and(|open| open.step.is_none()) {
+                        at = closing_bracket(bytes, at);
+                    }
+                }
                 b'}' | b']' => drop(self.open.pop()),
                 b'"' => {
-                    while let Some(&byte) = bytes.get(at).filter(|&&byte| byte != b'"') {
-                        at += if byte == b'\\' { 2 } else { 1 };
-                    }
-                    at += 1;
+                    at = string_end(bytes, at);
                     let quoted = text.get(start..at).unwrap_or_default();
                     self.begin(start, || serde_json::from_str(quoted).unwrap_or_default());
                 }
@@ -183,4 +185,41 @@ impl Search {
             }
         }
     }
+}
+
+/// Just past the quote that ends the JSON string in which `at` lies.
+fn string_end(bytes: &[u8], mut at: usize) -> usize {
+    while let Some(length) = bytes
+        .get(at..)
+        .and_then(|rest| memchr::memchr2(b'"', b'\\', rest))
+    {
+        at += length + 1;
+        if bytes[at - 1] == b'"' {
+            return at;
+        }
+        at += 1;
+    }
+    bytes.len()
+}
+
+/// Where the collection ends in which `at` lies. Most of a spec holds no diagnostic, and is passed over so.
+fn closing_bracket(bytes: &[u8], mut at: usize) -> usize {
+    let mut depth = 0_usize;
+    while let Some(&byte) = bytes.get(at) {
+        match byte {
+            b'"' => at = string_end(bytes, at + 1) - 1,
+            b'{' | b'[' => depth += 1,
+            b'}' | b']' if depth == 0 => break,
+            b'}' | b']' => depth -= 1,
+            b'\n' => {
+                at += bytes[at + 1..]
+                    .iter()
+                    .take_while(|&&byte| byte == b' ')
+                    .count()
+            }
+            _ => {}
+        }
+        at += 1;
+    }
+    at
 }

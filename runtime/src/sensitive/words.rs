@@ -39,6 +39,10 @@ impl Word {
 
     /// What stands before `ending`, if this word is longer and ends in it.
     pub(super) fn strip_suffix(self, ending: Word) -> Option<Word> {
+        // The last letter rules out most endings, at a fraction of the cost of a wide shift.
+        if self.0 as u8 != ending.0 as u8 {
+            return None;
+        }
         let bits = 8 * ending.len();
         let stem = self.0.checked_shr(bits)?;
         (stem != 0 && stem << bits | ending.0 == self.0).then_some(Self(stem))
