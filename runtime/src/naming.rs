@@ -91,13 +91,17 @@ pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) ->
         .map(|(_, candidate)| candidate)
 }
 
-/// Whether `name` is `declared` but for its case, its separators or one slip of the hand.
+/// Whether `name` is `declared` but for its case, its separators or one slip of the hand. `line2` is
+/// no slip of `line1`.
 pub fn is_slip_of(name: &str, declared: &str) -> bool {
     const SHORTEST: usize = 4;
     let letters = |text: &str| text.to_lowercase().replace(['_', '-'], "");
     let (typed, meant) = (letters(name), letters(declared));
     let slips = usize::from(meant.len() >= SHORTEST);
-    name != declared && strsim::damerau_levenshtein(&typed, &meant) <= slips
+    let digits = |text: &str| text.replace(|c: char| !c.is_ascii_digit(), "");
+    name != declared
+        && digits(name) == digits(declared)
+        && strsim::damerau_levenshtein(&typed, &meant) <= slips
 }
 
 /// Whether `text` fits a pattern in which `*` stands for any run of characters.

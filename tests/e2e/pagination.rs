@@ -389,3 +389,26 @@ fn a_server_with_no_secret_resumes_a_link_to_another_path_that_it_saw_itself() {
         .assert_refused(&["--state-key"]);
     assert_eq!(server.call("books", resumed).lines(), ["GET /pages/2"]);
 }
+
+#[test]
+fn a_result_of_any_size_has_its_item_and_says_that_there_are_more() {
+    for max_bytes in (270..900).step_by(70) {
+        let tool =
+            format!("paginate: {{{BY_PAGE}, max_items: 1}}, result: {{max_bytes: {max_bytes}}}");
+        let call = library(&format!("books: {{operation: books, {tool}}}"))
+            .serve()
+            .reply(json!({"books": [{"id": 1, "blurb": "b".repeat(500)}]}))
+            .call("books", json!({}));
+        assert!(call.text().len() <= max_bytes, "{max_bytes}");
+        assert_eq!(call.data()["items"][0]["id"], 1, "{}", call.text());
+        assert!(call.remark("_next").is_string() || call.text().contains("more items"));
+    }
+}
+
+#[test]
+fn pages_that_differ_only_in_what_is_withheld_are_no_repeat() {
+    let page = |password| json!({"books": [{"password": password}]});
+    let mut server = paged(BY_PAGE).serve();
+    server.replies([page("HUSH-a"), page("HUSH-b"), json!({"books": []})]);
+    assert_eq!(read_all(&mut server, "books").concat().len(), 2);
+}

@@ -179,3 +179,63 @@ fn a_guarded_write_that_is_also_a_plain_tool_gets_a_warning() {
         &["`waive` makes the same write as `task`"],
     );
 }
+
+#[test]
+fn a_missing_value_is_noticed_however_it_is_read() {
+    for amount in [
+        "fine.parts[-1].due",
+        "fine['total-due']",
+        "fine.total | int",
+        "(fine.parts | first).due",
+    ] {
+        let mut server = task("", &format!(r#"amount: "{{{{ {amount} }}}}""#), "").serve();
+        let call = server.reply(json!({"parts": []})).call("task", json!({}));
+        assert_eq!(call.assert_fails(&["waiver"]).sent.len(), 1, "{amount}");
+    }
+}
+
+#[test]
+fn what_is_no_secret_comes_back_as_it_was_sent() {
+    let arguments = r#"memo: "Waived for good.\n", amount: '{{ fine.pin_code }}',
+        by: {clerk: "{{ 'Day desk' if fine.password == 'gold' else 'Night desk' }}"}"#;
+    let echo =
+        json!({"memo": "Waived for good.\n", "id": "w_2031", "on": "2031-01-15", "ring": "gold"});
+    let call = task("", arguments, "")
+        .serve()
+        .replies([json!({"pin_code": 2031, "password": "gold"}), echo.clone()])
+        .call("task", json!({}));
+    assert_eq!(call.data(), echo);
+}
+
+#[test]
+fn a_masked_value_keeps_its_tail_in_the_output() {
+    let rest = "output: {card: '{{ fine.card }}'}\n    result: {mask: [card]}";
+    let call = task("", "", rest)
+        .serve()
+        .reply(json!({"card": "LIB-0004242"}))
+        .call("task", json!({}));
+    assert_eq!(call.data(), json!({"card": "[withheld]4242"}));
+}
+
+#[test]
+fn an_input_of_several_types_keeps_them_all() {
+    let curation = "
+        tools:
+          task:
+            description: A.
+            input: {shelves: {type: [array, string], items: {type: integer}, minLength: 2}}
+            steps: [{id: fine, operation: getFine}]";
+    let mut server = Project::new(LIBRARY).curation(curation).serve();
+    for (shelves, requests) in [
+        (json!("ab"), 1),
+        (json!([1]), 1),
+        (json!("a"), 0),
+        (json!(["a"]), 0),
+    ] {
+        assert_eq!(
+            server.call("task", json!({"shelves": shelves})).sent.len(),
+            requests,
+            "{shelves}"
+        );
+    }
+}

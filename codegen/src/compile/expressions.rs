@@ -31,7 +31,7 @@ impl Names<'_> {
             .and_then(|rest| rest.strip_suffix('}'));
         let path = inner.unwrap_or(text).trim();
         let (root, rest) = path.split_once('.').filter(|_| is_path(path))?;
-        let member = rest.split(['.', '[']).next()?;
+        let member = rest.split('.').next()?;
         let inputs = self.inputs.unwrap_or_default();
         let is_input = root == "input" && inputs.iter().any(|input| input.name == member);
         // `order.created` may well be the name of an event.

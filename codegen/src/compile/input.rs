@@ -33,14 +33,14 @@ impl Compiler<'_> {
         let nullable = given.nullable || kinds.contains(&Type::Null);
         kinds.retain(|&kind| kind != Type::Null);
         let kind = if kinds.len() == 1 { kinds.pop() } else { None };
+        let implied = (given.items.as_ref().map(|_| Type::Array))
+            .or((!given.properties.is_empty()).then_some(Type::Object));
         let required = match &given.required {
             Some(Required::Properties(names)) => names.clone(),
             Some(Required::Itself(_)) | None => Vec::new(),
         };
         let mut schema = Schema {
-            kind: kind
-                .or(given.items.as_ref().map(|_| Type::Array))
-                .or((!given.properties.is_empty()).then_some(Type::Object)),
+            kind: kind.or(implied.filter(|_| kinds.is_empty())),
             description: description(given),
             nullable,
             any_of: kinds.into_iter().map(Schema::of).collect(),
@@ -83,7 +83,16 @@ impl Compiler<'_> {
                 self.input_schema(values, &origin.child("additionalProperties")),
             ));
         }
-        self.narrow(&mut schema, &given.bounds, origin);
+        if schema.any_of.is_empty() {
+            self.narrow(&mut schema, &given.bounds, origin);
+        } else {
+            // Beside several types, each keyword is for its own. Hosts want `items` beside `array`.
+            self.constrain(&mut schema, &given.bounds, origin);
+            let mut branches = schema.any_of.iter_mut();
+            if let Some(list) = branches.find(|branch| **branch == Schema::of(Type::Array)) {
+                list.items = schema.items.take();
+            }
+        }
         if let Some(mut default) = given.default.clone() {
             self.check_value(&schema, &mut default, &origin.child("default"));
             schema.default = Some(Box::new(default));

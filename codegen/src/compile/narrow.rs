@@ -13,8 +13,20 @@ use crate::diagnostic::Origin;
 impl Compiler<'_> {
     /// Applies the keywords. One that would admit more than the spec does is an error.
     pub(super) fn narrow(&mut self, schema: &mut Schema, bounds: &Bounds, origin: &Origin) {
+        for (key, kind) in self.constrain(schema, bounds, origin) {
+            self.narrow_type(schema, kind, key, origin);
+        }
+    }
+
+    /// Sets the keywords, and gives each with the type that it is for.
+    pub(super) fn constrain(
+        &mut self,
+        schema: &mut Schema,
+        bounds: &Bounds,
+        origin: &Origin,
+    ) -> Vec<(&'static str, Type)> {
         self.narrow_choices(schema, bounds, origin);
-        self.narrow_bounds(schema, bounds, origin);
+        let typed = self.narrow_bounds(schema, bounds, origin);
         if let Some(Err(error)) = bounds.pattern.as_deref().map(regex_lite::Regex::new) {
             self.diagnostics.error(
                 &origin.child("pattern"),
@@ -42,6 +54,7 @@ impl Compiler<'_> {
             .clone()
             .filter(|_| !schema.is_file())
             .or(schema.format.take());
+        typed
     }
 
     /// A keyword for one type rules out the others, or `"9"` would get around `maximum: 5`.
@@ -105,7 +118,12 @@ impl Compiler<'_> {
         }
     }
 
-    fn narrow_bounds(&mut self, schema: &mut Schema, bounds: &Bounds, origin: &Origin) {
+    fn narrow_bounds(
+        &mut self,
+        schema: &mut Schema,
+        bounds: &Bounds,
+        origin: &Origin,
+    ) -> Vec<(&'static str, Type)> {
         let numbers = [
             (
                 "minimum",
@@ -207,8 +225,7 @@ impl Compiler<'_> {
                 .iter()
                 .map(|_| ("multipleOf", Type::Number, None)),
         );
-        for (key, kind, widened) in set {
-            self.narrow_type(schema, kind, key, origin);
+        for (key, _, widened) in &set {
             if let Some(old) = widened {
                 self.diagnostics.error(
                     &origin.child(key),
@@ -217,6 +234,7 @@ impl Compiler<'_> {
                 );
             }
         }
+        set.into_iter().map(|(key, kind, _)| (key, kind)).collect()
     }
 
     /// Mends a value that the curation gives, or reports why it does not fit.

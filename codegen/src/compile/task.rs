@@ -190,7 +190,10 @@ impl<'a> Compiler<'a> {
             }
         }
         for (key, member) in template.as_object().into_iter().flatten() {
-            let mut declared = schema.properties.keys();
+            let mut declared = schema
+                .properties
+                .keys()
+                .filter(|name| template.get(name).is_none());
             if let Some(property) = schema.properties.get(key) {
                 self.check_template_keys(property, member, &origin.child(key));
             } else if let Some(meant) = declared.find(|declared| naming::is_slip_of(key, declared))

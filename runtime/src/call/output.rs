@@ -144,6 +144,11 @@ fn text(
     Body::Text(text, block(&notices))
 }
 
+/// The bytes that are kept for the notice of a cut.
+pub(crate) fn cut_notice_room(max_bytes: usize) -> usize {
+    (max_bytes / 3).clamp(100, 400)
+}
+
 fn data(
     mut value: Value,
     mut remarks: Map<String, Value>,
@@ -163,7 +168,7 @@ fn data(
             + notice_size(&notices),
     );
     if json_size(&value, room) > room {
-        let reserve = (max_bytes / 3).clamp(100, 400);
+        let reserve = cut_notice_room(max_bytes);
         let cuts = fit::shrink(&mut value, room.saturating_sub(reserve));
         let told = [
             format!("Cut to fit: {}. {GET_LESS}", cuts.join("; ")),

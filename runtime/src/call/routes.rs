@@ -225,7 +225,13 @@ impl<'a> Call<'a> {
         if !operation.path.contains('{') {
             return Ok(Vec::new());
         }
-        self.reach(operation, request, |_| true).ok_or_else(|| {
+        self.reach(
+            operation,
+            request,
+            |_| true,
+            |tool| has_query_of(tool, &request.url),
+        )
+        .ok_or_else(|| {
             let names = path_inputs(operation).filter(|input| input.is_argument());
             let names: Vec<&str> = names.map(|input| &*input.name).collect();
             Error::argument(
@@ -261,7 +267,7 @@ impl<'a> Call<'a> {
                 && (same_path || (keeps_limits && fits(&own.0, path)))
         };
         let shapes = self
-            .reach(operation, &request, is_own)
+            .reach(operation, &request, is_own, |_| true)
             .filter(|_| same_origin)?;
         request.shapes.extend(shapes);
         Some(request)
@@ -293,6 +299,7 @@ impl<'a> Call<'a> {
         operation: &Operation,
         request: &Request<'_>,
         is_own: impl Fn(&[String]) -> bool,
+        may_land_on: impl Fn(&Tool) -> bool,
     ) -> Option<Vec<&'a str>> {
         let engine: &'a _ = self.engine;
         let own = Template::of(operation);
@@ -309,7 +316,7 @@ impl<'a> Call<'a> {
                     engine.admits(tool, &self.context.caller)
                         && (tool.read_only || !self.tool.read_only)
                         && (self.tool.destructive || !tool.destructive)
-                        && has_query_of(tool, &request.url)
+                        && may_land_on(tool)
                         && tool
                             .operations()
                             .all(|other| self.takes_path(other, &request.url))

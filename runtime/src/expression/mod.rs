@@ -3,6 +3,7 @@
 //! Only text from the curation is ever compiled. Arguments and replies enter as values.
 
 mod ordering;
+mod syntax;
 mod values;
 
 use std::collections::BTreeSet;
@@ -170,12 +171,21 @@ impl Scope {
     }
 }
 
-/// Whether an expression only names a value, as `order.items[0].id` does.
+/// Whether a template says itself what happens if a value is missing.
+pub fn has_fallback(template: &str) -> bool {
+    const WORDS: [&str; 6] = ["if", "or", "default", "d", "defined", "undefined"];
+    let code = syntax::pieces(template).filter(|piece| piece.is_code);
+    code.flat_map(|piece| syntax::tokens(piece.text))
+        .any(|token| WORDS.contains(&token))
+}
+
+/// Whether an expression only names a value, as `order.payment.id` does.
 pub fn is_path(expression: &str) -> bool {
-    expression.starts_with(|c: char| c.is_alphabetic() || c == '_')
-        && expression
-            .chars()
-            .all(|c| c.is_alphanumeric() || "_.[]'\"".contains(c))
+    let is_name = |name: &str| {
+        name.starts_with(|c: char| c.is_alphabetic() || c == '_')
+            && name.chars().all(|c| c.is_alphanumeric() || c == '_')
+    };
+    expression.split('.').all(is_name)
 }
 
 /// The expression of a template that is nothing else.
@@ -190,8 +200,9 @@ pub fn sole_expression(template: &str) -> Option<&str> {
 
 /// The dotted paths that a template reads, or why it does not compile.
 pub fn paths_in(template: &str) -> Result<BTreeSet<String>, String> {
+    let source = ordering::in_template(template);
     let compiled = ENVIRONMENT
-        .template_from_str(template)
+        .template_from_str(&source)
         .map_err(|error| error.detail().unwrap_or("bad syntax").to_owned())?;
     let is_builtin = |path: &String| ENVIRONMENT.globals().any(|(name, _)| name == path);
     Ok(compiled

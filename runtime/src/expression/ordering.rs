@@ -6,12 +6,11 @@
 
 use std::borrow::Cow;
 use std::cmp::Ordering;
-use std::sync::LazyLock;
 
 use minijinja::{Environment, Error, ErrorKind, State, Value};
-use regex_lite::{Captures, Regex};
 use serde_json::{Number, Value as Json};
 
+use super::syntax::{Piece, pieces, tokens};
 use super::values::to_json;
 use crate::decimal;
 
@@ -72,36 +71,41 @@ pub(super) fn add_tests(environment: &mut Environment<'static>) {
     }
 }
 
-/// Many APIs write amounts as text, so digits count as the number that they spell.
 fn compare(left: &Json, right: &Json) -> Option<Ordering> {
-    let number = |value: &Json| match value {
-        Json::String(text) => text.parse::<Number>().ok(),
-        other => other.as_number().cloned(),
-    };
     match (number(left), number(right)) {
         (Some(left), Some(right)) => Some(decimal::compare(&left, &right)),
-        _ => Some(left.as_str()?.cmp(right.as_str()?)),
+        (None, None) => Some(left.as_str()?.cmp(right.as_str()?)),
+        _ => None,
     }
 }
 
-pub(super) fn in_template(template: &str) -> Cow<'_, str> {
-    static BLOCK: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?s)(\{[{%][-+]?)(.*?)([-+]?[}%]\})").expect("the pattern is valid")
-    });
-    BLOCK.replace_all(template, |block: &Captures<'_>| {
-        format!("{}{}{}", &block[1], in_expression(&block[2]), &block[3])
-    })
+/// Many APIs write amounts as text, so digits count as the number that they spell.
+fn number(value: &Json) -> Option<Number> {
+    let Json::String(text) = value else {
+        return value.as_number().cloned();
+    };
+    // JSON has no `007`, `+7` or `.7`.
+    text.parse()
+        .ok()
+        .or_else(|| Number::from_f64(text.parse().ok()?))
+}
+
+pub(super) fn in_template(template: &str) -> String {
+    let rewritten = |Piece { text, is_code }| {
+        if is_code {
+            in_expression(text)
+        } else {
+            text.into()
+        }
+    };
+    pieces(template).map(rewritten).collect()
 }
 
 pub(super) fn in_expression(code: &str) -> Cow<'_, str> {
-    static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern = r#"(?s)"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|\.?\w+|[<>=!]=|."#;
-        Regex::new(pattern).expect("the pattern is valid")
-    });
     if !code.contains(['<', '>']) {
         return code.into();
     }
-    let mut tokens = TOKEN.find_iter(code).map(|token| token.as_str()).peekable();
+    let mut tokens = tokens(code).peekable();
     let mut rewritten = String::new();
     while tokens.peek().is_some() {
         rewritten += &up_to_bracket(&mut tokens);
@@ -168,6 +172,8 @@ mod tests {
             ("a.cents < 100", true),
             ("a.fine <= 100", false),
             ("a.day > '2031-01-01'", true),
+            ("'0900' <= '100'", false),
+            ("'007' <= 100", true),
             ("1 < a.n <= 5", true),
             ("1 < a.n < 5", false),
             ("not a.n + 1 > 6 and a.list | length >= a.in", true),
@@ -182,7 +188,13 @@ mod tests {
 
     #[test]
     fn what_has_no_order_is_false_and_fails_a_requirement() {
-        for expression in ["a.gone <= 9", "a.none < 9", "a.day > 9", "a.list >= 0"] {
+        for expression in [
+            "a.gone <= 9",
+            "a.none < 9",
+            "a.day > 9",
+            "'1,000' <= '200'",
+            "a.list >= 0",
+        ] {
             assert_eq!(scope().holds(expression), Ok(false), "{expression}");
             assert!(scope().requires(&format!("not {expression}")).is_err());
         }
@@ -192,5 +204,16 @@ mod tests {
     fn only_the_code_of_a_template_changes() {
         let template = "<b>{% if a.cents > 1 -%} much {%- elif a.n > 1 %}{{ a.n < 1 }}{% endif %}";
         assert_eq!(scope().text(template).unwrap(), "<b>false");
+        for (template, text) in [
+            ("{% raw %}{{ a < b }}{% endraw %}", "{{ a < b }}"),
+            (r#"x {{ "<b>{{x}}</b>" }}"#, "x <b>{{x}}</b>"),
+            ("{# {{ #}<b>{{ a.n }}", "<b>5"),
+            (
+                "x {{ {'a': {'b': 1}} if a.cents > 1 else 'small' }}",
+                "x small",
+            ),
+        ] {
+            assert_eq!(scope().text(template).unwrap(), text);
+        }
     }
 }

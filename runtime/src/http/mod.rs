@@ -20,6 +20,7 @@ use std::time::Instant;
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 use hyper::body::{Body, Bytes, Incoming};
 use hyper::header::ALLOW;
+use hyper::http::request::Parts;
 use hyper::{Method, Request, StatusCode};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -198,12 +199,7 @@ impl Server {
             ),
             // What ends a call must get through, or the calls that fill the server could not end.
             Err(refusal) => match self.read(body, SMALL_MESSAGE).await {
-                Ok(body)
-                    if Envelope::of(&body).is_some_and(|message| message.ends_a_call())
-                        && parts.method == Method::POST =>
-                {
-                    (None, body)
-                }
+                Ok(body) if self.ends_a_call(&parts, &body) => (None, body),
                 _ => return Err(refusal),
             },
         };
@@ -219,6 +215,16 @@ impl Server {
             _ => self.streamable.handle(self, parts, body, &caller).await?,
         };
         Ok(response.map(|body| reply::holding(body, slot)))
+    }
+
+    /// Whether a request answers, cancels or resumes a call, or deletes its session.
+    fn ends_a_call(&self, request: &Parts, body: &[u8]) -> bool {
+        let has_sessions = self.options.sessions && request.uri.path() != "/sse";
+        match request.method {
+            Method::POST => Envelope::of(body).is_some_and(|message| message.ends_a_call()),
+            Method::DELETE => has_sessions,
+            _ => has_sessions && request.headers.contains_key("last-event-id"),
+        }
     }
 
     async fn read(&self, body: Incoming, limit: usize) -> Result<Bytes, Refusal> {

@@ -11,13 +11,13 @@ use hyper::{Method, Request, StatusCode};
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use tokio::sync::OwnedSemaphorePermit;
-use tokio_util::sync::CancellationToken;
+use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::reply::{Refusal, Response, single};
 use super::{Envelope, Options, Server};
 use crate::context::{Caller, lock};
 use crate::engine::Engine;
-use crate::mcp::Handler;
+use crate::mcp::{Handler, SessionEnd};
 
 const SESSION_ID: &str = "mcp-session-id";
 
@@ -31,6 +31,8 @@ pub(super) struct Streamable {
 struct Session {
     owner: Option<String>,
     _seat: OwnedSemaphorePermit,
+    /// Cancels the session's calls, which rmcp would let run on for some seconds.
+    calls: DropGuard,
 }
 
 impl Streamable {
@@ -58,7 +60,7 @@ impl Streamable {
     pub async fn handle(
         &self,
         server: &Server,
-        parts: Parts,
+        mut parts: Parts,
         body: Bytes,
         caller: &Caller,
     ) -> Result<Response, Refusal> {
@@ -66,10 +68,14 @@ impl Streamable {
         let may_greet = |body| {
             Envelope::of(body).is_none_or(|message| message.method.as_deref() == Some("initialize"))
         };
-        let seat = match single(&parts.headers, SESSION_ID)? {
+        let id = single(&parts.headers, SESSION_ID)?.map(str::to_owned);
+        let seat = match &id {
             _ if !server.options.sessions => None,
-            Some(id) if self.belongs_to(id, caller) => None,
-            Some(_) => return Err(no_such_session()),
+            Some(id) => {
+                let ended = self.end_of(id, caller).ok_or_else(no_such_session)?;
+                parts.extensions.insert(SessionEnd(ended));
+                None
+            }
             None if may_greet(&body) => Some(self.seat(server).await?),
             None => None,
         };
@@ -79,6 +85,7 @@ impl Streamable {
             let session = Session {
                 owner: caller.name.clone(),
                 _seat: seat,
+                calls: CancellationToken::new().drop_guard(),
             };
             // In a task of its own, so that a client that hangs up leaves no uncounted session.
             let opened = tokio::spawn(self.clone().open(request, session)).await;
@@ -89,6 +96,7 @@ impl Streamable {
         // rmcp answers 202, which the official Python client reports as a failure.
         if is_delete && response.status() == StatusCode::ACCEPTED {
             *response.status_mut() = StatusCode::NO_CONTENT;
+            lock(&self.sessions).remove(&id.unwrap_or_default());
         }
         Ok(response)
     }
@@ -101,10 +109,13 @@ impl Streamable {
         response
     }
 
-    fn belongs_to(&self, id: &str, caller: &Caller) -> bool {
-        lock(&self.sessions)
+    /// What is cancelled when a session ends, if it is this caller's.
+    fn end_of(&self, id: &str, caller: &Caller) -> Option<CancellationToken> {
+        let sessions = lock(&self.sessions);
+        let session = sessions
             .get(id)
-            .is_some_and(|session| session.owner == caller.name)
+            .filter(|session| session.owner == caller.name)?;
+        Some(session.calls.token().clone())
     }
 
     /// Room for one more session.

@@ -12,6 +12,7 @@ use rmcp::model::{self, CallToolResponse, CallToolResult, ContentBlock, Resource
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use secrecy::ExposeSecret;
+use tokio_util::sync::CancellationToken;
 
 use crate::audit::Audit;
 use crate::call::output::Body;
@@ -79,10 +80,10 @@ impl Handler {
             lock(&context.known).add_credential(secret.expose_secret());
         }
         let mut record = Audit::begin(&self.engine, name, &arguments, &context, &request.id);
-        let finished = request
-            .ct
-            .run_until_cancelled(Box::pin(self.engine.call(name, arguments, &context)))
-            .await;
+        let session = session_end(request).unwrap_or_default();
+        let call = Box::pin(self.engine.call(name, arguments, &context));
+        let call = session.run_until_cancelled(call);
+        let finished = request.ct.run_until_cancelled(call).await.flatten();
         record.outcome = match &finished {
             None => "cancelled",
             Some(None) => "refused",
@@ -96,6 +97,22 @@ impl Handler {
                 ErrorData::invalid_params(self.engine.unknown_tool(name, &context.caller), None)
             })
     }
+}
+
+/// Cancelled when the session that a request came in is deleted.
+#[cfg(feature = "http")]
+#[derive(Clone)]
+pub(crate) struct SessionEnd(pub CancellationToken);
+
+#[cfg(feature = "http")]
+fn session_end(request: &Request) -> Option<CancellationToken> {
+    let parts = request.extensions.get::<hyper::http::request::Parts>()?;
+    Some(parts.extensions.get::<SessionEnd>()?.0.clone())
+}
+
+#[cfg(not(feature = "http"))]
+fn session_end(_: &Request) -> Option<CancellationToken> {
+    None
 }
 
 #[cfg(feature = "http")]

@@ -12,6 +12,7 @@ use crate::call::Call;
 use crate::call::decode::{Content, Reply};
 use crate::call::encode::Request;
 use crate::call::filter::{Filtered, Kept};
+use crate::call::output::cut_notice_room;
 use crate::contract::{Operation, Paging, PagingKind};
 use crate::engine::Arguments;
 use crate::expression::Scope;
@@ -38,6 +39,13 @@ pub(crate) struct Position {
     /// For a counted page, a hash of the page before. For a link, the seal's witness of it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     check: Option<u64>,
+}
+
+impl Position {
+    /// Whether this is the start of a page after the first, which may not exist.
+    fn is_later_page(&self) -> bool {
+        !self.page.is_null() && self.skip == 0
+    }
 }
 
 /// Opens a `_cursor`, and puts back the arguments of the call that made it.
@@ -89,9 +97,15 @@ fn size_limit(call: &Call<'_>) -> usize {
     call.tool.max_bytes.unwrap_or(MAX_RESULT_BYTES)
 }
 
-/// A longer one would leave the result no room for an item.
-fn longest_cursor(call: &Call<'_>) -> usize {
-    size_limit(call) * 2 / 3
+/// Whether a cursor fits beside the items as they are, or beside one that is cut to a useful size.
+fn has_room(result: &Filtered, cursor: &str, limit: usize) -> bool {
+    const REMARK_KEYS: usize = 40;
+    const LEAST_ITEM: usize = 150;
+    let remarks = json_size(&(&result.withheld, &result.notices, cursor), limit) + REMARK_KEYS;
+    let Kept::Json(items) = result.kept() else {
+        return false;
+    };
+    remarks + json_size(items, limit).min(LEAST_ITEM + cut_notice_room(limit)) <= limit
 }
 
 fn purpose(call: &Call<'_>) -> String {
@@ -139,14 +153,12 @@ pub(crate) async fn pages<'a>(
             &call.context.caller,
         )
     };
-    result.next = rest.map(seal).transpose()?;
-    if result
-        .next
-        .take_if(|next| next.len() > longest_cursor(call))
-        .is_some()
-    {
-        let notice = "There are more items, but no room for a cursor. Ask for fewer.";
-        result.notices.push(notice.to_owned());
+    match rest.map(seal).transpose()? {
+        Some(cursor) if !has_room(&result, &cursor, size_limit(call)) => {
+            let notice = "There are more items, but no room for a cursor.";
+            result.notices.push(notice.to_owned());
+        }
+        cursor => result.next = cursor,
     }
     Ok(result)
 }
@@ -197,7 +209,7 @@ impl<'a> List<'_, 'a> {
             };
             let reply = match self.call.exchange(self.operation, request).await {
                 // Some APIs say so that the list has no such page.
-                Err(error) if is_counted && error.status == Some(404) && !at.page.is_null() => {
+                Err(error) if is_counted && error.status == Some(404) && at.is_later_page() => {
                     return Ok(None);
                 }
                 reply => reply.map_err(blame)?,
@@ -205,7 +217,7 @@ impl<'a> List<'_, 'a> {
             let named = self.named_next(&reply).map_err(blame)?;
             let (taken, reported) = (self.items.len(), self.withheld.len());
             let Page { items, count, hash } = self.page(reply).map_err(blame)?;
-            if is_counted && at.check == Some(hash) {
+            if is_counted && count > 0 && at.check == Some(hash) {
                 return Ok(self.end("The API repeated a page, so the list ends here."));
             }
             let next = match self.paging.kind {
@@ -331,18 +343,24 @@ impl<'a> List<'_, 'a> {
     }
 
     fn page(&mut self, reply: Reply<'_>) -> Result<Page, Error> {
+        // Before the filter, which could make two pages alike.
+        let mut hasher = DefaultHasher::new();
+        if let Content::Json(body) = &reply.content {
+            let mut path = self.paging.items.iter().flat_map(|path| path.split('.'));
+            path.try_fold(body, |value, key| value.get(key))
+                .unwrap_or(body)
+                .hash(&mut hasher);
+        }
+        let hash = hasher.finish();
         let list = self
             .call
             .filter
             .reply(reply)?
             .list_at(self.paging.items.as_deref())?;
-        let sent = match list.kept() {
-            Kept::Json(Value::Array(items)) => &items[..],
-            _ => &[],
+        let count = match list.kept() {
+            Kept::Json(Value::Array(items)) => items.len(),
+            _ => 0,
         };
-        let mut hasher = DefaultHasher::new();
-        sent.hash(&mut hasher);
-        let (count, hash) = (sent.len(), hasher.finish());
         let mut list = list.select(&self.call.tool.select)?.narrow(&self.fields);
         self.notices.extend(std::mem::take(&mut list.notices));
         let (kept, withheld) = list.into_parts();
@@ -362,7 +380,10 @@ impl<'a> List<'_, 'a> {
         let state = json_size(&self.arguments, limit)
             + size(&at.page).max(next.map_or(0, size))
             + CURSOR_FRAME;
-        let cursor = Seal::sealed_size(state).min(longest_cursor(self.call));
+        // A cursor that cannot fit is left out, and needs no room.
+        let cursor = Some(Seal::sealed_size(state))
+            .filter(|&size| size < limit)
+            .unwrap_or(0);
         let room = limit.saturating_sub(FRAME + cursor + json_size(&self.withheld, limit));
         for item in page.into_iter().skip(at.skip) {
             self.bytes += size(&item) + 1;

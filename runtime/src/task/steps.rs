@@ -9,11 +9,12 @@ use tokio::time::{Instant, sleep, timeout_at};
 
 use crate::Error;
 use crate::call::decode::Content;
+use crate::call::encode::style::plain;
 use crate::call::filter::{Filtered, Kept};
 use crate::call::{Call, validate};
 use crate::contract::{Place, Step, Task};
 use crate::engine::Arguments;
-use crate::expression::{Scope, is_path, paths_in, sole_expression};
+use crate::expression::{Scope, has_fallback, paths_in, sole_expression};
 use crate::naming::clip;
 
 struct Run<'r, 'a> {
@@ -39,7 +40,7 @@ pub(crate) async fn steps<'a>(
     let mut run = Run {
         call,
         whole: scope.clone(),
-        filtered: scope.for_prose(),
+        filtered: scope,
         writes: Vec::new(),
     };
     let mut last = None;
@@ -72,7 +73,7 @@ pub(crate) async fn steps<'a>(
     match (&task.output, last) {
         (None, Some(last)) => Ok(last),
         (output, _) => {
-            let output = run.filtered.fill(output.as_ref().unwrap_or(&json!({})));
+            let output = run.shown().fill(output.as_ref().unwrap_or(&json!({})));
             let output = output.map_err(|cause| run.blame("The output", failed(&cause)))?;
             Ok(call.filter.output(output.unwrap_or_default()))
         }
@@ -135,7 +136,7 @@ impl<'a> Run<'_, 'a> {
         if is_met.map_err(|cause| failed(&format!("{cause} in `{that}`")))? {
             return Ok(Ended::Done(reply));
         }
-        let said = self.filtered.text(otherwise);
+        let said = self.shown().text(otherwise);
         Err(Error::new(
             said.unwrap_or_else(|_| format!("It requires that {that}.")),
         ))
@@ -144,15 +145,13 @@ impl<'a> Run<'_, 'a> {
     fn arguments(&self, step: &Step) -> Result<Arguments, Error> {
         let mut arguments = Arguments::new();
         for (name, template) in &step.arguments {
-            texts(template)
-                .into_iter()
-                .try_for_each(|text| self.check_sources(text))?;
-            let filled = self.whole.fill(template);
-            if let Some(value) = filled.map_err(|cause| failed(&format!("{cause} in `{name}`")))? {
-                let shown = self.filtered.fill(template).ok().flatten();
-                self.call.filter.derived(&value, &shown.unwrap_or_default());
-                arguments.insert(name.to_string(), value);
+            for text in texts(template) {
+                self.check_sources(text)?;
+                self.note_secrets(text);
             }
+            let filled = self.whole.fill(template);
+            let value = filled.map_err(|cause| failed(&format!("{cause} in `{name}`")))?;
+            arguments.extend(value.map(|value| (name.to_string(), value)));
         }
         let operation = &step.operation;
         validate::arguments(
@@ -164,26 +163,45 @@ impl<'a> Run<'_, 'a> {
         Ok(arguments)
     }
 
+    fn shown(&self) -> Scope {
+        self.filtered.clone().for_prose()
+    }
+
     /// Refuses to go on without a value that a reply was to give, since a request without its
-    /// amount or its filter means something else. Notes the secrets that the template reads.
+    /// amount or its filter means something else.
     fn check_sources(&self, template: &str) -> Result<(), Error> {
-        let value = |scope: &Scope, path| scope.value(path).ok().flatten();
-        let is_reply =
-            |path: &&str| is_path(path) && path.split(['.', '[']).next() != Some("input");
-        if let Some(path) = sole_expression(template).filter(is_reply)
-            && self.whole.value(path) == Ok(None)
-        {
-            return Err(Error::new(format!("The earlier reply has no `{path}`.")));
+        if has_fallback(template) {
+            return Ok(());
         }
-        for path in &paths_in(template).unwrap_or_default() {
-            if let Some(whole) =
-                value(&self.whole, path).filter(|whole| !whole.is_object() && !whole.is_array())
-            {
-                let shown = value(&self.filtered, path).unwrap_or_default();
-                self.call.filter.derived(&whole, &shown);
+        let mut paths = paths_in(template).unwrap_or_default();
+        paths.retain(|path| path.split('.').next() != Some("input"));
+        let whole = sole_expression(template).filter(|_| !paths.is_empty());
+        let mut read = paths.iter().map(String::as_str).chain(whole);
+        match read.find(|expression| self.whole.value(expression) == Ok(None)) {
+            Some(missing) => Err(Error::new(format!("The earlier reply has no `{missing}`."))),
+            None => Ok(()),
+        }
+    }
+
+    /// Tells the filter what a template makes of withheld values, and which of them it quotes.
+    fn note_secrets(&self, template: &str) {
+        let filled = |scope: &Scope| {
+            scope
+                .fill(&template.into())
+                .ok()
+                .flatten()
+                .unwrap_or_default()
+        };
+        let sent = filled(&self.whole);
+        self.call.filter.derived(&sent, &filled(&self.filtered));
+        let Value::String(sent) = sent else { return };
+        for path in paths_in(template).unwrap_or_default() {
+            let value = |scope: &Scope| scope.value(&path).ok().flatten().unwrap_or_default();
+            let whole = value(&self.whole);
+            if sent.contains(&*plain(&whole)) {
+                self.call.filter.derived(&whole, &value(&self.filtered));
             }
         }
-        Ok(())
     }
 
     async fn request(&mut self, step: &'a Step, arguments: Arguments) -> Result<Filtered, Error> {

@@ -122,3 +122,17 @@ fn stdio_is_audited_too_even_when_a_call_is_cancelled() {
         json!([{"operation": "GET /books/{isbn}", "status": null}])
     );
 }
+
+#[test]
+fn a_key_that_is_data_stays_out_of_the_log() {
+    let project = open_library().flags(&["--audit-log", "audit.jsonl"]);
+    let reply = json!({"readers": {"reader@example.com": {"password": "HUSH"}}});
+    project
+        .serve()
+        .reply(reply)
+        .call("get_book", json!({"isbn": "1"}));
+    assert_eq!(
+        lines(&project)[0]["withheld"],
+        json!(["readers.*.password"])
+    );
+}

@@ -204,3 +204,34 @@ fn open_streams_do_not_hold_up_a_shutdown() {
             .is_some_and(|status| status.success())
     });
 }
+
+#[test]
+fn deleting_a_session_passes_a_full_server_and_cancels_its_call() {
+    let library = library();
+    library.project.api.script([Reply::silence()]);
+    let flags = [
+        "--sessions",
+        "--timeout",
+        "1h",
+        "--max-calls-per-caller",
+        "3",
+    ];
+    let server = Served::start(&library.project, &flags);
+    let inside = open(&server, &library.north);
+    let _calls = [1, 2, 3].map(|id| {
+        let params = json!({"name": "get_book", "arguments": {"isbn": "1"}});
+        let call = json!({"id": id, "method": "tools/call", "params": params});
+        let mut answer = None;
+        // The greeting may hold its place a moment longer.
+        eventually(|| {
+            answer
+                .insert(inside(server.post("/mcp", call.clone())).send())
+                .status
+                == 200
+        });
+        answer
+    });
+    library.project.api.wait_for_requests(3);
+    assert_eq!(inside(server.request("DELETE", "/mcp")).send().status, 204);
+    library.project.api.wait_until_abandoned();
+}

@@ -226,6 +226,10 @@ impl<'a> Pass<'a> {
     }
 
     fn mask(&mut self, value: &mut Value) {
+        // A task's `output` may pass on what is masked already.
+        if value.as_str().is_some_and(|text| masked(text) == text) {
+            return;
+        }
         self.remember(value);
         match value {
             Value::Null => {}

@@ -11,6 +11,8 @@ use percent_encoding::percent_decode_str;
 const LONG: usize = 8;
 /// A credential shorter than this is replaced only where it is a whole string.
 const SHORT: usize = 4;
+/// The length of a card's code.
+const SHORTEST_WORD: usize = 3;
 const FILTER_BITS: u32 = 16;
 
 #[derive(Default)]
@@ -21,12 +23,14 @@ pub(crate) struct Known {
     /// One bit for each hash of such a start, to pass over most positions without a look-up.
     starts: Vec<u64>,
     short: Vec<String>,
+    /// Short values that count only where they stand alone.
+    words: Vec<String>,
     has_credentials: bool,
 }
 
 impl Known {
     pub fn is_empty(&self) -> bool {
-        self.values.is_empty() && self.short.is_empty()
+        self.values.is_empty() && self.short.is_empty() && self.words.is_empty()
     }
 
     /// A value that was withheld.
@@ -69,6 +73,15 @@ impl Known {
         }
     }
 
+    /// A withheld value that was sent to the API, which may well quote it.
+    pub fn add_sent(&mut self, value: &str) {
+        if value.len() >= LONG {
+            self.add_credential(value);
+        } else if value.len() >= SHORTEST_WORD && !self.words.iter().any(|word| word == value) {
+            self.words.push(value.to_owned());
+        }
+    }
+
     pub fn is_in(&self, bytes: &[u8]) -> bool {
         let mut found = Vec::new();
         self.find(&String::from_utf8_lossy(bytes), &mut found);
@@ -77,6 +90,7 @@ impl Known {
 
     pub fn is_exactly(&self, text: &str) -> bool {
         (text.len() >= LONG && self.values.contains(text.as_bytes()))
+            || self.words.iter().any(|word| word == text)
             || self
                 .short
                 .iter()
@@ -117,6 +131,15 @@ impl Known {
                 text.match_indices(short)
                     .map(|(start, _)| start..start + short.len()),
             );
+        }
+        let joins = |c: char| c.is_alphanumeric() || matches!(c, '_' | '-');
+        for word in &self.words {
+            let ranges = text
+                .match_indices(word)
+                .map(|(start, _)| start..start + word.len());
+            found.extend(ranges.filter(|range| {
+                !text[..range.start].ends_with(joins) && !text[range.end..].starts_with(joins)
+            }));
         }
         if self.starts.is_empty() {
             return;

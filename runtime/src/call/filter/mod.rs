@@ -171,8 +171,8 @@ impl<'a> Filter<'a> {
             Value::Object(members) => members
                 .iter()
                 .for_each(|(key, member)| self.derived(member, &filtered[key])),
-            Value::String(text) => lock(&self.context.known).add_credential(text),
-            Value::Number(number) => lock(&self.context.known).add_credential(number.as_str()),
+            Value::String(text) => lock(&self.context.known).add_sent(text),
+            Value::Number(number) => lock(&self.context.known).add_sent(number.as_str()),
             Value::Null | Value::Bool(_) => {}
         }
     }
@@ -193,6 +193,7 @@ impl<'a> Filter<'a> {
             own: self.engine.credentials.known(),
             known: lock(&self.context.known),
             withheld: IndexSet::new(),
+            audited: IndexSet::new(),
             found: Vec::new(),
             is_by_rule_alone: false,
         }
@@ -204,9 +205,10 @@ impl<'a> Filter<'a> {
             .map(|path| pass.text(path))
             .collect();
         let mut trail = self.context.trail();
-        for path in &withheld {
-            if !trail.withheld.contains(path) && trail.withheld.len() < MAX_PATHS {
-                trail.withheld.push(path.clone());
+        for path in std::mem::take(&mut pass.audited) {
+            let path = pass.text(path);
+            if !trail.withheld.contains(&path) && trail.withheld.len() < MAX_PATHS {
+                trail.withheld.push(path);
             }
         }
         Filtered::new(kept, withheld)
@@ -221,6 +223,8 @@ struct Pass<'a> {
     /// What this call has withheld so far, and the caller's own credentials.
     known: MutexGuard<'a, Known>,
     withheld: IndexSet<String>,
+    /// The same paths for the audit log, without the keys that are data.
+    audited: IndexSet<String>,
     /// Kept between strings to spare the allocation.
     found: Vec<Range<usize>>,
     is_by_rule_alone: bool,
@@ -264,7 +268,14 @@ impl<'a> Pass<'a> {
 
     fn report(&mut self, parents: &[&str], name: &str) {
         if self.withheld.len() < MAX_PATHS {
-            let path = [parents, &[name]].concat().join(".");
+            let keys = [parents, &[name]].concat();
+            let names: Vec<_> = keys
+                .iter()
+                .map(|key| if is_name(key) { key } else { "*" })
+                .collect();
+            self.audited
+                .insert(crate::naming::clip(&names.join("."), 200).to_owned());
+            let path = keys.join(".");
             self.withheld.insert(if path.len() > 200 {
                 format!("….{}", crate::naming::clip(name, 100))
             } else {
@@ -320,6 +331,14 @@ enum Action {
     Mask,
     Withhold,
     Allow,
+}
+
+/// Whether a key reads as a field's name, and not as an id, an address or a number.
+fn is_name(key: &str) -> bool {
+    key.chars()
+        .all(|c| c.is_ascii_alphanumeric() || matches!(c, '_' | '-'))
+        && key.matches(|c: char| c.is_ascii_digit()).count() <= 3
+        && !key.starts_with(|c: char| c.is_ascii_digit())
 }
 
 /// Puts the mark in place of the ranges, which may overlap, and empties the list.

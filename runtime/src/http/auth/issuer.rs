@@ -56,7 +56,7 @@ impl Issuer {
         })
     }
 
-    pub async fn verify(&self, token: &str) -> Result<Caller, Denial> {
+    pub async fn verify(self: &Arc<Self>, token: &str) -> Result<Caller, Denial> {
         let claims = self
             .signed_claims(&Token::parse(token).map_err(Denial::Invalid)?)
             .await?;
@@ -82,14 +82,20 @@ impl Issuer {
         })
     }
 
-    async fn signed_claims(&self, token: &Token<'_>) -> Result<Map<String, Value>, Denial> {
+    async fn signed_claims(
+        self: &Arc<Self>,
+        token: &Token<'_>,
+    ) -> Result<Map<String, Value>, Denial> {
         // While one request renews the keys, the others go on with those at hand.
         let is_renewing = self.last_fetch.try_lock().is_err();
         let at_hand = self.keys(if is_renewing { TRUSTED_FOR } else { FRESH_FOR });
         if let Some(claims) = at_hand.and_then(|keys| token.claims(&keys)) {
             return Ok(claims);
         }
-        self.renew().await;
+        // In a task of its own, so that a client that hangs up does not cancel it for the others.
+        let issuer = Arc::clone(self);
+        let renewed = tokio::spawn(async move { issuer.renew().await }).await;
+        renewed.map_err(|_| Denial::Undecided)?;
         let keys = self.keys(TRUSTED_FOR).ok_or(Denial::Undecided)?;
         token
             .claims(&keys)
@@ -106,8 +112,6 @@ impl Issuer {
         if last_fetch.is_some_and(|ended| ended.elapsed() < FETCH_PAUSE) {
             return;
         }
-        // Set first as well, since the client may hang up and so cancel the fetch.
-        *last_fetch = Some(Instant::now());
         match self.fetch_keys().await {
             Ok(keys) => *lock(&self.keys) = Some((Instant::now(), keys)),
             Err(problem) => tracing::error!("cannot get the keys of {}: {problem}", self.name),

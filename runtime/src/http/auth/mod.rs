@@ -6,6 +6,7 @@ mod keys;
 
 use std::collections::BTreeSet;
 use std::net::SocketAddr;
+use std::sync::Arc;
 
 use hyper::StatusCode;
 use hyper::header::{HeaderMap, WWW_AUTHENTICATE};
@@ -27,7 +28,7 @@ const METADATA_PATH: &str = "/.well-known/oauth-protected-resource";
 
 pub(super) struct Gate {
     keys: Option<Keys>,
-    issuer: Option<Issuer>,
+    issuer: Option<Arc<Issuer>>,
     /// Every scope that some tool needs.
     scopes: Vec<String>,
     /// The headers in which callers bring their own API credentials.
@@ -84,7 +85,7 @@ impl Gate {
         let issuer = options
             .oauth_issuer
             .as_deref()
-            .map(|name| Issuer::new(name, options, site, &engine.transport));
+            .map(|name| Issuer::new(name, options, site, &engine.transport).map(Arc::new));
         Ok(Self {
             keys: options.api_keys.as_deref().map(Keys::open).transpose()?,
             issuer: issuer.transpose()?,
