@@ -63,6 +63,8 @@ pub(crate) struct ReplyObject {
     pub fields: IndexMap<String, ReplyField>,
     /// The object that undeclared fields hold, in a map.
     pub others: Option<String>,
+    /// Each field that XML writes under another name, with that name.
+    pub aliases: Vec<(String, String)>,
     /// The branches of a union.
     pub also: Vec<String>,
     /// The shared schemas that were merged into this one.

@@ -309,3 +309,22 @@ fn only_a_stated_reason_brings_one_back_and_its_secret_is_still_withheld() {
         .call("rotate", json!({"id": "1"}));
     assert_eq!(call.data(), json!({"id": "1"}));
 }
+
+#[test]
+fn a_key_in_a_path_a_password_and_a_session_cookie_are_no_arguments() {
+    let mut server = Project::new(
+        "GET /v6/{api_key}/rates as rates: {query: {password!: string, _method: string}, cookie: {session_id: string}}\n\
+         GET /keys/{api_key}/usage as usage:\n\
+         POST /auth/refresh as renew:",
+    )
+    .env("LIBRARY_API_KEY", "HUSH-key")
+    .env("LIBRARY_PASSWORD", "HUSH-word")
+    .serve();
+    assert_eq!(server.tool_names(), ["rates", "usage"]);
+    assert_eq!(server.arguments("usage"), ["api_key!"]);
+    assert!(server.arguments("rates").is_empty());
+    assert_eq!(
+        server.call("rates", json!({})).lines(),
+        ["GET /v6/HUSH-key/rates?password=HUSH-word"]
+    );
+}

@@ -8,6 +8,7 @@ mod credentials;
 mod curation;
 mod edge_cases;
 mod filter;
+mod filter_forms;
 mod generated;
 mod http;
 mod large;

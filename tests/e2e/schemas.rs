@@ -288,3 +288,21 @@ fn schemas_that_all_refer_to_each_other_cost_their_size_and_not_their_paths() {
         ["to_9.to_3.api_key"]
     );
 }
+
+#[test]
+fn a_discriminator_selects_the_branch_that_is_checked() {
+    let schemas = "schemas:
+      Book: {medium: string, pages: integer}
+      Film: {medium: string, minutes!: integer}
+      Item: {oneOf: [Book, Film], discriminator: {propertyName: medium, mapping: {film: Film}}}";
+    let mut server =
+        Project::new(&format!("POST /items as add: {{body: Item}}\n{schemas}")).serve();
+    let mut add = |body| server.call("add", json!({"body": body}));
+    add(json!({"medium": "film"})).assert_refused(&["body.minutes"]);
+    add(json!({"medium": "Book", "pages": "many", "minutes": 1})).assert_refused(&["body.pages"]);
+    let sent = add(json!({"medium": "film", "minutes": "90"}))
+        .request()
+        .json();
+    assert_eq!(sent["minutes"], 90);
+    assert_eq!(add(json!({"medium": "map"})).sent.len(), 1);
+}

@@ -9,7 +9,7 @@ use openapi2mcp_runtime::naming;
 
 use super::operation::place;
 use super::{Compiler, suggest};
-use crate::credential_use::is_credential_parameter;
+use crate::credential_use::{is_credential_in_path, is_credential_parameter};
 use crate::curation::{CredentialRule, CredentialType, KeyPlace};
 use crate::model::{self, Location, SchemeKind};
 
@@ -213,12 +213,18 @@ impl Compiler<'_> {
             .allow
             .iter()
             .any(|rule| *rule == input.wire);
+        let is_by_place = match input.place {
+            Place::Path => is_credential_in_path(&input.wire, &source.path),
+            Place::Query => input.required && input.wire.eq_ignore_ascii_case("password"),
+            _ => false,
+        };
         (input.place != Place::Member
             && self
                 .schemes_of(source)
                 .any(|scheme| self.goes_in(scheme, input)))
             || (!is_allowed
-                && is_credential_parameter(&input.wire, self.described(schema), location))
+                && (is_by_place
+                    || is_credential_parameter(&input.wire, self.described(schema), location)))
     }
 
     fn described<'s>(&'s self, schema: &'s Schema) -> &'s Schema {

@@ -241,12 +241,24 @@ impl Compiler<'_> {
                     matched.contains(own)
                         || object.inherits.iter().any(|base| matched.contains(base))
                 });
-                return Ok(heirs
-                    .map(|(own, _)| Target::Member {
-                        shape: format!("{own}{inner}").into(),
-                        name: name.to_owned().into(),
-                    })
-                    .collect());
+                let mut targets = Vec::new();
+                for shape in heirs.map(|(own, _)| format!("{own}{inner}")) {
+                    let aliases = self
+                        .replies
+                        .objects
+                        .get(&shape)
+                        .map_or(&[][..], |object| &object.aliases);
+                    let aliases = aliases
+                        .iter()
+                        .filter(|(field, _)| glob_matches(name, field));
+                    for name in [name].into_iter().chain(aliases.map(|(_, alias)| &**alias)) {
+                        targets.push(Target::Member {
+                            shape: shape.clone().into(),
+                            name: name.to_owned().into(),
+                        });
+                    }
+                }
+                return Ok(targets);
             }
         }
         let schema = text.rsplit_once('.').map_or(text, |(schema, _)| schema);

@@ -104,7 +104,13 @@ fn mark(text: &str) -> u32 {
 /// Gives each input its argument name. What the server sets comes last, so it takes no name away.
 pub(super) fn name_inputs(inputs: &mut [Input]) {
     let mut order: Vec<&mut Input> = inputs.iter_mut().collect();
-    order.sort_by_key(|input| (!input.is_argument(), input.place));
+    order.sort_by_key(|input| {
+        (
+            !input.is_argument(),
+            input.place,
+            !naming::is_argument_name(&input.name),
+        )
+    });
     let mut taken = HashMap::<String, Place>::new();
     for input in order {
         let mut name = argument_name(&input.name);

@@ -151,6 +151,10 @@ impl<'a> Compiler<'a> {
         {
             return None;
         }
+        // Some frameworks let this turn a request into another operation.
+        if place == Place::Query && name == "_method" && !parameter.required {
+            return None;
+        }
         let mut input = Input::new(
             place,
             name.clone(),

@@ -145,6 +145,12 @@ impl<'a> ReplyGraph<'a> {
             if let Some(finding) = self.judge(schema, parent, name, property, kind) {
                 self.findings.entry(index).or_default().push(finding);
             }
+            let alias = property.xml.as_ref().and_then(|xml| xml.name.clone());
+            object.aliases.extend(
+                alias
+                    .filter(|alias| alias != name)
+                    .map(|alias| (name.clone(), alias)),
+            );
             let holds = self.object(property, &|| format!("{own}.{name}"), name);
             object.fields.insert(
                 name.clone(),
@@ -321,12 +327,31 @@ impl<'a> ReplyGraph<'a> {
                 .iter()
                 .filter_map(|(name, field)| Some((name, needed(field.holds.as_ref()?)?)));
             members.extend(held.map(|(name, shape)| Member::Holds(name.clone().into(), shape)));
+            for (field, alias) in &object.aliases {
+                let renamed: Vec<_> = members
+                    .iter()
+                    .filter_map(|member| renamed(member, field, alias))
+                    .collect();
+                members.extend(renamed);
+            }
             members.extend(object.others.iter().filter_map(needed).map(Member::Others));
             members.extend(object.also.iter().filter_map(needed).map(Member::Also));
             shapes.insert(name.clone().into(), Shape::new(name.clone(), members));
         }
         shapes
     }
+}
+
+/// What a member says of `field`, said of its other name.
+fn renamed(member: &Member, field: &str, alias: &str) -> Option<Member> {
+    let mut member = member.clone();
+    match &mut member {
+        Member::Sensitive(name, ..) | Member::Holds(name, _) if name == field => {
+            *name = alias.to_owned().into()
+        }
+        _ => return None,
+    }
+    Some(member)
 }
 
 /// Whether a value may hold named fields, at any depth.

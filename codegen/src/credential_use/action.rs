@@ -73,7 +73,8 @@ const IDIOMS: [(&str, &str); 13] = [
     ("_key_pair_", "_keypair_"),
 ];
 
-static SIGN_IN: WordSet = WordSet::new("login logon signin authenticate reauthenticate");
+static SIGN_IN: WordSet =
+    WordSet::new("login logon signin authenticate reauthenticate impersonate");
 static SIGNERS: WordSet = WordSet::new("user customer account client member admin device post");
 
 /// Last steps of a path that sign in when something is posted to them.
@@ -266,6 +267,13 @@ fn object_of(words: &[String], at: usize) -> Object {
             judge_object(up_to_circumstances(&words[at + 1..]))
         }
         Some("session") if any_in(&SIGN_IN_PLACES, words) => Object::Credential,
+        Some(place)
+            if is_in(&SIGN_IN_PLACES, place)
+                && object.len() == 1
+                && verb_of(&words[at]) == Some(Verb::Rotate) =>
+        {
+            Object::Credential
+        }
         // To reset a session is to end it.
         Some("session" | "sessions") if words[at].starts_with("reset") => Object::Other,
         _ => match judge_object(object) {

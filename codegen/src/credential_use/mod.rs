@@ -12,5 +12,5 @@ mod property;
 mod tests;
 
 pub(crate) use operation::credential_operation;
-pub(crate) use parameter::is_credential_parameter;
+pub(crate) use parameter::{is_credential_in_path, is_credential_parameter};
 pub(crate) use property::judge_property;

@@ -69,6 +69,22 @@ const SUBJECT: [&str; 16] = [
     "id of",
 ];
 
+/// Whether a path holds the caller's key, as `/v6/{api_key}/latest` does and `/keys/{api_key}` does not.
+pub(crate) fn is_credential_in_path(name: &str, path: &str) -> bool {
+    let before = path
+        .split(&format!("{{{name}}}"))
+        .next()
+        .unwrap_or_default();
+    let step = before
+        .trim_end_matches('/')
+        .rsplit('/')
+        .next()
+        .unwrap_or_default()
+        .to_lowercase();
+    let names_resource = step.ends_with('s') || step.contains("key") || step.contains("token");
+    USUAL_NAMES.contains(&&*name.to_snake_case().replace('_', "")) && !names_resource
+}
+
 /// Whether a parameter, or a body member if it has no location, is the caller's credential.
 pub(crate) fn is_credential_parameter(
     name: &str,
@@ -97,6 +113,7 @@ pub(crate) fn is_credential_parameter(
     let is_bare = matches!(joined.as_str(), "token" | "key" | "auth");
 
     match location {
+        Some(Location::Cookie) if matches!(&*joined, "session" | "sessionid" | "sid") => true,
         Some(Location::Header | Location::Cookie) if ends_as_usual => kind != Kind::Boolean,
         Some(Location::Header | Location::Cookie) => {
             // `X-Vendor-Key` is read as the variable `X_VENDOR_KEY` would be.

@@ -25,9 +25,17 @@ pub(crate) fn judge_property(
     visit(api, schema, &mut |node| {
         let kind = kind_of(api, node);
         may_be_object |= kind == Some(Kind::Object);
-        // An object's own notes are about its members.
+        // An object's own description is about its members.
         if kind != Some(Kind::Object) || std::ptr::eq(node, schema) {
             add_notes(&mut field, node);
+        }
+        field.marker = field.marker.or(node.notes.marker);
+        if let Some(values) = node
+            .additional_properties
+            .as_deref()
+            .filter(|_| kind == Some(Kind::Map))
+        {
+            visit(api, values, &mut |values| add_notes(&mut field, values));
         }
         if let Some(kind) = kind {
             let next = (kind, !node.choices.is_empty());

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 use reqwest::StatusCode;
 use reqwest::header::{self, HeaderMap};
 use serde_json::Value;
@@ -86,9 +86,9 @@ fn content(headers: &HeaderMap, bytes: Vec<u8>, is_success: bool) -> Result<Cont
     // The client removes this header once it has undone the compression.
     if matches!(
         &*header(header::CONTENT_ENCODING),
-        "br" | "zstd" | "compress" | "x-gzip"
+        "br" | "zstd" | "compress" | "x-gzip" | "gzip" | "deflate"
     ) {
-        return Err("its reply has a compression that was not asked for".into());
+        return Err("its reply has a compression that cannot be undone".into());
     }
     let label = header(header::CONTENT_TYPE);
     let essence = label.split(';').next().unwrap_or_default().trim();
@@ -129,11 +129,24 @@ fn as_text<'b>(bytes: &'b [u8], label: &str, format: Format) -> Option<Cow<'b, s
         .split(';')
         .find_map(|part| part.trim().strip_prefix("charset="));
     let stated = stated.and_then(|name| Encoding::for_label(name.trim_matches('"').as_bytes()));
+    let stated = stated.or(match bytes {
+        [b'{' | b'[' | b'<', 0, _, 0, ..] => Some(UTF_16LE),
+        [0, b'{' | b'[' | b'<', 0, ..] => Some(UTF_16BE),
+        _ => None,
+    });
     // A byte-order mark wins over the label.
     let (text, used, is_broken) = stated.unwrap_or(UTF_8).decode(bytes);
     match format {
         Format::Bytes | Format::Multipart => {
-            let is_binary = is_broken
+            // Lines with a few letters of an older charset are text all the same.
+            let foreign = bytes.iter().filter(|byte| !byte.is_ascii()).count();
+            let is_older = is_broken && foreign * 10 <= bytes.len() && bytes.contains(&b'\n');
+            let text = if is_older {
+                WINDOWS_1252.decode(bytes).0
+            } else {
+                text
+            };
+            let is_binary = (is_broken && !is_older)
                 || text.contains(|c: char| c.is_control() && !c.is_whitespace() && c != '\u{1b}');
             let is_file = SIGNATURES.iter().any(|start| text.starts_with(start));
             (!is_binary && !is_file).then_some(text)

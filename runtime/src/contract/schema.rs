@@ -16,8 +16,8 @@ use super::{Named, Text};
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Schema {
-    /// The name of a shared schema. Only `description`, `nullable`, `default`, `xml`, `wire_name`
-    /// and `notes` may stand beside it.
+    /// The name of a shared schema. Only `description`, `nullable`, `default`, `xml`, `wire_name`,
+    /// `when` and `notes` may stand beside it.
     #[serde(rename = "$ref", skip_serializing_if = "is_default")]
     pub reference: Option<String>,
     #[serde(rename = "type", skip_serializing_if = "is_default")]
@@ -95,6 +95,9 @@ pub struct Schema {
     /// At least one must hold, as well as the rules beside it.
     #[serde(skip_serializing_if = "is_default")]
     pub any_of: Vec<Schema>,
+    /// A property and its value that select this branch of a union, whatever the others admit.
+    #[serde(skip_serializing_if = "is_default")]
+    pub when: Option<Box<(String, String)>>,
     /// Rules that could not be merged into this node: enforced, never listed.
     #[serde(skip_serializing_if = "is_default")]
     pub all_of: Vec<Schema>,

@@ -258,10 +258,9 @@ fn hold(
                     let encoded = basic(name, word);
                     // Some APIs take their key as the user, with no password or a fixed one.
                     let is_placeholder = word.len() < 4;
-                    secrets.extend(
-                        (is_placeholder || (name.len() >= 20 && !name.contains('@')))
-                            .then(|| user.clone()),
-                    );
+                    let is_key = !name.contains('@')
+                        && (name.len() >= 20 || sensitive::names_a_secret(word));
+                    secrets.extend((is_placeholder || is_key).then(|| user.clone()));
                     secrets.extend(password.clone().filter(|_| !is_placeholder));
                     encoded
                 })

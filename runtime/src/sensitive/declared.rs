@@ -5,7 +5,7 @@ use super::description::{Prose, subject};
 use super::name::{fits, read_name};
 use super::vocabulary::Verdict::{self, Certain, Harmless, Likely, Possible, Unknown};
 use super::vocabulary::{ACCOUNT, CODE, EMAIL, PAGING, PERSON_ID, TOKEN, finding};
-use super::words::{WordSet, words};
+use super::words::{WordSet, is_plural, words};
 use super::{Class, Field, Finding, Kind};
 
 const MARKED: Finding = finding(Class::Secret, "marked as secret in the spec");
@@ -17,12 +17,16 @@ const PLAIN_FORMATS: [&str; 5] = ["date", "date-time", "time", "duration", "iri-
 
 /// Phrases that clear a field whatever its name.
 const DISCLAIMERS: &str = "not secret, not a secret, non secret, not sensitive, safe to share, \
-    last 4 digit, last four digit, last 4 char, last four char, last four of, last 4 of, number truncated, number masked";
+    last 4 digit, last four digit, last 4 char, last four char, last four of, last 4 of, \
+    number truncated, number masked";
 
 /// Phrases that clear a field whose name leaves room for doubt.
 const OTHER_USES: &str = "paginat, paging, next page, next set of, page of results, more results, \
     next batch, continuation, idempoten, optimistic, concurren, cursor, public key, public ssh, \
-    managed key, publishable, masked, kms, iam role";
+    managed key, publishable, masked, kms, iam role, of the page, previous page, page token";
+
+/// Tokens that stand for a thing, and grant no access.
+const STAND_INS: &str = "card token, payment token, source token, transaction token, order token";
 
 /// Phrases that confirm a doubtful name, for each kind of finding.
 const SIGNS_OF_SECRET: &str = "secret, password, authenticat, private, api key, access token, \
@@ -41,7 +45,9 @@ pub fn judge_declared(field: &Field) -> Option<Finding> {
     }
     let name = read_name(field.name, field.parent);
     let found = weigh(name, field).filter(|&found| {
-        fits(found, field.name, name, field.kind) && !has_plain_values(field, found)
+        // A map that is declared as open holds nothing but what its plural name says.
+        let is_several = field.kind == Kind::Map && is_plural(field.name.as_bytes());
+        (is_several || fits(found, field.name, name, field.kind)) && !has_plain_values(field, found)
     });
     found
         .filter(|found| found.class != Class::Personal)
@@ -68,6 +74,8 @@ fn weigh(name: Verdict, field: &Field) -> Option<Finding> {
         // "A unique identifier that authenticates the client" is a credential all the same.
         (Likely(found), Harmless) if proves_identity(&prose()) => (found, Some(OTHER_USES)),
         (_, Harmless) => return None,
+        // "The card token" says which kind of token a bare one is.
+        (Likely(TOKEN), Possible(TOKEN)) if prose().mentions(STAND_INS) => return None,
         (Likely(_) | Possible(_), Certain(found)) => (found, Some(DISCLAIMERS)),
         (Likely(found), _) | (_, Certain(found)) => (found, Some(OTHER_USES)),
         (Possible(found), Likely(described)) if described == found && found != TOKEN => {
@@ -106,10 +114,18 @@ fn signs_of(found: Finding) -> &'static str {
 /// `personal` is what the name and the description found, if anything.
 fn by_marker(field: &Field, name: Verdict, personal: Option<Finding>) -> Option<Finding> {
     static PAGE_WORDS: WordSet = WordSet::new(PAGING);
+    static PLACE_HEADS: WordSet = WordSet::new("token cursor marker key link");
     let marker = field
         .marker
         .or((field.format == "password").then_some("password"))?;
-    if field.kind == Kind::Object || name == Harmless && PAGE_WORDS.has_any(words(field.name)) {
+    let is_place = words(field.name)
+        .last()
+        .is_some_and(|head| PLACE_HEADS.has(head));
+    if name == Harmless && is_place && PAGE_WORDS.has_any(words(field.name)) {
+        return None;
+    }
+    // The other markers say only that something inside an object is private.
+    if field.kind == Kind::Object && !matches!(marker, "x-sensitive" | "x-secret" | "x-ms-secret") {
         return None;
     }
     match marker {

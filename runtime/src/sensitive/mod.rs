@@ -14,7 +14,10 @@ mod vocabulary;
 mod words;
 
 pub use declared::judge_declared;
-pub use name::{is_page_token, is_pair_name, is_pair_value, judge_name, stated_kind};
+pub use name::{
+    is_card_field, is_page_token, is_pair_name, is_pair_value, judge_name, marks_a_secret,
+    stated_kind,
+};
 pub use text::secrets_in;
 pub use words::{Word, WordSet, words};
 

@@ -3,10 +3,13 @@
 use std::sync::LazyLock;
 
 use foldhash::{HashMap, HashSet};
+use serde_json::Value;
 
+use super::text::is_card_number;
 use super::vocabulary::{
-    CODE, ENDINGS, FORMS, KEY, PAIR_NAMES, PAIR_VALUES, PARTIAL, PASSWORD, PLACES, PREPOSITIONS,
-    RULES, SECRET, SHORT_ENDINGS, SWITCHES, TOKEN, Verdict, WHOLE_VALUES, WRAPPERS,
+    CARD, CODE, ENDINGS, FORMS, KEY, PAIR_NAMES, PAIR_VALUES, PARTIAL, PASSWORD, PLACES,
+    PREPOSITIONS, RULES, SECRET, SECRET_MARKS, SHORT_ENDINGS, SWITCHES, TOKEN, Verdict,
+    WHOLE_VALUES, WRAPPERS,
 };
 use super::words::{Phrase, Word, WordSet, is_plural, trim_end, words};
 use super::{Class, Finding, Kind};
@@ -37,9 +40,35 @@ pub fn is_pair_value(key: &str) -> bool {
     last.is_some_and(|word| PAIR_VALUES.has(word))
 }
 
-/// The kind that an object states of itself in this member, as Kubernetes' do: `kind: Secret`.
+/// Whether a member says that the value beside it is a secret: `secret: true`, `Type: SecureString`.
+pub fn marks_a_secret(key: &str, value: &Value) -> bool {
+    let is_mark = |text: &str| {
+        let mut said =
+            words(text).filter(|&word| word != const { Word::new("is") } && !FORMS.has(word));
+        said.next().is_some_and(|word| SECRET_MARKS.has(word)) && said.next().is_none()
+    };
+    match value {
+        Value::Bool(true) => is_mark(key),
+        Value::String(kind) => key.eq_ignore_ascii_case("type") && is_mark(kind),
+        _ => false,
+    }
+}
+
+/// The kind of object that this member shows it to be, as Kubernetes' `kind: Secret` does.
 pub fn stated_kind<'v>(key: &str, value: &'v str) -> Option<&'v str> {
-    (key == "kind" && value.starts_with(|c: char| c.is_ascii_uppercase())).then_some(value)
+    match key {
+        "kind" if value.starts_with(|c: char| c.is_ascii_uppercase()) => Some(value),
+        "type" | "object" if matches!(value, "card" | "credit_card" | "debit_card") => Some("card"),
+        "routing_number" | "routingNumber" | "sort_code" | "sortCode" | "bank_name"
+        | "bankName" => Some("routing"),
+        _ => None,
+    }
+}
+
+/// Whether a value passes the card check under a name that leaves room for one, such as `card`.
+pub fn is_card_field(name: &str, value: &str) -> bool {
+    is_card_number(value)
+        && (read_name(name, "") == Verdict::Possible(CARD) || name.eq_ignore_ascii_case("cc"))
 }
 
 /// Whether a value is a signed place in a list, which only looks like an access token.

@@ -71,7 +71,7 @@ const CREDENTIAL: Finding = finding(Class::Secret, "a credential");
 const CONNECTION: Finding = finding(Class::Secret, "a connection string");
 const SESSION: Finding = finding(Class::Secret, "a session credential");
 const RECOVERY: Finding = finding(Class::Secret, "a recovery phrase");
-const CARD: Finding = finding(Class::Regulated, "a card number");
+pub(super) const CARD: Finding = finding(Class::Regulated, "a card number");
 const CARD_CODE: Finding = finding(Class::Regulated, "a card's security data");
 pub(super) const ACCOUNT: Finding = finding(Class::Regulated, "a bank account number");
 pub(super) const PERSON_ID: Finding = finding(Class::Regulated, "a person's government id");
@@ -109,7 +109,8 @@ pub(super) static RULES: &[Rule] = &[
     rule("password passwd passphrase pwd pswd passwort contrasena senha", Certain(PASSWORD)),
     rule("word phrase", Certain(PASSWORD)).after("pass secret"),
     rule("pass pw", Likely(PASSWORD)).after("db database user admin root key store keystore auth \
-        smtp ftp sftp mail email proxy api ssh redis mysql ldap registry login http basic cert account"),
+        smtp ftp sftp mail email proxy api ssh redis mysql ldap registry login http basic cert account \
+        credential cred"),
     rule("pass pw", Possible(PASSWORD)),
     rule("secret", Certain(SECRET)),
     rule("credential cred", Likely(CREDENTIAL)),
@@ -138,7 +139,7 @@ pub(super) static RULES: &[Rule] = &[
     rule("token", Certain(TOKEN)).after("access refresh auth oauth authentication authorization \
         bearer api session security id identity jwt secret private personal sas login reset bot"),
     rule("token", Harmless).with(PAGING),
-    rule("token", Harmless).after("page paging pagination cursor continuation"),
+    rule("token", Harmless).after("page paging pagination cursor continuation next prev previous"),
     rule("token", Harmless).after("change lock sequence version concurrency etag commit revision \
         correlation tracking trace cancellation consistency batch query search filter \
         input output prompt completion total max min cached reasoning stop text word \
@@ -147,6 +148,7 @@ pub(super) static RULES: &[Rule] = &[
         device push fcm notification purchase card payment source file object resource item order \
         transaction attribution feedback unique block public"),
     rule("token", Likely(TOKEN)),
+    rule("access refresh", Likely(TOKEN)).after("token jwt"),
     rule("jwt bearer", Likely(TOKEN)),
     rule("pat sas", Possible(TOKEN)),
 
@@ -253,7 +255,7 @@ pub(super) static RULES: &[Rule] = &[
         timestamp at expiry expiration ttl duration url uri link href endpoint path location \
         reference ref prefix suffix hint fingerprint thumbprint scope policy provider source \
         enabled required flag indicator error reason result message comment note region role owner user \
-        etag cursor marker amount price", Harmless),
+        etag cursor marker amount price symbol ticker", Harmless),
 ];
 
 /// Words for the form that a value takes. The head is the word before them: `password_hash`.
@@ -266,7 +268,8 @@ pub(super) static FORMS: WordSet = WordSet::new(
 
 /// The forms that, as a whole name, hold the value that the parent names: `ApiKey.value`.
 pub(super) static WHOLE_VALUES: WordSet = WordSet::new(
-    "value val text string data content raw plain plaintext cleartext hash pem json primary secondary",
+    "value val text string data content raw plain plaintext cleartext hash pem json primary secondary \
+     current old new",
 );
 
 /// Words that end the name of a schema and say nothing of its subject: `CardResponse`.
@@ -299,5 +302,8 @@ pub(super) const SHORT_ENDINGS: [Word; 8] = Word::each([
 
 /// The members of a pair such as `{"name": "DB_PASSWORD", "value": "..."}`.
 pub(super) static PAIR_NAMES: WordSet =
-    WordSet::new("name key header variable field label property setting");
+    WordSet::new("name key header variable field label property setting attribute param");
 pub(super) static PAIR_VALUES: WordSet = WordSet::new("value val");
+
+/// Flags and types by which a pair says itself that its value is a secret.
+pub(super) static SECRET_MARKS: WordSet = WordSet::new("secret sensitive secure secured password");

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::rules::{Checker, item_schema, member_schemas};
+use super::rules::{Checker, candidates, item_schema, member_schemas};
 use crate::contract::{Schema, Type};
 use crate::decimal;
 
@@ -12,7 +12,13 @@ impl Checker<'_> {
     }
 
     fn forgive_node(&self, schema: &Schema, value: &mut Value) {
-        if let Some(meant) = schema.kind.and_then(|kind| convert(value, kind)) {
+        // No base64 reads as a JSON object.
+        let kind = if schema.is_file() {
+            Some(Type::Object)
+        } else {
+            schema.kind
+        };
+        if let Some(meant) = kind.and_then(|kind| convert(value, kind)) {
             *value = meant;
         }
         match value {
@@ -30,7 +36,7 @@ impl Checker<'_> {
             }),
             _ => {}
         }
-        self.forgive_union(&schema.any_of, value);
+        self.forgive_union(candidates(&schema.any_of, value), value);
     }
 
     fn forgive_union(&self, branches: &[Schema], value: &mut Value) {

@@ -146,7 +146,7 @@ impl<'a> Checker<'a> {
     /// Reports the branch that the value came closest to.
     fn check_union(&self, branches: &[Schema], value: &Value) -> Checked {
         let mut faults = Vec::new();
-        for branch in branches {
+        for branch in candidates(branches, value) {
             match self.check(branch, value) {
                 Ok(()) => return Ok(()),
                 Err(fault) => faults.push(fault),
@@ -248,6 +248,18 @@ impl<'a> Checker<'a> {
         })?;
         rules.try_for_each(|rules| self.check(rules, member))
     }
+}
+
+/// The branch that a value's discriminator selects. Specs often misstate those, so else all.
+pub(super) fn candidates<'s>(branches: &'s [Schema], value: &Value) -> &'s [Schema] {
+    let is_selected = |branch: &&Schema| {
+        let when = branch.when.as_deref();
+        when.is_some_and(|(property, name)| value.get(property).is_some_and(|given| given == name))
+    };
+    branches
+        .iter()
+        .find(is_selected)
+        .map_or(branches, std::slice::from_ref)
 }
 
 pub(super) fn item_schema(schema: &Schema, index: usize) -> Option<&Schema> {

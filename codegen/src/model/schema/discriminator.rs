@@ -39,9 +39,11 @@ impl<'d> Reader<'d> {
                 .or_else(|| node.and_then(declared_value))
                 .unwrap_or(self.schemas.name(member));
             let description = Some(label(property, value, node));
+            let when = Some(Box::new((property.to_owned(), value.to_owned())));
             let own = self.own_entry(member);
             union.any_of.push(Schema {
                 description,
+                when,
                 ..self.schemas.reference(own)
             });
         }
@@ -72,16 +74,16 @@ impl<'d> Reader<'d> {
             return;
         };
         let mapped = self.mapped(node);
-        for branch in branches
-            .iter_mut()
-            .filter(|branch| branch.description.is_none())
-        {
+        for branch in branches {
             let Some(index) = self.schemas.target(branch) else {
                 continue;
             };
-            if let Some(Some(value)) = mapped.get(&index) {
+            let stated = mapped.get(&index).copied().flatten();
+            if let Some(value) = stated.filter(|_| branch.description.is_none()) {
                 branch.description = Some(label(property, value, self.schemas.entries[index].node));
             }
+            let value = stated.unwrap_or(self.schemas.name(index));
+            branch.when = Some(Box::new((property.to_owned(), value.to_owned())));
         }
     }
 
@@ -206,7 +208,6 @@ fn target_of<'d>(document: &'d Document, from: Node<'d>, target: &str) -> Option
     Some(chase(document, node?).ok()?.node)
 }
 
-/// The value is told and not enforced, since specs often leave out or misstate it.
 fn label(property: &str, value: &str, subtype: Option<Node>) -> String {
     match subtype.and_then(|subtype| subtype.text("description")) {
         Some(description) => format!("When {property} is \"{value}\". {description}"),

@@ -105,14 +105,12 @@ impl<'a> Pass<'a> {
             level.fields.clear();
         }
         if members.keys().any(|key| sensitive::is_pair_value(key)) {
-            let named = members
-                .iter()
-                .filter(|(key, _)| sensitive::is_pair_name(key));
-            labels = Some(
-                named
-                    .filter_map(|(_, label)| label.as_str().map(str::to_owned))
-                    .collect::<Vec<_>>(),
-            );
+            let label = |(key, value): (&String, &Value)| match value {
+                _ if sensitive::marks_a_secret(key, value) => Some("secret".to_owned()),
+                Value::String(label) if sensitive::is_pair_name(key) => Some(label.clone()),
+                _ => None,
+            };
+            labels = Some(members.iter().filter_map(label).collect::<Vec<_>>());
         }
         members.retain(|key, value| {
             let slot = match level.fields.get_mut(key) {
@@ -158,9 +156,19 @@ impl<'a> Pass<'a> {
                     action.max(verdict.1)
                 };
             }
+            if action == Action::Keep
+                && value
+                    .as_str()
+                    .is_some_and(|text| sensitive::is_card_field(key, text))
+            {
+                action = Action::Withhold;
+            }
             match action {
                 Action::Withhold => {
-                    self.remember(value);
+                    // Under `errors`, a field holds a complaint that others may share.
+                    if !above.is_some_and(|above| above.0 == "errors" && is_sentence(value)) {
+                        self.remember(value);
+                    }
                     if !std::mem::replace(&mut slot.is_reported, true) {
                         self.report(&keys(above), key);
                     }
@@ -249,6 +257,8 @@ impl<'a> Pass<'a> {
 
     fn remember(&mut self, value: &Value) {
         match value {
+            // A sample password of "password" would take that word out of every name.
+            Value::String(text) if text.eq_ignore_ascii_case("password") => {}
             Value::String(text) => self.known.add(text),
             Value::Number(number) => self.known.add(number.as_str()),
             Value::Array(items) => items.iter().for_each(|item| self.remember(item)),
@@ -312,4 +322,11 @@ fn kind_of(value: &Value) -> Kind {
 
 fn is_scalar(value: &Value) -> bool {
     !value.is_array() && !value.is_object()
+}
+
+fn is_sentence(value: &Value) -> bool {
+    match value {
+        Value::Array(items) => items.iter().all(is_sentence),
+        other => other.as_str().is_some_and(|text| text.contains(' ')),
+    }
 }

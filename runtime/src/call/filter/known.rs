@@ -59,14 +59,22 @@ impl Known {
         let bare = secret
             .split_once(' ')
             .map(|(_, rest)| rest.trim())
-            .filter(|rest| rest.len() >= LONG);
+            .filter(|rest| rest.len() >= SHORT);
         for secret in [secret]
             .into_iter()
             .chain(bare)
             .filter(|secret| !secret.is_empty())
         {
+            // A plain word such as `admin` is also a part of other words.
+            let is_word =
+                secret.len() >= SHORT && secret.bytes().all(|byte| byte.is_ascii_lowercase());
             if secret.len() < LONG {
-                self.short.push(secret.to_owned());
+                let list = if is_word {
+                    &mut self.words
+                } else {
+                    &mut self.short
+                };
+                list.push(secret.to_owned());
             }
             self.add(secret);
             encodings(secret).iter().for_each(|form| self.add(form));
@@ -100,7 +108,7 @@ impl Known {
     pub fn find(&self, text: &str, found: &mut Vec<Range<usize>>) {
         self.find_plain(text, found);
         // Percent-encoding has too many spellings to list, so such a word is decoded instead.
-        if self.has_credentials && text.contains('%') {
+        if text.contains('%') && !self.is_empty() {
             let mut start = 0;
             for word in text.split([' ', '\n', '&', '?', '"', '<', '>']) {
                 let value = word.split_once('=').map_or(0, |(key, _)| key.len() + 1);
@@ -118,6 +126,26 @@ impl Known {
                 }
                 start += word.len() + 1;
             }
+        }
+        if self.has_credentials && (text.contains("&#") || text.contains("\\u")) {
+            self.find_escaped(text, found);
+        }
+    }
+
+    /// Finds words that hold a value behind the numbered escapes of HTML or JSON.
+    fn find_escaped(&self, text: &str, found: &mut Vec<Range<usize>>) {
+        let mut start = 0;
+        for word in text.split([' ', '\n', '"', '<', '>']) {
+            if word.contains(['&', '\\']) {
+                let html = quick_xml::escape::unescape(word).ok().map(String::from);
+                let json = serde_json::from_str(&format!("\"{word}\"")).ok();
+                let mut inner = Vec::new();
+                html.iter()
+                    .chain(&json)
+                    .for_each(|plain| self.find_plain(plain, &mut inner));
+                found.extend((!inner.is_empty()).then_some(start..start + word.len()));
+            }
+            start += word.len() + 1;
         }
     }
 
@@ -182,6 +210,8 @@ fn encodings(secret: &str) -> Vec<String> {
         html.replace("&apos;", "&#x27;"),
         html,
         url::form_urlencoded::byte_serialize(secret.as_bytes()).collect(),
+        secret.replace('+', " "),
+        secret.trim_end_matches('=').to_owned(),
         hex.to_uppercase(),
         hex,
     ];
@@ -218,6 +248,9 @@ mod tests {
             "?next=%3Fk%3Dk3y%252Fwith%252Bodd%2526parts".to_owned(),
             "k3y\\/with+odd&parts".to_owned(),
             "<p>k3y/with+odd&amp;parts</p>".to_owned(),
+            "<p>k3y/with&#43;odd&#x26;parts</p>".to_owned(),
+            "k3y/with\\u002Bodd\\u0026parts".to_owned(),
+            "k3y/with odd&parts".to_owned(),
         ];
         echoes.extend(
             ["", "a", "ab"].map(|before| BASE64_STANDARD.encode(format!("{before}{secret}:tail"))),
@@ -226,6 +259,13 @@ mod tests {
             assert!(known.is_in(echo.as_bytes()), "{echo}");
         }
         assert!(!known.is_in(b"k3y/with%20other parts"));
+    }
+
+    #[test]
+    fn a_credential_that_is_a_plain_word_counts_only_by_itself() {
+        let mut known = Known::default();
+        known.add_credential("admin");
+        assert!(known.is_in(b"no user admin.") && !known.is_in(b"is_admin administrator"));
     }
 
     #[test]

@@ -33,16 +33,25 @@ pub(super) fn as_json(text: &str, syntax: Syntax) -> Option<Value> {
 
 /// The delimiter and the rows.
 fn table(text: &str) -> Option<(u8, Vec<StringRecord>)> {
-    let start: Vec<u8> = text.lines().take(3).flat_map(str::bytes).collect();
-    let delimiter = [b'|', b'\t', b';', b',']
-        .into_iter()
-        .max_by_key(|&delimiter| memchr::memchr_iter(delimiter, &start).count())?;
-    let mut reader = ReaderBuilder::new()
-        .delimiter(delimiter)
-        .has_headers(false)
-        .flexible(true)
-        .from_reader(text.as_bytes());
-    Some((delimiter, reader.records().collect::<Result<_, _>>().ok()?))
+    const SAMPLE: usize = 20;
+    let rows = |delimiter| {
+        let mut builder = ReaderBuilder::new();
+        builder
+            .delimiter(delimiter)
+            .has_headers(false)
+            .flexible(true);
+        builder.from_reader(text.as_bytes()).into_records()
+    };
+    // The right one parts the most rows alike. Cells may hold any number of the others.
+    let fit = |&delimiter: &u8| {
+        let widths = rows(delimiter).take(SAMPLE).flatten().map(|row| row.len());
+        let widths: Vec<usize> = widths.filter(|&width| width > 1).collect();
+        let alike = |width| widths.iter().filter(|&&other| other == width).count();
+        let most = widths.iter().map(|&width| (alike(width), width)).max();
+        (widths.len(), most)
+    };
+    let delimiter = [b'|', b';', b',', b'\t'].into_iter().max_by_key(fit)?;
+    Some((delimiter, rows(delimiter).collect::<Result<_, _>>().ok()?))
 }
 
 impl<'a> Pass<'a> {
@@ -67,11 +76,7 @@ impl<'a> Pass<'a> {
 
     pub(super) fn csv(&mut self, text: &str, shapes: &[&'a Shape]) -> Option<String> {
         let (delimiter, rows) = table(text)?;
-        // A title may stand above the names of the columns.
-        let header = rows
-            .iter()
-            .position(|row| row.iter().filter(|cell| !cell.is_empty()).count() > 1)
-            .unwrap_or(0);
+        let header = self.header(&rows, shapes);
         let names = rows.get(header)?;
         let column = |(index, name): (usize, &str)| {
             let is_flag = |row: &StringRecord| {
@@ -126,6 +131,26 @@ impl<'a> Pass<'a> {
         } else {
             Some(text.to_owned())
         }
+    }
+
+    /// The row that names the columns. A title may stand above it, and may hold a delimiter.
+    fn header(&self, rows: &[StringRecord], shapes: &[&'a Shape]) -> usize {
+        let filled = |row: &StringRecord| row.iter().filter(|cell| !cell.is_empty()).count();
+        let first = rows.iter().position(|row| filled(row) > 1).unwrap_or(0);
+        let matters = |row: &StringRecord| {
+            row.iter().any(|name| {
+                sensitive::is_pair_value(name)
+                    || self.decide(name.trim(), Kind::Text, &[], shapes) != Action::Keep
+            })
+        };
+        let is_title = match &rows[first..] {
+            [title, names, _, ..] => {
+                let is_prose = title.iter().skip(1).all(|cell| cell.starts_with(' '));
+                (is_prose || filled(title) < filled(names)) && !matters(title) && matters(names)
+            }
+            _ => false,
+        };
+        first + usize::from(is_title)
     }
 
     pub(super) fn form(&mut self, text: &str, shapes: &[&'a Shape]) -> String {

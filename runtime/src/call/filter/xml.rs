@@ -28,6 +28,7 @@ struct Node {
 /// The root elements, or `None` if the text is not well-formed.
 fn parse(text: &str) -> Option<Vec<Node>> {
     let mut reader = Reader::from_str(text);
+    reader.config_mut().allow_dangling_amp = true;
     let mut open = vec![Node::default()];
     loop {
         let start = usize::try_from(reader.buffer_position()).ok()?;
@@ -132,6 +133,22 @@ impl Node {
         }
     }
 
+    /// Whether this is how XML writes a list of scalars: `<codes><item>1</item></codes>`.
+    fn is_list(&self) -> bool {
+        const ITEM_NAMES: [&str; 5] = ["item", "member", "string", "element", "entry"];
+        let Some(first) = self.children.first() else {
+            return false;
+        };
+        let (own, item) = (self.name.to_lowercase(), first.name.to_lowercase());
+        let is_item = |child: &Node| {
+            !child.is_attribute && child.children.is_empty() && child.name == first.name
+        };
+        self.children.iter().all(is_item)
+            && (self.children.len() > 1
+                || ITEM_NAMES.contains(&&*item)
+                || own.ends_with(&(item + "s")))
+    }
+
     /// The name that this node gives to a value beside or inside it.
     fn label(&self) -> Option<&str> {
         self.children
@@ -184,7 +201,8 @@ impl<'a> Pass<'a> {
     ) {
         let kind = node.kind();
         let label = label.or(node.label().filter(|_| kind != Kind::Object));
-        let action = self.decide(&node.name, kind, parents, holders);
+        let own_kind = if node.is_list() { Kind::Text } else { kind };
+        let action = self.decide(&node.name, own_kind, parents, holders);
         match label.map_or(action, |label| {
             action.max(self.decide(label, kind, parents, &[]))
         }) {

@@ -12,6 +12,8 @@ mod value;
 
 use std::ops::Range;
 
+pub(super) use numbers::is_card_number;
+
 /// Pushes the byte ranges of the secret values in `text`. They lie on character boundaries, and
 /// may overlap.
 pub fn secrets_in(text: &str, found: &mut Vec<Range<usize>>) {

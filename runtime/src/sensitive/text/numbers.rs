@@ -2,7 +2,8 @@
 
 use std::ops::{Range, RangeInclusive};
 
-use super::{Scan, is_word, skip, skip_back};
+use super::{Scan, is_word, skip};
+use crate::sensitive::{WordSet, words};
 
 /// The first four digits that card networks issue, and the lengths that go with them.
 const ISSUERS: [(RangeInclusive<u32>, &[usize]); 10] = [
@@ -20,6 +21,10 @@ const ISSUERS: [(RangeInclusive<u32>, &[usize]); 10] = [
 
 /// How cards print their digits, longest first.
 const GROUPINGS: [&[usize]; 4] = [&[4, 4, 4, 4, 3], &[4, 4, 4, 4], &[4, 6, 5], &[4, 6, 4]];
+
+static NUMBERS: WordSet = WordSet::new("number no num nr");
+static OTHER_THINGS: WordSet =
+    WordSet::new("id order invoice tracking reference ref serial ticket transaction imei barcode");
 
 impl Scan<'_> {
     /// Looks at a word that starts with a digit.
@@ -59,7 +64,7 @@ impl Scan<'_> {
     }
 
     /// One long id in ten passes the card check. So unbroken digits count only between words, and
-    /// not alone, in a URL, in a fraction, in quotes or after "id".
+    /// not alone, in a URL, in a fraction, in quotes or as the number of something else.
     fn is_in_prose(&self, digits: &Range<usize>) -> bool {
         let opens = self
             .byte_before(digits.start)
@@ -69,14 +74,20 @@ impl Scan<'_> {
             [byte, ..] => !b"/@".contains(byte),
             [] => digits.start > 0,
         };
-        let label = &self.bytes[..skip_back(self.bytes, digits.start, 4, |byte| !is_word(byte))];
-        opens
-            && closes
-            && !matches!(
-                label,
-                [.., b' ' | b'_' | b'"', b'i', b'd'] | b"id" | [.., b'I', b'd' | b'D']
-            )
+        let before = self
+            .text
+            .floor_char_boundary(digits.start.saturating_sub(32));
+        let label = words(&self.text[before..digits.start])
+            .filter(|&word| !NUMBERS.has(word))
+            .last();
+        opens && closes && !label.is_some_and(|label| OTHER_THINGS.has(label))
     }
+}
+
+pub fn is_card_number(text: &str) -> bool {
+    (14..=19).contains(&text.len())
+        && text.bytes().all(|byte| byte.is_ascii_digit())
+        && is_card(text.as_bytes())
 }
 
 fn is_card(number: &[u8]) -> bool {

@@ -24,7 +24,8 @@ pub(super) enum Place {
 static REMARKS: WordSet = WordSet::new(
     "is are was must should can cannot may has does not no the a an this your it please too required \
      optional invalid missing expired incorrect wrong empty unknown revoked field value expected \
-     to and or flag option string str text int integer number boolean bool object",
+     to and or flag option string str text int integer number boolean bool object provided given \
+     click contact see try enter",
 );
 
 /// Values that stand for the lack of one.
