@@ -306,10 +306,7 @@ fn bound(schema: &mut Schema, key: &str, value: Node) -> bool {
 /// The extension's name, if it marks a value as sensitive.
 pub(super) fn marker(key: &str, value: Node) -> Option<&'static str> {
     match key {
-        "x-twilio" => Some(match value.get("pii")?.text("handling") {
-            Some("sensitive") => "x-pii",
-            _ => "x-twilio",
-        }),
+        "x-twilio" => value.has("pii").then_some("x-twilio"),
         _ if matches!(value.json, Json::Null) || value.as_flag() == Some(false) => None,
         _ => ["x-sensitive", "x-secret", "x-ms-secret", "x-pii"]
             .into_iter()

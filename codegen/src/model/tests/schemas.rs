@@ -145,10 +145,10 @@ Disc: {allOf: [@S, {properties: {radius: {type: number}}}]}
 Dot: {allOf: [@S], x-discriminator-value: dot}
 Ring: {allOf: [@Disc, {properties: {hole: {type: number}}}]}",
         json!({"anyOf": [
-            {"$ref": "Disc", "description": "When form is \"Disc\"."},
-            {"$ref": "Dot", "description": "When form is \"dot\"."},
-            {"$ref": "Ring", "description": "When form is \"Ring\"."},
-            {"$ref": "SBase", "description": "When form is \"S\"."},
+            {"$ref": "Disc", "description": "When form is \"Disc\".", "when": ["form", "Disc"]},
+            {"$ref": "Dot", "description": "When form is \"dot\".", "when": ["form", "dot"]},
+            {"$ref": "Ring", "description": "When form is \"Ring\".", "when": ["form", "Ring"]},
+            {"$ref": "SBase", "description": "When form is \"S\".", "when": ["form", "S"]},
         ]}),
         &[],
     );
