@@ -201,6 +201,23 @@ fn a_parameter_that_the_scheme_covers_is_left_out() {
 }
 
 #[test]
+fn with_no_scheme_only_a_member_of_most_bodies_is_the_callers_credential() {
+    let project = Project::new(
+        "
+        POST /notes as note: {body: {api_key!: string, memo!: string}}
+        POST /loans as lend: {body: {api_key!: string, book!: string}}
+        POST /imports as import: {body: {access_token!: string, shelf!: string}}",
+    );
+    let mut server = project.env("LIBRARY_API_KEY", "HUSH-key").serve();
+    assert_eq!(server.tool_names(), ["lend", "note"]);
+    let call = server.call("note", json!({"memo": "damp"}));
+    assert_eq!(
+        call.request().text(),
+        r#"{"api_key":"HUSH-key","memo":"damp"}"#
+    );
+}
+
+#[test]
 fn two_sources_may_not_share_a_variable() {
     Project::new(
         "

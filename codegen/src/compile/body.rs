@@ -1,5 +1,7 @@
 //! A request's body: which media type is sent, and whether it is one argument or several.
 
+use std::collections::HashMap;
+
 use openapi2mcp_runtime::contract::{Body, Format, Input, Operation, Place, Schema, Type, Xml};
 
 use super::operation::{Wishes, is_sendable, unsent};
@@ -51,6 +53,23 @@ impl Compiler<'_> {
                 content.media_type != JSON,
             )
         })
+    }
+
+    pub(super) fn is_common_member(&self, name: &str) -> bool {
+        let common = self.common_members.get_or_init(|| {
+            let operations = self.api.operations.iter();
+            let bodies = operations.filter_map(|operation| self.choose_content(operation, None));
+            let (mut total, mut counts) = (0, HashMap::<&str, usize>::new());
+            for (content, ..) in bodies {
+                total += 1;
+                for member in self.schemas.resolve(&content.schema).0.properties.keys() {
+                    *counts.entry(member).or_default() += 1;
+                }
+            }
+            counts.retain(|_, count| *count * 2 >= total);
+            counts.into_keys().collect()
+        });
+        common.contains(name)
     }
 
     /// Why the operation is a credential operation, if its body cannot do without a secret.

@@ -218,13 +218,16 @@ impl Compiler<'_> {
             Place::Query => input.required && input.wire.eq_ignore_ascii_case("password"),
             _ => false,
         };
-        (input.place != Place::Member
-            && self
-                .schemes_of(source)
-                .any(|scheme| self.goes_in(scheme, input)))
-            || (!is_allowed
-                && (is_by_place
-                    || is_credential_parameter(&input.wire, self.described(schema), location)))
+        let is_by_words =
+            !is_allowed && is_credential_parameter(&input.wire, self.described(schema), location);
+        let mut schemes = self.schemes_of(source);
+        if input.place == Place::Member {
+            // With no scheme, a token in a few bodies is what those operations act on.
+            return is_by_words && (schemes.next().is_some() || self.is_common_member(&input.wire));
+        }
+        is_by_words
+            || is_by_place && !is_allowed
+            || schemes.any(|scheme| self.goes_in(scheme, input))
     }
 
     fn described<'s>(&'s self, schema: &'s Schema) -> &'s Schema {

@@ -20,6 +20,7 @@ mod select;
 mod task;
 mod tool;
 
+use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
@@ -132,6 +133,8 @@ struct Compiler<'a> {
     paths: Vec<fields::PathUse>,
     /// Where each credential was declared.
     credential_origins: Vec<Origin>,
+    /// The members that at least half of the API's request bodies have.
+    common_members: OnceCell<HashSet<&'a str>>,
     /// The operations that an exclusion matches.
     excluded: HashSet<usize>,
     /// The operations that the curation's tools use, and whether one is a tool by itself.
@@ -158,6 +161,7 @@ impl<'a> Compiler<'a> {
             details: HashMap::new(),
             paths: Vec::new(),
             credential_origins: Vec::new(),
+            common_members: OnceCell::new(),
             excluded: HashSet::new(),
             named: HashMap::new(),
             api,
