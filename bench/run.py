@@ -10,7 +10,6 @@ import shutil
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cache, partial
 from pathlib import Path
 
 import programs
@@ -23,6 +22,8 @@ MB = 1_000_000
 # Whatever else the machine does only adds to a round's cost, so the cheapest round counts, for peers too.
 ROUNDS = 9
 CALLS = 200
+# A listing sends no request.
+UNUSED_URL = "http://127.0.0.1:9"
 STDIO_PEERS = {"FastMCP": programs.fastmcp, "ivotoby": programs.ivotoby}
 RUST_PEER = "rmcp-openapi-server"
 
@@ -73,15 +74,17 @@ def ticket_spec(resources: int) -> Path:
     return saved(f"tickets-{resources}.json", compact(workload.spec(resources)))
 
 
-def listing(server: Callable[[str], Command], rounds: int = ROUNDS) -> tuple[Cost, int]:
+def listed(server: Command) -> tuple[Cost, int]:
     """The cost from a server's start to the end of its listing, and the listing's bytes."""
-    costs = []
-    with workload.upstream(b"{}") as url:
-        for _ in range(rounds):
-            with connect(server(url)) as client:
-                tools = client.tools()
-                costs.append(Cost(client.process.cpu(), client.process.peak_memory()))
-    return min(costs, key=lambda cost: cost.cpu), len(compact(tools))
+    with connect(server) as client:
+        tools = client.tools()
+        return Cost(client.process.cpu(), client.process.peak_memory()), len(compact(tools))
+
+
+def listing_costs(servers: dict[str, Command]) -> dict[str, Cost]:
+    # The servers take turns, so that a slow spell of the machine falls on all of them.
+    rounds = [{name: listed(server)[0] for name, server in servers.items()} for _ in range(ROUNDS)]
+    return {name: min((costs[name] for costs in rounds), key=lambda cost: cost.cpu) for name in servers}
 
 
 def repeated(process: Process, work: Callable[[], object], times: int) -> Cost:
@@ -110,42 +113,31 @@ def calls(server: Callable[[Path, str], Command], reply: bytes, times: int, *, i
         return repeated(client.process, lambda: client.call(tool, workload.ARGUMENTS), times)
 
 
-@cache
-def peer_listings() -> dict[str, Cost]:
-    costs = {}
-    for name, peer in (STDIO_PEERS | {RUST_PEER: programs.rmcp_openapi}).items():
-        costs[name], listed = listing(partial(peer, programs.github_spec()))
-        print(f"{name} lists GitHub in {size(listed)}", file=sys.stderr)
-    return costs
-
-
 def listing_all(command: Command) -> Command:
     return [*command, "--listing", "all"]
 
 
 def row_listing() -> Iterator[Ratio]:
-    server = partial(programs.serve, programs.github_spec())
-    _, searched = listing(server, rounds=1)
-    _, full = listing(lambda url: listing_all(server(url)), rounds=1)
-    yield Ratio("GitHub's listing, by default", searched, {"budget": 4000}, 1, size)
-    yield Ratio("GitHub's listing, `--listing all`", full, {"budget": 1.25 * MB}, 1, size)
+    server = programs.serve(programs.github_spec(), UNUSED_URL)
+    yield Ratio("GitHub's listing, by default", listed(server)[1], {"budget": 4000}, 1, size)
+    yield Ratio("GitHub's listing, `--listing all`", listed(listing_all(server))[1], {"budget": 1.25 * MB}, 1, size)
 
 
-def row_generated() -> Iterator[Ratio]:
-    ours, _ = listing(lambda url: listing_all(programs.generated(programs.github_spec(), url)))
-    what, peers = "Generated GitHub server, start to a full listing", peer_listings().items()
-    yield Ratio(f"{what}: CPU", ours.cpu, {name: cost.cpu for name, cost in peers}, 0.05, duration)
-    yield Ratio(f"{what}: memory", ours.memory, {name: cost.memory for name, cost in peers}, 0.25, size)
-
-
-def served_listing(spec: Path) -> Cost:
-    return listing(lambda url: listing_all(programs.serve(spec, url)))[0]
-
-
-def row_serve() -> Iterator[Ratio]:
-    ours = served_listing(programs.github_spec())
-    peers = {name: cost.cpu for name, cost in peer_listings().items()}
-    yield Ratio("`serve` on GitHub's spec, start to a full listing", ours.cpu, peers, 0.5, duration)
+def row_start() -> Iterator[Ratio]:
+    spec = programs.github_spec()
+    servers = {
+        name: peer(spec, UNUSED_URL) for name, peer in (STDIO_PEERS | {RUST_PEER: programs.rmcp_openapi}).items()
+    }
+    servers["generated"] = listing_all(programs.generated(spec, UNUSED_URL))
+    servers["serve"] = listing_all(programs.serve(spec, UNUSED_URL))
+    costs = listing_costs(servers)
+    generated, served = costs.pop("generated"), costs.pop("serve")
+    cpu = {name: cost.cpu for name, cost in costs.items()}
+    memory = {name: cost.memory for name, cost in costs.items()}
+    what = "Generated GitHub server, start to a full listing"
+    yield Ratio(f"{what}: CPU", generated.cpu, cpu, 0.05, duration)
+    yield Ratio(f"{what}: memory", generated.memory, memory, 0.25, size)
+    yield Ratio("`serve` on GitHub's spec, start to a full listing", served.cpu, cpu, 0.5, duration)
 
 
 def row_stdio() -> Iterator[Ratio]:
@@ -180,7 +172,8 @@ def row_filter() -> Iterator[Ratio]:
 
 
 def row_scale() -> Iterator[Ratio]:
-    specs = [served_listing(ticket_spec(resources)) for resources in (250, 2500)]
+    servers = {str(count): listing_all(programs.serve(ticket_spec(count), UNUSED_URL)) for count in (250, 2500)}
+    specs = list(listing_costs(servers).values())
     replies = [calls(programs.generated, workload.tickets(count * MB), 1, is_ours=True) for count in (2, 20)]
     for what, base, (small, large) in [("spec", "500 operations", specs), ("reply", "2 MB", replies)]:
         yield Ratio(f"Ten times the {what}: CPU", large.cpu, {base: small.cpu}, 12, duration)
@@ -207,8 +200,7 @@ def row_rebuild() -> Iterator[Ratio]:
 
 ROWS = {
     "listing": row_listing,
-    "generated": row_generated,
-    "serve": row_serve,
+    "start": row_start,
     "stdio": row_stdio,
     "http": row_http,
     "filter": row_filter,
