@@ -117,3 +117,21 @@ fn a_path_value_reaches_no_tool_that_is_guarded_more() {
             .assert_refused(&["another operation"]);
     }
 }
+
+#[test]
+fn an_excluded_route_is_guarded_wherever_its_fixed_text_stands() {
+    let mut server = Project::new(
+        "
+        GET /{branch}/{name} as read:
+        GET /{branch}/{name}.csv as dump:
+        GET /staff/{name} as staff:
+        GET /{branch}/ledger as ledger:",
+    )
+    .curation("tools: {read: {operation: read}}")
+    .serve();
+    let mut read = |branch, name| server.call("read", json!({"branch": branch, "name": name}));
+    for (branch, name) in [("north", "all.csv"), ("Staff", "ann"), ("north", "ledger")] {
+        read(branch, name).assert_refused(&["another operation"]);
+    }
+    assert_eq!(read("ledger", "staff").request().target, "/ledger/staff");
+}

@@ -1,6 +1,6 @@
 //! Keeps path values, redirects and links from leading to an operation that is not exposed.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use percent_encoding::percent_decode_str;
 use url::Url;
@@ -11,10 +11,11 @@ use crate::Error;
 use crate::contract::{Contracts, Input, Operation, Place, Schema, Source, Tool, Work};
 use crate::naming::glob_matches;
 
-/// Every operation of the API, by method.
+/// Every operation of the API, by its [`Template::anchor`], so that a call looks at few of them.
 pub(crate) struct Routes(HashMap<String, Vec<Route>>);
 
 struct Route {
+    method: String,
     template: Template,
     /// The tool that does just this operation, with no restriction that another way in would skip.
     open_tool: Option<usize>,
@@ -37,27 +38,29 @@ impl PartialEq for Template {
 impl Routes {
     pub fn new(contracts: &Contracts) -> Self {
         let mut routes = HashMap::<_, Vec<_>>::new();
+        let mut add = |method: &str, template: Template, open_tool| {
+            let alike = routes.entry(template.anchor().to_owned()).or_default();
+            alike.push(Route {
+                method: method.to_owned(),
+                template,
+                open_tool,
+            });
+        };
         for (method, path) in contracts
             .unexposed
             .iter()
             .filter_map(|route| route.split_once(' '))
         {
-            let template = Template::new(path, |name| name.starts_with('+'));
-            routes.entry(method.to_owned()).or_default().push(Route {
-                template,
-                open_tool: None,
-            });
+            add(
+                method,
+                Template::new(path, |name| name.starts_with('+')),
+                None,
+            );
         }
         for (index, tool) in contracts.tools.iter().enumerate() {
             if let Work::Request(operation) = &tool.work {
-                let route = Route {
-                    template: Template::of(operation),
-                    open_tool: is_open(tool, operation).then_some(index),
-                };
-                routes
-                    .entry(operation.method.to_string())
-                    .or_default()
-                    .push(route);
+                let open_tool = is_open(tool, operation).then_some(index);
+                add(&operation.method, Template::of(operation), open_tool);
             }
         }
         Self(routes)
@@ -65,9 +68,12 @@ impl Routes {
 
     /// The routes that fit a path best, as a router would choose them.
     fn best<'r>(&'r self, method: &str, path: &[String]) -> Vec<&'r Route> {
-        let routes = self.0.get(method).into_iter().flatten();
-        let fitting: Vec<&Route> = routes
-            .filter(|route| fits(&route.template.0, path))
+        let anchors: BTreeSet<&str> = path.iter().map(String::as_str).chain([""]).collect();
+        let fitting: Vec<&Route> = anchors
+            .into_iter()
+            .filter_map(|anchor| self.0.get(anchor))
+            .flatten()
+            .filter(|route| route.method == method && fits(&route.template.0, path))
             .collect();
         let is_beaten = |route: &Route| {
             fitting
@@ -154,6 +160,12 @@ impl Template {
                 .iter()
                 .any(|input| input.slashes && input.wire == name)
         })
+    }
+
+    /// A segment that every fitting path has, or `""` if each segment holds a value.
+    fn anchor(&self) -> &str {
+        let literal = self.0.iter().rfind(|segment| !segment.contains('*'));
+        literal.map_or("", String::as_str)
     }
 
     fn literals(&self) -> impl Iterator<Item = usize> {
