@@ -8,9 +8,12 @@ import argparse
 import os
 import shutil
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from statistics import fmean
 
 import programs
 import workload
@@ -19,8 +22,7 @@ from programs import ROOT, WORK
 from workload import compact
 
 MB = 1_000_000
-# Whatever else the machine does only adds to a round's cost, so the cheapest round counts, for peers too.
-ROUNDS = 9
+ROUNDS = 10
 CALLS = 200
 # A listing sends no request.
 UNUSED_URL = "http://127.0.0.1:9"
@@ -32,6 +34,11 @@ RUST_PEER = "rmcp-openapi-server"
 class Cost:
     cpu: float
     memory: float
+
+
+Round = Callable[[], Cost]
+# Gives the command that serves a spec, for an API at a URL.
+Server = Callable[[Path, str], Command]
 
 
 @dataclass(frozen=True)
@@ -81,24 +88,34 @@ def listed(server: Command) -> tuple[Cost, int]:
         return Cost(client.process.cpu(), client.process.peak_memory()), len(compact(tools))
 
 
+def take_turns(rounds: Mapping[str, Round], count: int) -> list[dict[str, Cost]]:
+    """Runs the rounds in turn, so that a slow spell of the machine falls on all."""
+    return [{name: run() for name, run in rounds.items()} for _ in range(count)]
+
+
+def cheapest(rounds: Mapping[str, Round]) -> dict[str, Cost]:
+    """Whatever else the machine does only adds to a round's cost, so the cheapest counts."""
+    turns = take_turns(rounds, ROUNDS)
+    return {name: min((costs[name] for costs in turns), key=lambda cost: cost.cpu) for name in rounds}
+
+
 def listing_costs(servers: dict[str, Command]) -> dict[str, Cost]:
-    # The servers take turns, so that a slow spell of the machine falls on all of them.
-    rounds = [{name: listed(server)[0] for name, server in servers.items()} for _ in range(ROUNDS)]
-    return {name: min((costs[name] for costs in rounds), key=lambda cost: cost.cpu) for name in servers}
+    def cost(server: Command) -> Cost:
+        return listed(server)[0]
+
+    return cheapest({name: partial(cost, server) for name, server in servers.items()})
 
 
 def repeated(process: Process, work: Callable[[], object], times: int) -> Cost:
-    """The cost of `work`, from rounds of so many times. A round before them warms the process up."""
-    rounds = []
-    for _ in range(1 + ROUNDS):
-        before = process.cpu()
-        for _ in range(times):
-            work()
-        rounds.append((process.cpu() - before) / times)
-    return Cost(min(rounds[1:]), process.peak_memory())
+    before = process.cpu()
+    for _ in range(times):
+        work()
+    return Cost((process.cpu() - before) / times, process.peak_memory())
 
 
-def calls(server: Callable[[Path, str], Command], reply: bytes, times: int, *, is_ours: bool) -> Cost:
+@contextmanager
+def calling(server: Server, reply: bytes, times: int, *, is_ours: bool = False) -> Iterator[Round]:
+    """Starts a server, checks one result, and yields a round of so many calls."""
     # The smallest spec is the peers' best case: one copies every tool for each request.
     with workload.upstream(reply) as url, connect(server(ticket_spec(1), url)) as client:
         # One peer shortens names, so the tool is found by its arguments.
@@ -110,7 +127,19 @@ def calls(server: Callable[[Path, str], Command], reply: bytes, times: int, *, i
         text = client.call(tool, workload.ARGUMENTS)
         if "T1001" not in text or (is_ours and f'"{workload.SECRET_FIELD}":' in text):
             raise RuntimeError(f"{tool} gave a wrong result: {text[:500]}")
-        return repeated(client.process, lambda: client.call(tool, workload.ARGUMENTS), times)
+        yield partial(repeated, client.process, lambda: client.call(tool, workload.ARGUMENTS), times)
+
+
+def call_ratios(what: str, ours: Server, peers: Mapping[str, Server], limit: float) -> Iterator[Ratio]:
+    """The mean cost of early calls and of later ones, since a just-in-time compiler makes them differ."""
+    reply = compact(workload.ticket(1001))
+    with ExitStack() as running:
+        rounds = {name: running.enter_context(calling(peer, reply, CALLS)) for name, peer in peers.items()}
+        rounds["ours"] = running.enter_context(calling(ours, reply, CALLS, is_ours=True))
+        early, _, late = (take_turns(rounds, ROUNDS) for _ in range(3))
+    for when, turns in [(f"the first {ROUNDS * CALLS:,}", early), (f"after {2 * ROUNDS * CALLS:,}", late)]:
+        cpu = {name: fmean(costs[name].cpu for costs in turns) for name in rounds}
+        yield Ratio(f"{what}, {when}", cpu.pop("ours"), cpu, limit, duration)
 
 
 def listing_all(command: Command) -> Command:
@@ -141,40 +170,42 @@ def row_start() -> Iterator[Ratio]:
 
 
 def row_stdio() -> Iterator[Ratio]:
-    reply = compact(workload.ticket(1001))
-    peers = {name: calls(peer, reply, CALLS, is_ours=False).cpu for name, peer in STDIO_PEERS.items()}
-    ours = calls(programs.generated, reply, CALLS, is_ours=True)
-    yield Ratio("A call over stdio", ours.cpu, peers, 0.25, duration)
+    yield from call_ratios("A call over stdio", programs.generated, STDIO_PEERS, 0.25)
 
 
 def row_http() -> Iterator[Ratio]:
-    reply = compact(workload.ticket(1001))
-    modes: dict[str, Callable[[Path, str], Command]] = {
+    modes: dict[str, Server] = {
         RUST_PEER: programs.rmcp_openapi,
         "with `--stateful`": lambda spec, url: [*programs.rmcp_openapi(spec, url), "--stateful"],
     }
-    peers = {name: calls(peer, reply, CALLS, is_ours=False).cpu for name, peer in modes.items()}
-    ours = calls(lambda spec, url: [*programs.generated(spec, url), "--http", PORT], reply, CALLS, is_ours=True)
-    yield Ratio("A call over HTTP", ours.cpu, peers, 1, duration)
+    yield from call_ratios(
+        "A call over HTTP", lambda spec, url: [*programs.generated(spec, url), "--http", PORT], modes, 1
+    )
 
 
 def row_filter() -> Iterator[Ratio]:
     reply = workload.tickets(5 * MB)
-    with start([programs.plain_parser(), saved("reply.json", reply)]) as parser:
+    with (
+        start([programs.plain_parser(), saved("reply.json", reply)]) as parser,
+        calling(programs.generated, reply, 2, is_ours=True) as call,
+    ):
 
         def parse() -> None:
             parser.write_line(b"")
             parser.read_line()
 
-        plain = repeated(parser, parse, 2)
-    ours = calls(programs.generated, reply, 2, is_ours=True)
+        ours, plain = cheapest({"call": call, "parse": partial(repeated, parser, parse, 2)}).values()
     yield Ratio("A whole call with a 5 MB reply", ours.cpu, {"`serde_json` parse": plain.cpu}, 3, duration)
 
 
 def row_scale() -> Iterator[Ratio]:
     servers = {str(count): listing_all(programs.serve(ticket_spec(count), UNUSED_URL)) for count in (250, 2500)}
-    specs = list(listing_costs(servers).values())
-    replies = [calls(programs.generated, workload.tickets(count * MB), 1, is_ours=True) for count in (2, 20)]
+    specs = listing_costs(servers).values()
+    with (
+        calling(programs.generated, workload.tickets(2 * MB), 1, is_ours=True) as short,
+        calling(programs.generated, workload.tickets(20 * MB), 1, is_ours=True) as long,
+    ):
+        replies = cheapest({"short": short, "long": long}).values()
     for what, base, (small, large) in [("spec", "500 operations", specs), ("reply", "2 MB", replies)]:
         yield Ratio(f"Ten times the {what}: CPU", large.cpu, {base: small.cpu}, 12, duration)
         yield Ratio(f"Ten times the {what}: memory", large.memory, {base: small.memory}, 12, size)
