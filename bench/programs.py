@@ -76,8 +76,6 @@ def build(crate: Path, target: Path, *flags: str) -> float:
 
 @cache
 def generator() -> Path:
-    if given := os.environ.get("BENCH_OPENAPI2MCP"):
-        return Path(given)
     build(ROOT / "cli", ROOT / "target", "--release")
     return ROOT / "target/release/openapi2mcp"
 

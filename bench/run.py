@@ -88,14 +88,14 @@ def listed(server: Command) -> tuple[Cost, int]:
         return Cost(client.process.cpu(), client.process.peak_memory()), len(compact(tools))
 
 
-def take_turns(rounds: Mapping[str, Round], count: int) -> list[dict[str, Cost]]:
+def take_turns(rounds: Mapping[str, Round]) -> list[dict[str, Cost]]:
     """Runs the rounds in turn, so that a slow spell of the machine falls on all."""
-    return [{name: run() for name, run in rounds.items()} for _ in range(count)]
+    return [{name: run() for name, run in rounds.items()} for _ in range(ROUNDS)]
 
 
 def cheapest(rounds: Mapping[str, Round]) -> dict[str, Cost]:
     """Whatever else the machine does only adds to a round's cost, so the cheapest counts."""
-    turns = take_turns(rounds, ROUNDS)
+    turns = take_turns(rounds)
     return {name: min((costs[name] for costs in turns), key=lambda cost: cost.cpu) for name in rounds}
 
 
@@ -136,7 +136,7 @@ def call_ratios(what: str, ours: Server, peers: Mapping[str, Server], limit: flo
     with ExitStack() as running:
         rounds = {name: running.enter_context(calling(peer, reply, CALLS)) for name, peer in peers.items()}
         rounds["ours"] = running.enter_context(calling(ours, reply, CALLS, is_ours=True))
-        early, _, late = (take_turns(rounds, ROUNDS) for _ in range(3))
+        early, _, late = (take_turns(rounds) for _ in range(3))
     for when, turns in [(f"the first {ROUNDS * CALLS:,}", early), (f"after {2 * ROUNDS * CALLS:,}", late)]:
         cpu = {name: fmean(costs[name].cpu for costs in turns) for name in rounds}
         yield Ratio(f"{what}, {when}", cpu.pop("ours"), cpu, limit, duration)

@@ -49,6 +49,10 @@ fn yaml_is_filtered_in_any_order_and_style() {
             "data: [withheld]\nkind: Secret\n",
         ),
         (
+            "env:\n- value: '80'\n  name: PORT\n- value: HUSH-2\n  name: DB_PASSWORD\n",
+            "env:\n- value: '80'\n  name: PORT\n- value: [withheld]\n  name: DB_PASSWORD\n",
+        ),
+        (
             "env:\n- value: HUSH-2\n  name: DB_PASSWORD\n- value: '80'\n  name: PORT\n",
             "env:\n- value: [withheld]\n  name: DB_PASSWORD\n- value: '80'\n  name: PORT\n",
         ),

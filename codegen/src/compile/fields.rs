@@ -173,13 +173,10 @@ impl Compiler<'_> {
             is_shown: false,
             origin: origin.clone(),
         });
-        let in_output = |path: &str| match &tool.work {
-            Work::Task(task) => task.output.iter().any(|output| {
-                path.split('.')
-                    .next()
-                    .is_some_and(|key| output.get(key).is_some())
-            }),
-            _ => false,
+        let in_output = |path: &str| {
+            let key = path.split('.').next().unwrap_or(path);
+            tool.output()
+                .is_some_and(|output| output.get(key).is_some())
         };
         let (fitting, others): (Vec<_>, Vec<_>) =
             readings.partition(|used| in_output(&used.path) || self.check_path(used).is_ok());

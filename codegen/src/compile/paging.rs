@@ -30,7 +30,6 @@ impl Compiler<'_> {
                 first: paginate.first.unwrap_or(0),
             },
         };
-        let is_counted = !matches!(kind, PagingKind::Cursor | PagingKind::Link);
         let mut paging = Paging::new(kind, paginate.max_items.map_or(USUAL_MAX_ITEMS, Into::into));
         let mut refuse = |message: &str, help: &str| self.diagnostics.error(origin, message, help);
         match (paginate.argument.is_some(), paginate.next.is_some()) {
@@ -42,11 +41,11 @@ impl Compiler<'_> {
                 "paging by cursor needs `next`",
                 "give an expression such as `reply.next_cursor`",
             ),
-            (_, true) if is_counted => refuse(
+            (_, true) if kind.is_counted() => refuse(
                 "pages and offsets are counted, and need no `next`",
                 "remove it, or page by cursor",
             ),
-            _ if paginate.first.is_some() && !is_counted => {
+            _ if paginate.first.is_some() && !kind.is_counted() => {
                 refuse("only pages and offsets have a `first`", "remove it")
             }
             _ => {}

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use indexmap::IndexMap;
-use openapi2mcp_runtime::contract::{Tool, Verdict, Work};
+use openapi2mcp_runtime::contract::{Tool, Verdict};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -51,7 +51,7 @@ impl<'a> Reply<'a> {
     pub fn new(compiled: &'a Compiled, tool: &'a Tool) -> Self {
         let mut reply = Self::default();
         reply.returns.select = tool.select.iter().map(|path| &**path).collect();
-        reply.returns.output = output(tool);
+        reply.returns.output = tool.output();
         let shown = share(compiled, 400_000).clamp(20, 400);
         let (nodes, cut) = searched_fields(compiled, tool);
         reply.returns.partly_searched = cut;
@@ -113,18 +113,10 @@ pub(crate) fn withheld_everywhere(compiled: &Compiled) -> IndexMap<&str, (&str, 
 
 /// Linked schemas give a reply millions of paths, so the work is bounded for the whole report.
 fn searched_fields<'a>(compiled: &'a Compiled, tool: &'a Tool) -> (Vec<ReplyNode<'a>>, bool) {
-    if output(tool).is_some() {
+    if tool.output().is_some() {
         return (Vec::new(), false);
     }
     compiled.reply_fields(tool, share(compiled, 2_000_000).clamp(100, 5000))
-}
-
-/// The template that stands in place of a task's last reply.
-fn output(tool: &Tool) -> Option<&Value> {
-    match &tool.work {
-        Work::Task(task) => task.output.as_ref(),
-        _ => None,
-    }
 }
 
 fn share(compiled: &Compiled, total: usize) -> usize {

@@ -139,8 +139,8 @@ fn as_text<'b>(bytes: &'b [u8], label: &str, format: Format) -> Option<Cow<'b, s
     match format {
         Format::Bytes | Format::Multipart => {
             // Lines with a few letters of an older charset are text all the same.
-            let foreign = bytes.iter().filter(|byte| !byte.is_ascii()).count();
-            let is_older = is_broken && foreign * 10 <= bytes.len() && bytes.contains(&b'\n');
+            let foreign = || bytes.iter().filter(|byte| !byte.is_ascii()).count();
+            let is_older = is_broken && foreign() * 10 <= bytes.len() && bytes.contains(&b'\n');
             let text = if is_older {
                 WINDOWS_1252.decode(bytes).0
             } else {

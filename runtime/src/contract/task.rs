@@ -103,6 +103,11 @@ pub enum PagingKind {
 }
 
 impl PagingKind {
+    /// Whether the server works out the next page, and no reply names it.
+    pub fn is_counted(self) -> bool {
+        matches!(self, Self::Page { .. } | Self::Offset { .. })
+    }
+
     pub fn word(self) -> &'static str {
         match self {
             Self::Cursor => "cursor",

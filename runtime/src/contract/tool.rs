@@ -1,5 +1,7 @@
 //! One thing that the model can ask for.
 
+use serde_json::Value;
+
 use super::{FieldRule, Input, Operation, Paging, Task, Text};
 
 #[derive(Clone, Debug)]
@@ -108,6 +110,14 @@ impl Tool {
     /// Where a paged reply has its list, unless it is the list.
     pub fn items_path(&self) -> Option<&str> {
         self.paging.as_ref()?.items.as_deref()
+    }
+
+    /// The template that stands in place of a task's last reply.
+    pub fn output(&self) -> Option<&Value> {
+        match &self.work {
+            Work::Task(task) => task.output.as_ref(),
+            _ => None,
+        }
     }
 
     /// A task's own inputs, and then those of each request.

@@ -58,7 +58,8 @@ impl Handler {
         if !self.is_remote {
             return Ok(Caller::default());
         }
-        verified_caller(request)
+        attached::<Arc<Caller>>(request)
+            .map(|caller| Caller::clone(caller))
             .ok_or_else(|| ErrorData::internal_error("The request has no verified caller.", None))
     }
 
@@ -80,7 +81,7 @@ impl Handler {
             lock(&context.known).add_credential(secret.expose_secret());
         }
         let mut record = Audit::begin(&self.engine, name, &arguments, &context, &request.id);
-        let session = session_end(request).unwrap_or_default();
+        let SessionEnd(session) = attached(request).cloned().unwrap_or_default();
         let call = Box::pin(self.engine.call(name, arguments, &context));
         let call = session.run_until_cancelled(call);
         let finished = request.ct.run_until_cancelled(call).await.flatten();
@@ -100,32 +101,18 @@ impl Handler {
 }
 
 /// Cancelled when the session that a request came in is deleted.
-#[cfg(feature = "http")]
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(crate) struct SessionEnd(pub CancellationToken);
 
+/// What the HTTP layer has attached to a request.
 #[cfg(feature = "http")]
-fn session_end(request: &Request) -> Option<CancellationToken> {
+fn attached<T: Send + Sync + 'static>(request: &Request) -> Option<&T> {
     let parts = request.extensions.get::<hyper::http::request::Parts>()?;
-    Some(parts.extensions.get::<SessionEnd>()?.0.clone())
+    parts.extensions.get()
 }
 
 #[cfg(not(feature = "http"))]
-fn session_end(_: &Request) -> Option<CancellationToken> {
-    None
-}
-
-#[cfg(feature = "http")]
-fn verified_caller(request: &Request) -> Option<Caller> {
-    let parts = request.extensions.get::<hyper::http::request::Parts>()?;
-    parts
-        .extensions
-        .get::<Arc<Caller>>()
-        .map(|caller| Caller::clone(caller))
-}
-
-#[cfg(not(feature = "http"))]
-fn verified_caller(_: &Request) -> Option<Caller> {
+fn attached<T>(_: &Request) -> Option<&T> {
     None
 }
 

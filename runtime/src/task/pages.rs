@@ -178,9 +178,10 @@ struct List<'r, 'a> {
 struct Page {
     /// As the model may see them.
     items: Vec<Value>,
-    /// How many the API sent, and their hash.
+    /// How many the API sent.
     count: usize,
-    hash: u64,
+    /// Of a counted page, which has nothing else to show that it repeats.
+    hash: Option<u64>,
 }
 
 impl<'a> List<'_, 'a> {
@@ -194,7 +195,7 @@ impl<'a> List<'_, 'a> {
         };
         // A link may lead back to the first page, which no link named.
         let mut seen = vec![Value::from(request.url.as_str())];
-        let is_counted = !matches!(self.paging.kind, PagingKind::Cursor | PagingKind::Link);
+        let is_counted = self.paging.kind.is_counted();
         for number in 1..=MAX_PAGES {
             self.call
                 .context
@@ -217,7 +218,7 @@ impl<'a> List<'_, 'a> {
             let named = self.named_next(&reply).map_err(blame)?;
             let (taken, reported) = (self.items.len(), self.withheld.len());
             let Page { items, count, hash } = self.page(reply).map_err(blame)?;
-            if is_counted && count > 0 && at.check == Some(hash) {
+            if is_counted && count > 0 && at.check == hash {
                 return Ok(self.end("The API repeated a page, so the list ends here."));
             }
             let next = match self.paging.kind {
@@ -250,7 +251,7 @@ impl<'a> List<'_, 'a> {
                 return Ok(self
                     .end("The link to the next page cannot be followed, so the list ends here."));
             };
-            let check = is_counted.then_some(hash).or(self.witness(&page));
+            let check = hash.or(self.witness(&page));
             (request, at) = (
                 following,
                 Position {
@@ -344,14 +345,16 @@ impl<'a> List<'_, 'a> {
 
     fn page(&mut self, reply: Reply<'_>) -> Result<Page, Error> {
         // Before the filter, which could make two pages alike.
-        let mut hasher = DefaultHasher::new();
-        if let Content::Json(body) = &reply.content {
-            let mut path = self.paging.items.iter().flat_map(|path| path.split('.'));
-            path.try_fold(body, |value, key| value.get(key))
-                .unwrap_or(body)
-                .hash(&mut hasher);
-        }
-        let hash = hasher.finish();
+        let hash = self.paging.kind.is_counted().then(|| {
+            let mut hasher = DefaultHasher::new();
+            if let Content::Json(body) = &reply.content {
+                let mut path = self.paging.items.iter().flat_map(|path| path.split('.'));
+                path.try_fold(body, |value, key| value.get(key))
+                    .unwrap_or(body)
+                    .hash(&mut hasher);
+            }
+            hasher.finish()
+        });
         let list = self
             .call
             .filter

@@ -3,6 +3,8 @@
 //! Arguments and conditions see earlier replies whole, so that a secret can pass from one request
 //! to the next. Whatever becomes text for the model or the person sees them filtered.
 
+use std::collections::BTreeSet;
+
 use reqwest::header::LOCATION;
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep, timeout_at};
@@ -146,8 +148,9 @@ impl<'a> Run<'_, 'a> {
         let mut arguments = Arguments::new();
         for (name, template) in &step.arguments {
             for text in texts(template) {
-                self.check_sources(text)?;
-                self.note_secrets(text);
+                let paths = paths_in(text).unwrap_or_default();
+                self.check_sources(text, &paths)?;
+                self.note_secrets(text, &paths);
             }
             let filled = self.whole.fill(template);
             let value = filled.map_err(|cause| failed(&format!("{cause} in `{name}`")))?;
@@ -169,14 +172,17 @@ impl<'a> Run<'_, 'a> {
 
     /// Refuses to go on without a value that a reply was to give, since a request without its
     /// amount or its filter means something else.
-    fn check_sources(&self, template: &str) -> Result<(), Error> {
+    fn check_sources(&self, template: &str, paths: &BTreeSet<String>) -> Result<(), Error> {
         if has_fallback(template) {
             return Ok(());
         }
-        let mut paths = paths_in(template).unwrap_or_default();
-        paths.retain(|path| path.split('.').next() != Some("input"));
-        let whole = sole_expression(template).filter(|_| !paths.is_empty());
-        let mut read = paths.iter().map(String::as_str).chain(whole);
+        let mut earlier = paths
+            .iter()
+            .map(String::as_str)
+            .filter(|path| path.split('.').next() != Some("input"))
+            .peekable();
+        let whole = earlier.peek().and(sole_expression(template));
+        let mut read = earlier.chain(whole);
         match read.find(|expression| self.whole.value(expression) == Ok(None)) {
             Some(missing) => Err(Error::new(format!("The earlier reply has no `{missing}`."))),
             None => Ok(()),
@@ -184,7 +190,7 @@ impl<'a> Run<'_, 'a> {
     }
 
     /// Tells the filter what a template makes of withheld values, and which of them it quotes.
-    fn note_secrets(&self, template: &str) {
+    fn note_secrets(&self, template: &str, paths: &BTreeSet<String>) {
         let filled = |scope: &Scope| {
             scope
                 .fill(&template.into())
@@ -195,8 +201,8 @@ impl<'a> Run<'_, 'a> {
         let sent = filled(&self.whole);
         self.call.filter.derived(&sent, &filled(&self.filtered));
         let Value::String(sent) = sent else { return };
-        for path in paths_in(template).unwrap_or_default() {
-            let value = |scope: &Scope| scope.value(&path).ok().flatten().unwrap_or_default();
+        for path in paths {
+            let value = |scope: &Scope| scope.value(path).ok().flatten().unwrap_or_default();
             let whole = value(&self.whole);
             if sent.contains(&*plain(&whole)) {
                 self.call.filter.derived(&whole, &value(&self.filtered));

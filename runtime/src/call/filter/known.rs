@@ -113,11 +113,9 @@ impl Known {
             for word in text.split([' ', '\n', '&', '?', '"', '<', '>']) {
                 let value = word.split_once('=').map_or(0, |(key, _)| key.len() + 1);
                 let hides = |part: &str| {
-                    let mut inner = Vec::new();
                     let once = percent_decode_str(part).decode_utf8_lossy();
-                    self.find_plain(&once, &mut inner);
-                    self.find_plain(&percent_decode_str(&once).decode_utf8_lossy(), &mut inner);
-                    !inner.is_empty()
+                    self.is_plain_in(&once)
+                        || self.is_plain_in(&percent_decode_str(&once).decode_utf8_lossy())
                 };
                 if word.contains('%') && hides(word) {
                     found.push(
@@ -139,14 +137,20 @@ impl Known {
             if word.contains(['&', '\\']) {
                 let html = quick_xml::escape::unescape(word).ok().map(String::from);
                 let json = serde_json::from_str(&format!("\"{word}\"")).ok();
-                let mut inner = Vec::new();
-                html.iter()
+                let hides = html
+                    .iter()
                     .chain(&json)
-                    .for_each(|plain| self.find_plain(plain, &mut inner));
-                found.extend((!inner.is_empty()).then_some(start..start + word.len()));
+                    .any(|plain| self.is_plain_in(plain));
+                found.extend(hides.then_some(start..start + word.len()));
             }
             start += word.len() + 1;
         }
+    }
+
+    fn is_plain_in(&self, text: &str) -> bool {
+        let mut found = Vec::new();
+        self.find_plain(text, &mut found);
+        !found.is_empty()
     }
 
     fn find_plain(&self, text: &str, found: &mut Vec<Range<usize>>) {

@@ -10,7 +10,7 @@ use std::borrow::Cow;
 
 use serde_json::{Map, Value, json};
 
-use super::{Definitions, Input, Schema, Tool, Type, Work};
+use super::{Definitions, Input, Schema, Tool, Type};
 use crate::naming::{self, CURSOR, FIELDS};
 use fold::Entry;
 pub use view::shorten;
@@ -172,8 +172,7 @@ fn element<'a>(schema: &'a Schema, definitions: &'a Definitions) -> &'a Schema {
 /// reply which has drifted from the spec cannot fail it.
 pub fn output_schema(tool: &Tool) -> Option<Map<String, Value>> {
     let mut paths: Vec<&str> = tool.select.iter().map(|path| &**path).collect();
-    if let Work::Task(task) = &tool.work
-        && let Some(Value::Object(output)) = &task.output
+    if let Some(Value::Object(output)) = tool.output()
         && paths.is_empty()
     {
         paths = output.keys().map(String::as_str).collect();
