@@ -5,7 +5,7 @@
 use std::io;
 use std::sync::Arc;
 
-use rmcp::model::{ClientJsonRpcMessage, ServerJsonRpcMessage};
+use rmcp::model::{CallToolRequest, ClientJsonRpcMessage, JsonRpcRequest, ServerJsonRpcMessage};
 use rmcp::service::ServerInitializeError;
 use rmcp::transport::Transport;
 use rmcp::transport::io::{StdioReader, StdioWriter, stdio_pipes};
@@ -77,7 +77,7 @@ async fn read(
             .strip_prefix("\u{feff}".as_bytes())
             .unwrap_or(&line)
             .trim_ascii();
-        match serde_json::from_slice(text) {
+        match parse(text) {
             Ok(message) => messages
                 .send(message)
                 .await
@@ -90,6 +90,13 @@ async fn read(
             }
         }
     }
+}
+
+/// Nearly every message is a call, which `rmcp` would try only after a dozen other kinds.
+fn parse(text: &[u8]) -> serde_json::Result<ClientJsonRpcMessage> {
+    serde_json::from_slice::<JsonRpcRequest<CallToolRequest>>(text)
+        .map(|call| ClientJsonRpcMessage::request(call.request.into(), call.id))
+        .or_else(|_| serde_json::from_slice(text))
 }
 
 /// The answer to a line that is no message. What looks like a notification or a response gets none.
