@@ -13,15 +13,14 @@ const LONG: usize = 8;
 const SHORT: usize = 4;
 /// The length of a card's code.
 const SHORTEST_WORD: usize = 3;
-const FILTER_BITS: u32 = 16;
 
 #[derive(Default)]
 pub(crate) struct Known {
     values: HashSet<Box<[u8]>>,
     /// The lengths of the values that start with these eight bytes.
     lengths: HashMap<u64, Vec<usize>>,
-    /// One bit for each hash of such a start, to pass over most positions without a look-up.
-    starts: Vec<u64>,
+    /// The same starts, to pass over most positions without a look-up.
+    starts: Sieve,
     short: Vec<String>,
     /// Short values that count only where they stand alone.
     words: Vec<String>,
@@ -48,9 +47,11 @@ impl Known {
         if !lengths.contains(&value.len()) {
             lengths.push(value.len());
         }
-        self.starts.resize(1 << (FILTER_BITS - 6), 0);
-        let (word, bit) = slot(start);
-        self.starts[word] |= bit;
+        if self.lengths.len() > self.starts.capacity() {
+            self.starts = Sieve::of(self.lengths.keys().copied());
+        } else {
+            self.starts.insert(start);
+        }
     }
 
     /// A credential, in every form in which an API may echo it.
@@ -173,14 +174,13 @@ impl Known {
                 !text[..range.start].ends_with(joins) && !text[range.end..].starts_with(joins)
             }));
         }
-        if self.starts.is_empty() {
+        if self.values.is_empty() {
             return;
         }
         let bytes = text.as_bytes();
         for (at, window) in bytes.array_windows::<LONG>().enumerate() {
             let start = u64::from_le_bytes(*window);
-            let (word, bit) = slot(start);
-            if self.starts[word] & bit != 0 {
+            if self.starts.may_hold(start) {
                 let ranges = self
                     .lengths
                     .get(&start)
@@ -197,9 +197,40 @@ impl Known {
     }
 }
 
-fn slot(start: u64) -> (usize, u64) {
-    let hash = start.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (u64::BITS - FILTER_BITS);
-    ((hash >> 6) as usize, 1 << (hash & 63))
+/// One bit for each hash of a start. It has 64 bits or more for each, since a crowded sieve would
+/// let ever more through and make a long reply cost more than its length.
+#[derive(Default)]
+struct Sieve(Vec<u64>);
+
+impl Sieve {
+    const LEAST_CAPACITY: usize = 64;
+
+    fn of(starts: impl ExactSizeIterator<Item = u64>) -> Self {
+        let capacity = starts.len().max(Self::LEAST_CAPACITY).next_power_of_two();
+        let mut sieve = Self(vec![0; capacity]);
+        starts.for_each(|start| sieve.insert(start));
+        sieve
+    }
+
+    fn capacity(&self) -> usize {
+        self.0.len()
+    }
+
+    fn insert(&mut self, start: u64) {
+        let (word, bit) = self.slot(start);
+        self.0[word] |= bit;
+    }
+
+    fn may_hold(&self, start: u64) -> bool {
+        let (word, bit) = self.slot(start);
+        self.0.get(word).is_some_and(|word| word & bit != 0)
+    }
+
+    fn slot(&self, start: u64) -> (usize, u64) {
+        let width = (self.capacity() as u64 * 64).trailing_zeros();
+        let hash = start.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (u64::BITS - width);
+        ((hash >> 6) as usize, 1 << (hash & 63))
+    }
 }
 
 fn encodings(secret: &str) -> Vec<String> {
@@ -270,6 +301,19 @@ mod tests {
         let mut known = Known::default();
         known.add_credential("admin");
         assert!(known.is_in(b"no user admin.") && !known.is_in(b"is_admin administrator"));
+    }
+
+    #[test]
+    fn the_sieve_grows_and_loses_no_value() {
+        let value = |number: u32| format!("{number:08}-secret");
+        let mut known = Known::default();
+        for number in 0..5_000 {
+            known.add(&value(number));
+            assert!(known.is_in(value(number).as_bytes()), "{number}");
+        }
+        assert!((0..5_000).all(|number| known.is_in(value(number).as_bytes())));
+        let let_through = (0..10_000).filter(|&start| known.starts.may_hold(start));
+        assert!(let_through.count() < 200);
     }
 
     #[test]
