@@ -7,8 +7,8 @@ use clap::builder::{OsStringValueParser, RangedU64ValueParser, TypedValueParser}
 use openapi2mcp_codegen::{
     Compiled, Error, FALLBACK_NAME, Fetch, Fetched, Inputs, Options, Source,
 };
+use openapi2mcp_contract::size::parse_size;
 use openapi2mcp_runtime::internal::fetch;
-use openapi2mcp_runtime::size::parse_size;
 
 use crate::terminal;
 

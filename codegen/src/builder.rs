@@ -6,9 +6,11 @@ use std::{env, fs};
 use crate::compile::{Inputs, compile};
 use crate::compiled::Compiled;
 use crate::diagnostic::one_line;
-use crate::load::{Options, Source};
-use crate::lock::{self, Lock, Provenance};
-use crate::{Diagnostic, Error, default_name, emit, mark};
+use crate::output::emit;
+use crate::output::lock::{self, Lock, Provenance};
+use crate::output::mark;
+use crate::spec::load::{Options, Source};
+use crate::{Diagnostic, Error, default_name};
 
 /// Set to `update`, it has the build write the lock.
 const LOCK_VARIABLE: &str = "OPENAPI2MCP_LOCK";

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use indexmap::IndexMap;
-use openapi2mcp_runtime::contract::{Contracts, Field, Policy, Shape, Tool, Verdict};
-use openapi2mcp_runtime::sensitive::Kind;
+use openapi2mcp_contract::sensitive::Kind;
+use openapi2mcp_contract::{Contracts, Field, Policy, Shape, Tool, Verdict};
 use serde::Serialize;
 
 use crate::diagnostic::Diagnostic;

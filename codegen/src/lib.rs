@@ -37,21 +37,12 @@
 mod builder;
 mod compile;
 mod compiled;
-mod credential_use;
 mod curation;
 mod diagnostic;
-mod emit;
 mod error;
-mod load;
-mod lock;
-mod mark;
-mod model;
-#[cfg(feature = "scaffold")]
-mod report;
-#[cfg(feature = "scaffold")]
-mod scaffold;
-#[cfg(feature = "scaffold")]
-mod starter;
+mod judge;
+mod output;
+mod spec;
 
 pub use builder::Builder;
 pub use diagnostic::Diagnostic;
@@ -62,15 +53,15 @@ pub use error::Error;
 pub use {
     compile::{Inputs, Outcome, compile},
     compiled::Compiled,
-    load::{Bounds, Fetch, Fetched, Options, Source},
-    lock::Changes,
+    output::lock::Changes,
+    spec::load::{Bounds, Fetch, Fetched, Options, Source},
 };
 #[doc(hidden)]
 #[cfg(feature = "scaffold")]
 pub use {
-    report::ReportFormat,
-    scaffold::{Check, Choices, Destination, Drift, Generated, Runtime},
-    starter::StarterFiles,
+    output::report::ReportFormat,
+    output::scaffold::{Check, Choices, Destination, Drift, Generated, Runtime},
+    output::starter::StarterFiles,
 };
 
 /// The name of a server that nothing names.

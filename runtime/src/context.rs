@@ -7,8 +7,8 @@ use futures::future::BoxFuture;
 use secrecy::SecretString;
 use serde_json::{Map, Value};
 
-use crate::call::filter::Known;
-use crate::contract::{Operation, Tool};
+use crate::filter::Known;
+use openapi2mcp_contract::{Operation, Tool};
 
 /// The verified party behind a request. The default is the local user, who may call every tool.
 #[derive(Clone, Debug, Default)]

@@ -5,9 +5,9 @@ use std::time::Duration;
 use reqwest::redirect::Policy;
 use url::Url;
 
-use crate::call::transport::{client_builder, describe};
-pub use crate::cli::{augment, run};
-use crate::size::show_size;
+pub use crate::serve::cli::{augment, run};
+use crate::upstream::transport::{client_builder, describe};
+use openapi2mcp_contract::size::show_size;
 
 /// Downloads a document. Gives the URL that it came from after redirects, and its bytes.
 pub fn fetch(url: &Url, max_bytes: u64, may_leave_origin: bool) -> Result<(Url, Vec<u8>), String> {
@@ -40,7 +40,7 @@ pub fn fetch(url: &Url, max_bytes: u64, may_leave_origin: bool) -> Result<(Url, 
         }
         Ok((response.url().clone(), bytes))
     };
-    crate::cli::runtime()?.block_on(download)
+    crate::serve::cli::runtime()?.block_on(download)
 }
 
 fn redirects(from: &Url, may_leave_origin: bool) -> Policy {

@@ -8,70 +8,30 @@
 
 #![warn(missing_docs)]
 
+mod api;
+mod context;
+mod engine;
+mod error;
+mod filter;
 #[doc(hidden)]
-pub mod contract;
-#[doc(hidden)]
-pub mod decimal;
-#[doc(hidden)]
-pub mod expression;
-#[doc(hidden)]
-pub mod json;
-#[doc(hidden)]
-pub mod naming;
-#[doc(hidden)]
-pub mod sensitive;
-#[doc(hidden)]
-pub mod size;
+pub mod internal;
+mod observe;
+mod serve;
+mod settings;
 #[cfg(feature = "source")]
 #[doc(hidden)]
 pub mod source;
-#[doc(hidden)]
-pub mod validate;
+mod state;
+mod upstream;
 
-#[cfg(feature = "server")]
-mod audit;
-#[cfg(feature = "server")]
-mod call;
-#[cfg(feature = "server")]
-mod catalog;
-#[cfg(feature = "server")]
-mod cli;
-#[cfg(feature = "server")]
-mod context;
-#[cfg(feature = "server")]
-mod credentials;
-#[cfg(feature = "server")]
-mod engine;
-#[cfg(feature = "server")]
-mod error;
-#[cfg(feature = "server")]
-mod extend;
-#[cfg(feature = "http")]
-mod http;
-#[cfg(feature = "server")]
+pub use api::{Client, Server};
+pub use engine::extend::{Api, Call, Next};
+pub use error::Error;
+pub use filter::output::Output;
 #[doc(hidden)]
-pub mod internal;
-#[cfg(feature = "server")]
-mod mcp;
-#[cfg(feature = "server")]
-mod seal;
-#[cfg(feature = "server")]
-mod server;
-#[cfg(feature = "server")]
-mod settings;
-#[cfg(feature = "server")]
-mod task;
-
-#[cfg(feature = "server")]
-pub use {
-    call::Output,
-    error::Error,
-    extend::{Api, Call, Next},
-    server::{Client, Server},
-};
+pub use openapi2mcp_contract as contract;
 
 /// Without the checksum that a vendored copy's version ends in.
-#[cfg(feature = "server")]
 const VERSION: &str = concat!(
     env!("CARGO_PKG_VERSION_MAJOR"),
     ".",

@@ -8,7 +8,7 @@ use clap::{Args, ValueEnum};
 use secrecy::SecretString;
 use url::Url;
 
-use crate::size::parse_size;
+use openapi2mcp_contract::size::parse_size;
 
 #[derive(Args, Clone, Debug)]
 #[command(next_help_heading = "Server")]

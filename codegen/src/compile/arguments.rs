@@ -1,8 +1,8 @@
 //! The curation's changes to a tool's arguments: renamed, pinned, hidden and narrowed.
 
 use indexmap::IndexMap;
-use openapi2mcp_runtime::contract::{Input, Pin, Place, Schema, Source, Text, Type};
-use openapi2mcp_runtime::naming;
+use openapi2mcp_contract::naming;
+use openapi2mcp_contract::{Input, Pin, Place, Schema, Source, Text, Type};
 
 use super::operation::unsent;
 use super::{Compiler, suggest};
@@ -295,7 +295,7 @@ impl Compiler<'_> {
         // The spec's default may not survive narrowing.
         let mut old = schema.default.take();
         old.take_if(|old| {
-            openapi2mcp_runtime::validate::check("", schema, old, &self.schemas.definitions)
+            openapi2mcp_contract::validate::check("", schema, old, &self.schemas.definitions)
                 .is_err()
         });
         let mut default = rule.default.clone();

@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
-use openapi2mcp_runtime::contract::{Body, Format, Input, Operation, Place, Schema, Type, Xml};
+use openapi2mcp_contract::{Body, Format, Input, Operation, Place, Schema, Type, Xml};
 
 use super::operation::{Wishes, is_sendable, unsent};
 use super::{Compiler, prose};
-use crate::model::{self, Content};
+use crate::spec::model::{self, Content};
 
 impl Compiler<'_> {
     /// The content to send, with its format and the media type to declare.

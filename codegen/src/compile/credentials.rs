@@ -2,16 +2,16 @@
 
 use std::collections::HashMap;
 
-use openapi2mcp_runtime::contract::{
+use openapi2mcp_contract::naming;
+use openapi2mcp_contract::{
     Applies, Credential, CredentialKind, Input, Operation, Place, Schema, Source,
 };
-use openapi2mcp_runtime::naming;
 
 use super::operation::place;
 use super::{Compiler, suggest};
-use crate::credential_use::{is_credential_in_path, is_credential_parameter};
 use crate::curation::{CredentialRule, CredentialType, KeyPlace};
-use crate::model::{self, Location, SchemeKind};
+use crate::judge::credential_use::{is_credential_in_path, is_credential_parameter};
+use crate::spec::model::{self, Location, SchemeKind};
 
 impl Compiler<'_> {
     /// Whether the spec defines this scheme, or at least asks for it.
@@ -212,7 +212,7 @@ impl Compiler<'_> {
             .fields
             .allow
             .iter()
-            .any(|rule| *rule == input.wire);
+            .any(|rule| *rule == *input.wire);
         let is_by_place = match input.place {
             Place::Path => is_credential_in_path(&input.wire, &source.path),
             Place::Query => input.required && input.wire.eq_ignore_ascii_case("password"),

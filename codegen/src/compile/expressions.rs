@@ -2,8 +2,8 @@
 
 use std::sync::LazyLock;
 
-use openapi2mcp_runtime::contract::Input;
-use openapi2mcp_runtime::expression::{is_path, knows, paths_in, sole_expression};
+use openapi2mcp_contract::Input;
+use openapi2mcp_contract::expression::{is_path, knows, paths_in, sole_expression};
 use regex_lite::Regex;
 use serde_json::Value;
 

@@ -2,11 +2,9 @@
 
 use std::collections::HashSet;
 
-use openapi2mcp_runtime::contract::{
-    Field, FieldRule, Schema, Target, Tool, Treatment, Verdict, Work,
-};
-use openapi2mcp_runtime::naming::glob_matches;
-use openapi2mcp_runtime::sensitive::Kind;
+use openapi2mcp_contract::naming::glob_matches;
+use openapi2mcp_contract::sensitive::Kind;
+use openapi2mcp_contract::{Field, FieldRule, Schema, Target, Tool, Treatment, Verdict, Work};
 
 use super::{Compiler, suggest};
 use crate::compiled::fields_of;

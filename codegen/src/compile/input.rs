@@ -1,6 +1,6 @@
 //! The inputs that a curation declares for a task or a prompt.
 
-use openapi2mcp_runtime::contract::{Input, Place, Schema, Type};
+use openapi2mcp_contract::{Input, Place, Schema, Type};
 
 use super::{Compiler, suggest};
 use crate::curation::{InputSchema, InputTypes, Others, Required};

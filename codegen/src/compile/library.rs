@@ -2,13 +2,13 @@
 
 use std::path::Path;
 
-use openapi2mcp_runtime::contract::{Prompt, Resource, Type};
+use openapi2mcp_contract::{Prompt, Resource, Type};
 
 use super::expressions::Names;
 use super::{Compiler, suggest};
 use crate::curation::{InputSchema, PromptArgument, PromptRule, ResourceRule};
 use crate::diagnostic::Origin;
-use crate::load::Loader;
+use crate::spec::load::Loader;
 
 impl Compiler<'_> {
     /// Files are relative to `folder`.

@@ -24,15 +24,15 @@ use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use openapi2mcp_runtime::contract::{Contracts, Text, Work};
-use openapi2mcp_runtime::naming::nearest;
+use openapi2mcp_contract::naming::nearest;
+use openapi2mcp_contract::{Contracts, Text, Work};
 
 use crate::compiled::{Compiled, SkipKind, Skipped, ToolDetails};
 use crate::curation::{self, Curation};
 use crate::diagnostic::{Diagnostics, Origin};
 use crate::error::Error;
-use crate::load::{self, Loader};
-use crate::model::{self, Api};
+use crate::spec::load::{self, Loader};
+use crate::spec::model::{self, Api};
 
 /// Schemas are walked by recursion, to whatever depth the limits allow.
 const STACK_BYTES: usize = 256 << 20;

@@ -5,11 +5,11 @@ use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
 use heck::ToSnakeCase;
-use openapi2mcp_runtime::contract::{Input, Place};
-use openapi2mcp_runtime::naming::{self, API_SUFFIX, MAX_ARGUMENT_NAME, MAX_TOOL_NAME};
+use openapi2mcp_contract::naming::{self, API_SUFFIX, MAX_ARGUMENT_NAME, MAX_TOOL_NAME};
+use openapi2mcp_contract::{Input, Place};
 use regex_lite::{Captures, Regex};
 
-use crate::model::Operation;
+use crate::spec::model::Operation;
 
 /// A name for every operation, so that none depends on which others are selected.
 pub(super) fn tool_names(operations: &[Operation]) -> Vec<String> {

@@ -2,8 +2,9 @@
 
 use std::cmp::Ordering;
 
-use openapi2mcp_runtime::contract::{Schema, Type};
-use openapi2mcp_runtime::{decimal, validate};
+use openapi2mcp_contract::decimal;
+use openapi2mcp_contract::validate;
+use openapi2mcp_contract::{Schema, Type};
 use serde_json::Value;
 
 use super::Compiler;

@@ -1,12 +1,13 @@
 //! One operation of the spec as a request's contract.
 
-use openapi2mcp_runtime::contract::{Format, Input, Operation, Place, Schema, Source, Type};
+use openapi2mcp_contract::Method;
+use openapi2mcp_contract::{Format, Input, Operation, Place, Schema, Source, Type};
 use serde_json::Value;
 
 use super::{Compiler, Skip, names};
 use crate::compiled::SkipKind;
-use crate::credential_use::credential_operation;
-use crate::model::{self, Location, Parameter};
+use crate::judge::credential_use::credential_operation;
+use crate::spec::model::{self, Location, Parameter};
 
 /// The server sets these, or they would turn the request into another one.
 const SERVER_HEADERS: &[&str] = &[
@@ -96,7 +97,7 @@ impl<'a> Compiler<'a> {
         for input in &operation.inputs {
             dropped.extend(self.schemas.dropped(&input.name, input.schema.get()));
         }
-        if source.method == "PUT" {
+        if source.method == Method::Put {
             self.warn_of_erasing(source, &dropped);
         }
         let (returns, objects) = self.replies.add(source);

@@ -1,6 +1,6 @@
 //! A tool's `paginate`, checked against its operation.
 
-use openapi2mcp_runtime::contract::{Input, Paging, PagingKind, Source};
+use openapi2mcp_contract::{Input, Paging, PagingKind, Source};
 
 use super::expressions::Names;
 use super::fields::PathUse;

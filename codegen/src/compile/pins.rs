@@ -1,13 +1,13 @@
 //! Values that the curation fixes: headers for every request, and the sources of pinned arguments.
 
-use openapi2mcp_runtime::contract::{Schema, Source};
+use openapi2mcp_contract::{Schema, Source};
 use serde_json::Value;
 
 use super::Compiler;
-use crate::credential_use::is_credential_parameter;
 use crate::curation::{Header, Pinned};
 use crate::diagnostic::Origin;
-use crate::model::Location;
+use crate::judge::credential_use::is_credential_parameter;
+use crate::spec::model::Location;
 
 impl Compiler<'_> {
     pub(super) fn headers(&mut self) {

@@ -1,9 +1,9 @@
 //! A spec's Markdown and HTML as the plain text that hosts show.
 
-use openapi2mcp_runtime::contract::listing::{MAX_DESCRIPTION, shorten};
-use openapi2mcp_runtime::naming::clip;
+use openapi2mcp_contract::listing::{MAX_DESCRIPTION, shorten};
+use openapi2mcp_contract::naming::clip;
 
-use crate::model::Operation;
+use crate::spec::model::Operation;
 
 /// Only known tags are markup: `<token>` is a placeholder.
 const INLINE_TAGS: &[&str] = &[

@@ -4,12 +4,12 @@
 use std::collections::{HashMap, HashSet};
 
 use indexmap::IndexMap;
-use openapi2mcp_runtime::contract::{Member, Schema, Shape, Shapes, Type};
-use openapi2mcp_runtime::sensitive::{Class, Kind, judge_name};
+use openapi2mcp_contract::sensitive::{Class, Kind, judge_name};
+use openapi2mcp_contract::{Member, Schema, Shape, Shapes, Type};
 
 use crate::compiled::{ReplyField, ReplyObject};
-use crate::credential_use::judge_property;
-use crate::model::{Api, Operation};
+use crate::judge::credential_use::judge_property;
+use crate::spec::model::{Api, Operation};
 
 pub(super) struct ReplyGraph<'a> {
     api: &'a Api,

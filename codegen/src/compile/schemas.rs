@@ -3,13 +3,13 @@
 
 use std::collections::{HashMap, HashSet};
 
-use openapi2mcp_runtime::contract::{Definitions, Schema, Tool};
-use openapi2mcp_runtime::naming::glob_matches;
-use openapi2mcp_runtime::sensitive::Class;
+use openapi2mcp_contract::naming::glob_matches;
+use openapi2mcp_contract::sensitive::Class;
+use openapi2mcp_contract::{Definitions, Schema, Tool};
 
 use super::prose;
-use crate::credential_use::judge_property;
-use crate::model::Api;
+use crate::judge::credential_use::judge_property;
+use crate::spec::model::Api;
 
 /// Ends the name of a shared schema that keeps its secrets, for `allow_credentials`.
 const WITH_SECRETS: &str = " with secrets";

@@ -2,13 +2,13 @@
 
 use std::collections::HashSet;
 
-use openapi2mcp_runtime::naming::glob_matches;
+use openapi2mcp_contract::naming::glob_matches;
 
 use super::{Compiler, names, route, suggest};
-use crate::credential_use::is_credential_parameter;
 use crate::curation::{CredentialRule, Include, Selector};
 use crate::diagnostic::Origin;
-use crate::model::Operation;
+use crate::judge::credential_use::is_credential_parameter;
+use crate::spec::model::Operation;
 
 impl Compiler<'_> {
     /// The operations that are tools without being named. `None` is all of them.
@@ -81,7 +81,7 @@ impl Compiler<'_> {
             {
                 true
             }
-            ("method", _) => glob_matches(&pattern.to_uppercase(), &operation.method),
+            ("method", _) => glob_matches(&pattern.to_uppercase(), operation.method.as_str()),
             ("operation", _) if glob_matches(&upper_method(pattern), &route(operation)) => true,
             _ => values(key, operation)
                 .iter()
@@ -189,7 +189,7 @@ fn values(key: &str, operation: &Operation) -> Vec<String> {
         "operation" => vec![operation.id.clone().unwrap_or_else(|| route(operation))],
         "tag" => operation.tags.clone(),
         "path" => vec![operation.path.clone()],
-        "method" => vec![operation.method.to_lowercase()],
+        "method" => vec![operation.method.as_str().to_lowercase()],
         _ => operation
             .security
             .iter()

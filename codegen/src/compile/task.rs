@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
-use openapi2mcp_runtime::contract::{Input, Place, Poll, Schema, Source, Step, Task, Tool};
-use openapi2mcp_runtime::expression::paths_in;
-use openapi2mcp_runtime::naming;
+use openapi2mcp_contract::Method;
+use openapi2mcp_contract::expression::paths_in;
+use openapi2mcp_contract::naming;
+use openapi2mcp_contract::{Input, Place, Poll, Schema, Source, Step, Task, Tool};
 use serde_json::Value;
 
 use super::expressions::Names;
@@ -60,7 +61,7 @@ impl<'a> Compiler<'a> {
             };
             tool.read_only &= built.operation.is_read();
             tool.idempotent &= built.operation.is_idempotent();
-            tool.destructive |= source.method == "DELETE";
+            tool.destructive |= source.method == Method::Delete;
             if steps.is_empty() {
                 tool.tags = source.tags.iter().cloned().map(Into::into).collect();
                 details.operation_id.clone_from(&given.operation);

@@ -1,9 +1,10 @@
 //! Tools: an operation as the spec has it, or an entry of the curation's `tools`.
 
-use openapi2mcp_runtime::contract::listing::MAX_DESCRIPTION;
-use openapi2mcp_runtime::contract::{Input, Operation, Place, Tool};
-use openapi2mcp_runtime::naming;
-use openapi2mcp_runtime::size::MAX_RESULT_BYTES;
+use openapi2mcp_contract::Method;
+use openapi2mcp_contract::listing::MAX_DESCRIPTION;
+use openapi2mcp_contract::naming;
+use openapi2mcp_contract::size::MAX_RESULT_BYTES;
+use openapi2mcp_contract::{Input, Operation, Place, Tool};
 use serde_json::Value;
 
 use super::expressions::Names;
@@ -13,7 +14,7 @@ use super::{Compiler, Skip, names, prose, route, suggest};
 use crate::compiled::{SkipKind, ToolDetails};
 use crate::curation::ToolRule;
 use crate::diagnostic::Origin;
-use crate::model;
+use crate::spec::model;
 
 /// Leaves room for the server's remarks, and stays within what hosts accept.
 const MAX_BYTES: std::ops::RangeInclusive<usize> = 200..=MAX_RESULT_BYTES;
@@ -40,7 +41,7 @@ impl<'a> Compiler<'a> {
             )),
             None if is_included => None,
             None => Some(
-                match crate::credential_use::credential_operation(self.api, source) {
+                match crate::judge::credential_use::credential_operation(self.api, source) {
                     Some(reason) => (SkipKind::Credential, reason),
                     None => (
                         SkipKind::Excluded,
@@ -325,8 +326,8 @@ impl<'a> Compiler<'a> {
             self.expression(expression, &names, &origin.child("error_when"));
         }
         let is_required = |input: &Input| {
-            let mut keys = [&input.name, &input.wire].into_iter();
-            let rule = keys.find_map(|key| rule.arguments.get(&**key));
+            let mut keys = [&*input.name, &*input.wire].into_iter();
+            let rule = keys.find_map(|key| rule.arguments.get(key));
             input.place == Place::Member && rule.is_some_and(|rule| rule.required == Some(true))
         };
         if let Some(body) = &mut built.operation.body {
@@ -357,7 +358,7 @@ fn single(name: String, source: &model::Operation, built: Built) -> (Tool, ToolD
     let tool = Tool {
         tags: source.tags.iter().cloned().map(Into::into).collect(),
         read_only: built.operation.is_read(),
-        destructive: source.method == "DELETE",
+        destructive: source.method == Method::Delete,
         idempotent: built.operation.is_idempotent(),
         ..Tool::new(name, prose::describe(source))
     };

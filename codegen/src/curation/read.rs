@@ -1,7 +1,7 @@
 //! Reads a curation so that one run finds every mistake: each is reported, taken out, and the
 //! rest is read on.
 
-use openapi2mcp_runtime::naming::nearest;
+use openapi2mcp_contract::naming::nearest;
 use serde_json::Value;
 use serde_path_to_error::Segment;
 

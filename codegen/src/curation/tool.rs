@@ -1,7 +1,7 @@
 //! The entries under `tools` in a curation file.
 
 use indexmap::IndexMap;
-use openapi2mcp_runtime::contract::Type;
+use openapi2mcp_contract::Type;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Number, Value};

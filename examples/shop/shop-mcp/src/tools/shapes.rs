@@ -2,7 +2,7 @@
 //! What the filter knows of the objects in replies.
 
 use openapi2mcp_runtime::contract::Member;
-use openapi2mcp_runtime::sensitive::Class;
+use openapi2mcp_runtime::contract::sensitive::Class;
 
 pub static SHAPES: &[(&str, &[Member])] = &[
     ("Card", &[Member::sensitive("number", Class::Regulated, "a card number")]),

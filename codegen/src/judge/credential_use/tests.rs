@@ -1,0 +1,225 @@
+use openapi2mcp_contract::Schema;
+use openapi2mcp_contract::sensitive::Class;
+use serde_json::{Value, json};
+
+use super::*;
+use crate::spec::model::{Api, Body, Content, Location, Operation, Reply};
+
+fn schema(value: Value) -> Schema {
+    serde_json::from_value(value).unwrap()
+}
+
+fn api() -> Api {
+    let schemas = [
+        (
+            "Seal",
+            json!({"type": "string", "description": "The shared secret."}),
+        ),
+        (
+            "Loop",
+            json!({"anyOf": [{"$ref": "Loop"}, {"type": "array", "items": {"$ref": "Loop"}}]}),
+        ),
+        (
+            "Tree",
+            json!({"properties": {"left": {"$ref": "Tree"}, "right": {"$ref": "Tree"}}}),
+        ),
+    ];
+    Api {
+        title: String::new(),
+        operations: Vec::new(),
+        schemes: Default::default(),
+        schemas: schemas
+            .map(|(name, value)| (name.to_owned(), schema(value)))
+            .into(),
+    }
+}
+
+fn contents(schema: Schema) -> Vec<Content> {
+    vec![Content {
+        media_type: "application/json".to_owned(),
+        schema,
+        encodings: Default::default(),
+    }]
+}
+
+/// An object of strings with these names.
+fn object(names: &str) -> Vec<Content> {
+    let properties = names
+        .split_whitespace()
+        .map(|name| (name.to_owned(), schema(json!({"type": "string"}))));
+    contents(Schema {
+        properties: properties.collect(),
+        ..Schema::default()
+    })
+}
+
+/// Reads `METHOD path | id | summary | body members | reply members`. The last parts are optional.
+fn operation(row: &str) -> Operation {
+    let part = |at| row.split('|').nth(at).unwrap_or_default().trim();
+    let (method, path) = part(0).split_once(' ').unwrap();
+    Operation {
+        method: method.into(),
+        path: path.to_owned(),
+        id: Some(part(1).to_owned()),
+        summary: part(2).to_owned(),
+        body: Some(Body {
+            required: true,
+            description: String::new(),
+            contents: object(part(3)),
+        }),
+        replies: vec![Reply {
+            status: "200".to_owned(),
+            contents: object(part(4)),
+        }],
+        ..Operation::default()
+    }
+}
+
+#[test]
+fn credential_operations_are_found_with_their_reason() {
+    for (row, reason) in [
+        ("POST /v2/sign-in", "signs in"),
+        ("POST /auth", "signs in"),
+        ("POST /start | | Log in with a badge", "signs in"),
+        ("POST /connect | | | grant_type", "OAuth"),
+        ("GET /oauth2/authorize", "OAuth"),
+        ("POST /robots/{id}/access-tokens", "issues"),
+        (
+            "GET /trade | | Exchange a ticket for an access token",
+            "issues",
+        ),
+        (
+            "POST /keys | | | | id name owner scope created expires secret",
+            "issues",
+        ),
+        (
+            "POST /sessions | | | | id user created expires region device token",
+            "issues",
+        ),
+        ("POST /keys | | Create a key | name | id name key", "issues"),
+        ("GET /keys | | List all keys", "may reveal"),
+        ("POST /feeds/{id}/feedKey/generate", "issues"),
+        (
+            "POST /agents/removal | removeToken | Create a token",
+            "issues",
+        ),
+        ("POST /login | | Check who calls | | token", "signs in"),
+        ("POST /oauth/request_token_form", "OAuth"),
+        ("POST /finish | | | code code_verifier", "OAuth"),
+        ("POST /queues/{id}:regenerateKey", "rotates"),
+        ("POST /#Action=RotateSecret", "rotates"),
+        ("POST /mail | sendPasswordResetMail", "password"),
+        ("PUT /me/password", "password"),
+        ("PUT /secrets/{name} | | | secret_value", "replaces"),
+        (
+            "POST /stores/{id}/listKeys | | | | name region created owner tier access_key",
+            "reveals",
+        ),
+        ("GET /clusters/{id}/credentials", "may reveal"),
+        (
+            "POST /rooms/{id}/join | | Room access | | url participant_token",
+            "participant_token",
+        ),
+    ] {
+        let found = credential_operation(&api(), &operation(row));
+        assert!(
+            found.as_ref().is_some_and(|found| found.contains(reason)),
+            "{row}: {found:?}"
+        );
+    }
+}
+
+#[test]
+fn look_alikes_stay_operations() {
+    for row in [
+        "POST /text/keywords",
+        "POST /models/{id}:countTokens",
+        "POST /auth | | Authorize a card payment",
+        "POST /checkout/sessions | | | | id url amount currency status client_secret",
+        "POST /pins.add | | | token channel",
+        "POST /hooks/:token",
+        "POST /rates/{rate_token} | postRatesRateToken",
+        "POST /me/ssh-keys | | Add an SSH key | key | id key",
+        "POST /hooks | | | | id url events active created secret",
+        "POST /tokens/revoke",
+        "POST /tokens/revoke | | Tokens",
+        "POST /keys | | Add a key | title key | id key",
+        "POST /keys | addSshKey | Add a key",
+        "GET /events/keys | | List event keys",
+        "POST /chats/{id}/session/reset",
+        "POST /devices/de-authenticate",
+        "DELETE /api-keys/{id}",
+        "GET /api-keys | | | | id name last_used",
+        "GET /me/logins",
+        "GET /users/{login} | getUserByLogin",
+        "PUT /password-reset-policy",
+    ] {
+        assert_eq!(credential_operation(&api(), &operation(row)), None, "{row}");
+    }
+}
+
+#[test]
+fn schemas_that_loop_are_read_to_an_end() {
+    for name in ["Loop", "Tree"] {
+        let mut operation = operation("GET /things");
+        operation.replies[0].contents = contents(schema(json!({"$ref": name})));
+        assert_eq!(credential_operation(&api(), &operation), None);
+    }
+}
+
+#[test]
+fn only_the_callers_own_credential_is_a_credential_parameter() {
+    use Location::{Header, Path, Query};
+    for (name, location, description, expected) in [
+        ("Authorization", Some(Header), "", true),
+        ("X-Shop-Key", Some(Header), "", true),
+        ("X-Idempotency-Key", Some(Header), "", false),
+        ("apiKey", Some(Query), "", true),
+        ("key", Some(Query), "The API key of your project.", true),
+        ("key", Some(Query), "", false),
+        ("token", Some(Query), "From the invitation mail.", false),
+        ("next_token", Some(Query), "", false),
+        ("new_password", Some(Query), "", false),
+        ("api_key", Some(Path), "", false),
+        ("api_key", Some(Path), "Your API key.", true),
+        ("token", None, "Authenticates the request.", true),
+        ("mailer_api_key", None, "", false),
+    ] {
+        let schema = schema(json!({"type": "string", "description": description}));
+        assert_eq!(
+            is_credential_parameter(name, &schema, location),
+            expected,
+            "{name}: {description}"
+        );
+    }
+}
+
+#[test]
+fn properties_are_judged_through_references_lists_and_unions() {
+    let text = json!({"type": "string"});
+    let either = json!({"anyOf": [{"$ref": "Tree"}, text]});
+    for (name, value, class) in [
+        (
+            "seals",
+            json!({"type": "array", "items": {"$ref": "Seal"}}),
+            Some(Class::Secret),
+        ),
+        (
+            "seal",
+            json!({"$ref": "Seal", "description": "Its colour."}),
+            None,
+        ),
+        ("password", either.clone(), Some(Class::Secret)),
+        ("password", json!({"$ref": "Loop"}), Some(Class::Secret)),
+        ("password", json!({"$ref": "Tree"}), None),
+        ("bank_account", either, None),
+        (
+            "secrets",
+            json!({"type": "object", "additionalProperties": text}),
+            Some(Class::Secret),
+        ),
+    ] {
+        let found = judge_property(&api(), "", name, &schema(value.clone()));
+        assert_eq!(found.map(|found| found.class), class, "{name}: {value}");
+    }
+}

@@ -1,0 +1,3 @@
+//! Judges what a spec declares: which fields are sensitive, and which operations handle credentials.
+
+pub(crate) mod credential_use;

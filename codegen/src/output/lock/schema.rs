@@ -1,0 +1,62 @@
+//! An argument's schema as facts: one line of rules for each value in it, and one of wording.
+
+use openapi2mcp_contract::Schema;
+use serde_json::{Map, Value, json};
+
+use super::Facts;
+
+/// `rules` holds what is known of the value from outside, such as whether it is required.
+pub(super) fn record(facts: &mut Facts, path: &str, schema: &Schema, rules: Map<String, Value>) {
+    node(facts, path, json!(schema), rules);
+}
+
+fn node(facts: &mut Facts, path: &str, schema: Value, mut rules: Map<String, Value>) {
+    let Value::Object(mut keywords) = schema else {
+        return;
+    };
+    let mut required = match keywords.shift_remove("required") {
+        Some(Value::Array(names)) => names,
+        _ => Vec::new(),
+    };
+    for (keyword, mut value) in keywords {
+        match (&*keyword, &mut value) {
+            ("description", Value::String(text)) => facts.set(format!("about {path}"), text),
+            ("properties", Value::Object(properties)) => {
+                for (name, property) in properties {
+                    let mut rules = Map::new();
+                    if let Some(index) = required.iter().position(|each| each == name) {
+                        required.remove(index);
+                        rules.insert("required".to_owned(), json!(true));
+                    }
+                    node(facts, &format!("{path}.{name}"), property.take(), rules);
+                }
+            }
+            ("anyOf", Value::Array(branches)) => {
+                for (number, branch) in (1..).zip(branches) {
+                    node(
+                        facts,
+                        &format!("{path}|{number}"),
+                        branch.take(),
+                        Map::new(),
+                    );
+                }
+                rules.insert("union".to_owned(), json!(true));
+            }
+            ("items", _) => node(facts, &format!("{path}[]"), value, Map::new()),
+            ("additionalProperties", _) => node(facts, &format!("{path}.*"), value, Map::new()),
+            (keyword, _) => {
+                // The order in which a spec lists things is no change.
+                if let ("enum" | "forbidden", Value::Array(items)) = (keyword, &mut value) {
+                    items.sort_by_cached_key(Value::to_string);
+                }
+                value.sort_all_objects();
+                rules.insert(keyword.to_owned(), value);
+            }
+        }
+    }
+    if !required.is_empty() {
+        required.sort_by_cached_key(Value::to_string);
+        rules.insert("requires".to_owned(), required.into());
+    }
+    facts.set(format!("argument {path}"), Value::Object(rules).to_string());
+}

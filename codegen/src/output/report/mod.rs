@@ -1,0 +1,118 @@
+//! What a server exposes, what it does not, and why: [`Compiled::write_report`] in full, and
+//! [`Compiled::summary`] in a few lines.
+//!
+//! Every format shows the same entries, and makes one tool's at a time.
+
+pub(crate) mod reply;
+pub(crate) mod summary;
+mod text;
+mod tool;
+
+use std::io::{self, Write};
+
+use openapi2mcp_contract::listing::SCHEMA_BUDGET;
+use serde::Serialize;
+
+use crate::compiled::Compiled;
+use crate::diagnostic::one_line;
+use tool::ToolEntry;
+
+/// The forms of a report.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ReportFormat {
+    Text,
+    Json,
+    /// One page that needs no other file and no network.
+    Html,
+}
+
+impl Compiled {
+    /// Writes each tool's contract, the operations that were skipped, and the warnings.
+    ///
+    /// # Errors
+    ///
+    /// Only those of `out`.
+    pub fn write_report(&self, format: ReportFormat, out: &mut dyn Write) -> io::Result<()> {
+        match format {
+            ReportFormat::Text => text::write(self, out),
+            ReportFormat::Json => write_json(self, out),
+            ReportFormat::Html => {
+                let mut json = Vec::new();
+                write_json(self, &mut json)?;
+                openapi2mcp_templates::report::write_page(&json, out)
+            }
+        }
+    }
+}
+
+/// A list's items stand on a line each, so that two reports diff well and `grep` finds a tool.
+fn write_json(compiled: &Compiled, out: &mut dyn Write) -> io::Result<()> {
+    let mut oversized = Vec::new();
+    let (name, title) = (&compiled.contracts.name, &compiled.title);
+    write!(
+        out,
+        "{{\"name\":{},\"title\":{}",
+        serde_json::json!(name),
+        serde_json::json!(title)
+    )?;
+    write_list(out, "servers", summary::servers(compiled))?;
+    write_list(out, "variables", summary::variables(compiled))?;
+    write_list(
+        out,
+        "tools",
+        entries(compiled).inspect(|entry| oversized.extend(Oversized::of(entry))),
+    )?;
+    write_list(out, "skipped", &compiled.skipped)?;
+    let warnings = compiled.warnings.iter().map(serde_json::to_value);
+    let warnings = warnings.chain(oversized.iter().map(serde_json::to_value));
+    write_list(out, "warnings", warnings.collect::<Result<Vec<_>, _>>()?)?;
+    writeln!(out, "}}")
+}
+
+fn write_list(
+    out: &mut dyn Write,
+    key: &str,
+    items: impl IntoIterator<Item: Serialize>,
+) -> io::Result<()> {
+    write!(out, ",\n\"{key}\":[")?;
+    for (index, item) in items.into_iter().enumerate() {
+        out.write_all(if index == 0 { b"\n" } else { b",\n" })?;
+        serde_json::to_writer(&mut *out, &item)?;
+    }
+    write!(out, "\n]")
+}
+
+fn entries(compiled: &Compiled) -> impl Iterator<Item = ToolEntry<'_>> {
+    compiled
+        .contracts
+        .tools
+        .iter()
+        .map(|tool| ToolEntry::new(compiled, tool))
+}
+
+/// The warning for a tool whose schema does not fit even when folded.
+#[derive(Serialize)]
+struct Oversized {
+    tool: String,
+    severity: &'static str,
+    message: String,
+    help: &'static str,
+}
+
+impl Oversized {
+    fn of(entry: &ToolEntry<'_>) -> Option<Self> {
+        let (name, bytes) = (entry.name, entry.size.input_schema);
+        (bytes > SCHEMA_BUDGET).then(|| Self {
+            tool: name.to_owned(),
+            severity: "warning",
+            message: format!("the arguments of `{name}` take {bytes} bytes, \
+ and some hosts cut a schema at {SCHEMA_BUDGET}"),
+            help: "name the tool under `tools` in the curation, and hide the arguments that it does not need",
+        })
+    }
+}
+
+/// Such as `1 tool` or `3 tools`.
+pub(crate) fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}

@@ -1,0 +1,175 @@
+//! A server in a few lines. See [`Compiled::summary`].
+
+use std::collections::BTreeMap;
+
+use indexmap::IndexSet;
+use serde::Serialize;
+
+use super::reply::withheld_everywhere;
+use super::tool::placement;
+use super::{count, one_line};
+use crate::compiled::{Compiled, SkipKind};
+use openapi2mcp_contract::{Applies, Contracts, Credential, CredentialKind, Tool};
+
+/// Something that whoever runs the server has to set.
+#[derive(PartialEq, Serialize)]
+pub(crate) struct Variable {
+    pub set: String,
+    pub purpose: String,
+}
+
+impl Compiled {
+    /// The tools, the skipped operations, the withheld fields and the variables to set, on lines
+    /// that each end in a newline.
+    pub fn summary(&self) -> String {
+        let tools = tally(self.contracts.tools.iter().map(|tool| tool.effect().word()));
+        let skipped = tally(self.skipped.iter().map(|skipped| kind_word(skipped.kind)));
+        let mut lines = vec![
+            format!("Tools     {tools}"),
+            format!("Skipped   {skipped}"),
+            format!("Withheld  {}", withheld(self)),
+        ];
+        let servers = servers(self);
+        if let Some(first) = servers.first() {
+            let more = match servers.len() - 1 {
+                0 => String::new(),
+                more => format!(" and {more} more"),
+            };
+            lines.push(format!("Calls     {first}{more}"));
+        }
+        for (index, Variable { set, purpose }) in variables(self).into_iter().enumerate() {
+            lines.push(format!(
+                "{:10}{set}, for {purpose}",
+                if index == 0 { "Set" } else { "" }
+            ));
+        }
+        if self.contracts.name == crate::FALLBACK_NAME {
+            lines.push(format!(
+                "{:10}(--name NAME makes these start with NAME_)",
+                ""
+            ));
+        }
+        lines.iter().map(|line| one_line(line) + "\n").collect()
+    }
+}
+
+/// Such as `3 (2 read, 1 write)`.
+fn tally<'a>(words: impl Iterator<Item = &'a str>) -> String {
+    let mut counts = BTreeMap::<_, usize>::new();
+    words.for_each(|word| *counts.entry(word).or_default() += 1);
+    let total: usize = counts.values().sum();
+    let mut parts = Vec::from_iter(counts);
+    parts.sort_by_key(|&(_, number)| std::cmp::Reverse(number));
+    let parts: Vec<_> = parts
+        .iter()
+        .map(|(word, number)| format!("{number} {word}"))
+        .collect();
+    if total == 0 {
+        "none".to_owned()
+    } else {
+        format!("{total} ({})", parts.join(", "))
+    }
+}
+
+fn withheld(compiled: &Compiled) -> String {
+    const NAMED: usize = 6;
+    let fields = withheld_everywhere(compiled);
+    let names = fields
+        .keys()
+        .take(NAMED)
+        .copied()
+        .collect::<Vec<_>>()
+        .join(", ");
+    match fields.len() {
+        0 => "no declared field; replies are still filtered as they arrive".to_owned(),
+        all @ ..=NAMED => format!("{}: {names}", count(all, "declared field")),
+        all => format!("{all} declared fields: {names} and {} more", all - NAMED),
+    }
+}
+
+/// Where requests and credentials go, unless a flag or a variable says otherwise.
+pub(super) fn servers(compiled: &Compiled) -> IndexSet<&str> {
+    let contracts = &compiled.contracts;
+    let operations = contracts.tools.iter().flat_map(Tool::operations);
+    let own = operations.flat_map(|operation| &operation.server);
+    let issuers = contracts
+        .credentials
+        .iter()
+        .flat_map(|credential| match &credential.kind {
+            CredentialKind::OAuth {
+                token_url,
+                refresh_url,
+            } => [token_url.as_ref(), refresh_url.as_ref()],
+            _ => [None, None],
+        });
+    let all = contracts.server.iter().chain(own).chain(issuers.flatten());
+    all.map(|url| &**url).collect()
+}
+
+pub(crate) fn variables(compiled: &Compiled) -> Vec<Variable> {
+    let contracts = &compiled.contracts;
+    let credentials = contracts.credentials.iter().map(|credential| {
+        let place = placement(&credential.kind).unwrap_or_else(|| credential.name.to_string());
+        let optional = match credential.applies {
+            Applies::WheneverSet => " (optional)",
+            Applies::WhereNamed if has_stand_in(contracts, credential) => {
+                " (or use another of these)"
+            }
+            _ => "",
+        };
+        Variable {
+            set: credential.to_set(),
+            purpose: format!("the {place}{optional}"),
+        }
+    });
+    let pinned = contracts.variables().map(|(target, name)| Variable {
+        set: name.into(),
+        purpose: target.into(),
+    });
+    let mut operations = contracts.tools.iter().flat_map(|tool| tool.operations());
+    let needs_url =
+        contracts.server.is_none() && operations.any(|operation| operation.server.is_none());
+    let base_url = needs_url.then(|| Variable {
+        set: openapi2mcp_contract::naming::setting(&contracts.name, "base-url")
+            + " (or --base-url)",
+        purpose: "the API's address, which the spec does not give".to_owned(),
+    });
+    let mut all: Vec<Variable> = Vec::new();
+    for variable in base_url.into_iter().chain(credentials).chain(pinned) {
+        if all.iter().all(|known| known.set != variable.set) {
+            all.push(variable);
+        }
+    }
+    all
+}
+
+/// Whether every operation that takes this credential takes another in its place.
+fn has_stand_in(contracts: &Contracts, credential: &Credential) -> bool {
+    let operations = contracts.tools.iter().flat_map(Tool::operations);
+    let mut users = operations
+        .filter(|operation| {
+            operation
+                .security
+                .iter()
+                .flatten()
+                .any(|name| *name == credential.name)
+        })
+        .peekable();
+    users.peek().is_some()
+        && users.all(|operation| {
+            operation
+                .security
+                .iter()
+                .any(|names| !names.is_empty() && !names.contains(&credential.name))
+        })
+}
+
+pub(super) fn kind_word(kind: SkipKind) -> &'static str {
+    match kind {
+        SkipKind::Credential => "credential",
+        SkipKind::Excluded => "excluded",
+        SkipKind::Deprecated => "deprecated",
+        SkipKind::Internal => "internal",
+        SkipKind::Unsupported => "unsupported",
+    }
+}

@@ -1,0 +1,292 @@
+//! Reads request bodies and replies: [`Reader::body`] and [`Reader::replies`].
+
+use indexmap::IndexMap;
+use openapi2mcp_contract::{Schema, Style, Type};
+
+use super::parameter::{self, Declaration, Place};
+use super::reader::Reader;
+use super::{Body, Content, Encoding, Location, Reply};
+use crate::spec::load::Node;
+
+const JSON: &str = "application/json";
+const FORM: &str = "application/x-www-form-urlencoded";
+const MULTIPART: &str = "multipart/form-data";
+
+impl<'d> Reader<'d> {
+    /// The operation's `requestBody`, or else what its Swagger 2.0 parameters put in the body.
+    pub(super) fn body(
+        &mut self,
+        operation: Node<'d>,
+        parameters: &[Declaration<'d>],
+        through: Option<&'d str>,
+    ) -> Result<Option<Body>, String> {
+        if let Some(written) = operation.get("requestBody") {
+            let body = self.follow(written)?;
+            let contents = self.contents(body.node, body.through.or(through))?;
+            let description = description(written, body.node);
+            let required = body.node.flag("required") == Some(true);
+            return Ok((!contents.is_empty()).then_some(Body {
+                required,
+                description,
+                contents,
+            }));
+        }
+        let consumes = self.media_types(operation, "consumes");
+        if let Some(body) = parameters
+            .iter()
+            .find(|parameter| parameter.place == Place::Body)
+        {
+            let schema = self.parameter_schema(body);
+            return Ok(Some(Body {
+                required: body.node.flag("required") == Some(true),
+                description: description(body.node, body.node),
+                contents: self.repeated(&consumes, schema, &IndexMap::new()),
+            }));
+        }
+        let fields: Vec<_> = parameters
+            .iter()
+            .filter(|parameter| parameter.place == Place::Form)
+            .collect();
+        Ok((!fields.is_empty()).then(|| self.form(&fields, &consumes)))
+    }
+
+    /// A reply that cannot be read has no contents.
+    pub(super) fn replies(&mut self, operation: Node<'d>, through: Option<&'d str>) -> Vec<Reply> {
+        let mut replies = Vec::with_capacity(operation.map("responses").count());
+        for (status, written) in operation
+            .map("responses")
+            .filter(|(status, _)| !status.starts_with("x-"))
+        {
+            let (node, through) = self.follow(written).map_or((written, through), |reply| {
+                (reply.node, reply.through.or(through))
+            });
+            let contents = match node.get("schema").filter(|_| !node.has("content")) {
+                Some(schema) => {
+                    let schema = self.schema(schema, through);
+                    self.repeated(
+                        &self.media_types(operation, "produces"),
+                        schema,
+                        &IndexMap::new(),
+                    )
+                }
+                None => self.contents(node, through).unwrap_or_default(),
+            };
+            let status = if status.eq_ignore_ascii_case("default") {
+                "default".into()
+            } else {
+                status.to_ascii_uppercase()
+            };
+            replies.push(Reply { status, contents });
+        }
+        replies
+    }
+
+    fn contents(
+        &mut self,
+        holder: Node<'d>,
+        through: Option<&'d str>,
+    ) -> Result<Vec<Content>, String> {
+        let content = holder
+            .get("content")
+            .map(|content| self.follow(content))
+            .transpose()?;
+        // A content is large, and most lists hold one.
+        let mut contents = Vec::with_capacity(
+            content
+                .as_ref()
+                .map_or(0, |content| content.node.members().count()),
+        );
+        for (media_type, written) in content
+            .into_iter()
+            .flat_map(|content| content.node.members())
+        {
+            let media = self.follow(written)?;
+            let mut content = Content {
+                media_type: media_type.trim().to_owned(),
+                schema: self.schema_at(media.node, media.through.or(through)),
+                encodings: media
+                    .node
+                    .map("encoding")
+                    .map(|(name, node)| (name.to_owned(), encoding(node)))
+                    .collect(),
+            };
+            if essence(media_type).starts_with("multipart/") {
+                self.type_parts(&mut content, media.node);
+            }
+            contents.push(content);
+        }
+        Ok(contents)
+    }
+
+    /// The schema of a media type object.
+    pub(super) fn schema_at(&mut self, media: Node<'d>, through: Option<&'d str>) -> Schema {
+        match (media.get("schema"), media.get("itemSchema")) {
+            (Some(schema), _) => self.schema(schema, through),
+            (None, Some(item)) => Schema {
+                kind: Some(Type::Array),
+                items: Some(Box::new(self.schema(item, through))),
+                ..Schema::default()
+            },
+            (None, None) => self.empty_schema(),
+        }
+    }
+
+    /// From OpenAPI 3.1 on, a part's media type may be in its schema, and a file may have no type.
+    fn type_parts(&mut self, content: &mut Content, media: Node<'d>) {
+        let schema = media
+            .get("schema")
+            .and_then(|schema| self.chase(schema).ok());
+        for (name, property) in schema
+            .into_iter()
+            .flat_map(|schema| schema.node.map("properties"))
+        {
+            if let Some(media_type) = property
+                .get("items")
+                .unwrap_or(property)
+                .text("contentMediaType")
+            {
+                content
+                    .encodings
+                    .entry(name.to_owned())
+                    .or_default()
+                    .media_type
+                    .get_or_insert_with(|| media_type.to_owned());
+            }
+        }
+        for (name, property) in &mut content.schema.properties {
+            let media_type = content
+                .encodings
+                .get(name)
+                .and_then(|encoding| encoding.media_type.as_deref());
+            if media_type.is_some_and(|media_type| !media_type.contains("json"))
+                && super::schema::is_annotation(property)
+            {
+                property.kind = Some(Type::String);
+                property.format = Some("binary".into());
+            }
+        }
+    }
+
+    /// The body that Swagger 2.0's `formData` parameters make up.
+    fn form(&mut self, fields: &[&Declaration<'d>], consumes: &[&str]) -> Body {
+        let mut schema = Schema {
+            kind: Some(Type::Object),
+            ..Schema::default()
+        };
+        let mut encodings = IndexMap::new();
+        for field in fields {
+            let mut property = self.parameter_schema(field);
+            self.annotate_parameter(&mut property, field.node);
+            if let Some((style, explode)) = self
+                .collection_format(field.node, Style::Form)
+                .filter(|_| !holds_files(&property))
+            {
+                encodings.insert(
+                    field.name.to_owned(),
+                    Encoding {
+                        style: Some(style),
+                        explode: Some(explode),
+                        ..Encoding::default()
+                    },
+                );
+            }
+            if field.node.flag("required") == Some(true) {
+                schema.required.push(field.name.to_owned());
+            }
+            schema.properties.insert(field.name.to_owned(), property);
+        }
+        let allowed: &[&str] = if schema.properties.values().any(holds_files) {
+            &[MULTIPART]
+        } else {
+            &[FORM, MULTIPART]
+        };
+        let mut media_types: Vec<&str> = consumes
+            .iter()
+            .copied()
+            .filter(|media_type| allowed.contains(&essence(media_type).as_str()))
+            .collect();
+        if media_types.is_empty() {
+            media_types.push(allowed[0]);
+        }
+        Body {
+            required: !schema.required.is_empty(),
+            description: String::new(),
+            contents: self.repeated(&media_types, schema, &encodings),
+        }
+    }
+
+    /// Swagger 2.0's `consumes` or `produces`: the operation's, else the spec's, else JSON.
+    fn media_types(&self, operation: Node<'d>, key: &str) -> Vec<&'d str> {
+        let listed = operation.get(key).or_else(|| self.document.root().get(key));
+        let media_types: Vec<_> = listed
+            .into_iter()
+            .flat_map(Node::as_texts)
+            .map(str::trim)
+            .collect();
+        if media_types.is_empty() {
+            vec![JSON]
+        } else {
+            media_types
+        }
+    }
+
+    /// One content for each media type, all with the same schema.
+    fn repeated(
+        &mut self,
+        media_types: &[&str],
+        schema: Schema,
+        encodings: &IndexMap<String, Encoding>,
+    ) -> Vec<Content> {
+        let content = |(media_type, schema): (&&str, Schema)| Content {
+            media_type: (*media_type).to_owned(),
+            schema,
+            encodings: encodings.clone(),
+        };
+        let copies = super::schema::weight(&schema).saturating_mul(media_types.len() - 1);
+        let count = if self.spend(copies) {
+            media_types.len()
+        } else {
+            1
+        };
+        media_types
+            .iter()
+            .zip(std::iter::repeat_n(schema, count))
+            .map(content)
+            .collect()
+    }
+}
+
+/// A description beside a reference replaces its target's.
+fn description(written: Node, target: Node) -> String {
+    written
+        .text("description")
+        .or_else(|| target.text("description"))
+        .unwrap_or_default()
+        .to_owned()
+}
+
+fn encoding(node: Node) -> Encoding {
+    Encoding {
+        media_type: node.text("contentType").map(str::to_owned),
+        style: node
+            .text("style")
+            .and_then(parameter::style)
+            .filter(|style| parameter::suits(*style, Location::Query)),
+        explode: node.flag("explode"),
+        allow_reserved: node.flag("allowReserved") == Some(true),
+    }
+}
+
+fn holds_files(schema: &Schema) -> bool {
+    schema.items.as_deref().unwrap_or(schema).format.as_deref() == Some("binary")
+}
+
+/// A media type without its parameters, in lower case.
+fn essence(media_type: &str) -> String {
+    media_type
+        .split(';')
+        .next()
+        .unwrap_or_default()
+        .trim()
+        .to_ascii_lowercase()
+}

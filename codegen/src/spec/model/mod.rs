@@ -1,0 +1,163 @@
+//! The API as the later stages see it, whichever version of OpenAPI described it.
+//!
+//! [`build`] reads it straight from the document, one operation at a time, so what is broken costs
+//! only the operations that need it.
+
+mod content;
+mod operation;
+mod parameter;
+mod reader;
+mod schema;
+mod security;
+mod server;
+#[cfg(test)]
+mod tests;
+
+use indexmap::IndexMap;
+use openapi2mcp_contract::{Method, Schema, Style};
+
+use self::reader::Reader;
+use crate::diagnostic::{Diagnostics, Origin};
+use crate::spec::load::Document;
+
+pub(crate) fn build(document: Document, diagnostics: &mut Diagnostics) -> Api {
+    let mut reader = Reader::new(&document);
+    let schemes = reader.schemes();
+    let mut operations = reader.operations();
+    let schemas = reader.shared_schemas(&mut operations);
+    reader.report(diagnostics);
+    let title = document
+        .root()
+        .get("info")
+        .and_then(|info| info.text("title"));
+    Api {
+        title: title.unwrap_or_default().to_owned(),
+        operations,
+        schemes,
+        schemas,
+    }
+}
+
+pub(crate) struct Api {
+    pub title: String,
+    /// Every operation of the spec, in its order, the unusable ones too.
+    pub operations: Vec<Operation>,
+    pub schemes: IndexMap<String, Scheme>,
+    /// What `Schema::reference` names: a component by its own name, anything else by a readable,
+    /// unique one. Every reference resolves, and no chain of bare references is a loop.
+    pub schemas: IndexMap<String, Schema>,
+}
+
+#[derive(Default)]
+pub(crate) struct Operation {
+    pub origin: Origin,
+    /// In upper case.
+    pub method: Method,
+    /// The key in `paths`, as written.
+    pub path: String,
+    pub id: Option<String>,
+    pub summary: String,
+    pub description: String,
+    pub tags: Vec<String>,
+    pub deprecated: bool,
+    /// The extension that hides the operation, such as `x-internal`.
+    pub hidden_by: Option<&'static str>,
+    /// From `x-mcp` or `x-speakeasy-mcp`.
+    pub tool_name: Option<String>,
+    pub tool_description: Option<String>,
+    /// The most specific server as an absolute URL, with its variables' defaults filled in.
+    pub server: Option<String>,
+    /// The alternatives in force, the root's if the operation has none. An empty one is anonymous.
+    pub security: Vec<Vec<Requirement>>,
+    /// Those of the path item too. Each `{name}` of the path has exactly one.
+    pub parameters: Vec<Parameter>,
+    pub body: Option<Body>,
+    pub replies: Vec<Reply>,
+    /// Why the operation cannot be called, such as a broken reference that its request needs.
+    pub unsupported: Option<String>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Requirement {
+    /// May name a scheme that the spec does not define.
+    pub scheme: String,
+    pub scopes: Vec<String>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Parameter {
+    pub name: String,
+    pub location: Location,
+    pub required: bool,
+    /// Its `description` is the parameter's, if that has one.
+    pub schema: Schema,
+    /// The defaults of the location are filled in.
+    pub style: Style,
+    pub explode: bool,
+    pub allow_reserved: bool,
+    /// A path value may span segments: `x-multi-segment`, `allowReserved`, `{+name}`, `{name+}`.
+    pub slashes: bool,
+    /// Set where the parameter has `content` in place of a style.
+    pub media_type: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Location {
+    Path,
+    Query,
+    /// The whole query string as one value (OpenAPI 3.2).
+    QueryString,
+    Header,
+    Cookie,
+}
+
+#[derive(Clone)]
+pub(crate) struct Body {
+    pub required: bool,
+    pub description: String,
+    /// In the spec's order; never empty.
+    pub contents: Vec<Content>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Content {
+    pub media_type: String,
+    pub schema: Schema,
+    pub encodings: IndexMap<String, Encoding>,
+}
+
+/// How one member of a form or a multipart body is written, as far as the spec says.
+#[derive(Clone, Default)]
+pub(crate) struct Encoding {
+    pub media_type: Option<String>,
+    pub style: Option<Style>,
+    pub explode: Option<bool>,
+    pub allow_reserved: bool,
+}
+
+#[derive(Clone)]
+pub(crate) struct Reply {
+    /// `200`, `4XX` or `default`.
+    pub status: String,
+    pub contents: Vec<Content>,
+}
+
+pub(crate) struct Scheme {
+    pub origin: Origin,
+    pub kind: SchemeKind,
+}
+
+pub(crate) enum SchemeKind {
+    /// An `Authorization` header with this word first, in the spec's spelling: `bearer`, `basic`.
+    Http(String),
+    ApiKey {
+        location: Location,
+        name: String,
+    },
+    /// OAuth 2 and OpenID Connect. The URLs are absolute, or relative to the API's server.
+    OAuth {
+        token_url: Option<String>,
+        refresh_url: Option<String>,
+    },
+    MutualTls,
+}

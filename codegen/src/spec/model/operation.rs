@@ -1,0 +1,175 @@
+//! Reads the operations of every path: [`Reader::operations`].
+
+use super::parameter::Declared;
+use super::reader::Reader;
+use super::{Operation, security, server};
+use crate::diagnostic::Origin;
+use crate::spec::load::Node;
+
+const METHODS: [&str; 9] = [
+    "get", "put", "post", "delete", "options", "head", "patch", "trace", "query",
+];
+
+/// A path item, and the one that its `$ref` names.
+#[derive(Clone, Copy)]
+struct PathItem<'d> {
+    path: &'d str,
+    own: Node<'d>,
+    target: Node<'d>,
+    /// The last reference on the way to the target.
+    through: Option<&'d str>,
+}
+
+impl<'d> PathItem<'d> {
+    fn get(self, key: &str) -> Option<Node<'d>> {
+        self.own.get(key).or_else(|| self.target.get(key))
+    }
+
+    /// Each operation with its method and its origin. `origin` is the path item's.
+    fn operations(self, origin: &Origin) -> Vec<(&'d str, Node<'d>, Origin)> {
+        let inherited = self
+            .target
+            .members()
+            .filter(|(key, _)| self.through.is_some() && !self.own.has(key));
+        let mut operations = Vec::new();
+        for (key, node) in self.own.members().chain(inherited) {
+            if key == "additionalOperations" {
+                operations.extend(
+                    node.members()
+                        .map(|(method, node)| (method, node, origin.child(key).child(method))),
+                );
+            } else if METHODS
+                .iter()
+                .any(|method| method.eq_ignore_ascii_case(key))
+            {
+                operations.push((key, node, origin.child(key)));
+            }
+        }
+        operations
+    }
+}
+
+impl<'d> Reader<'d> {
+    pub(super) fn operations(&mut self) -> Vec<Operation> {
+        let root = self.document.root();
+        let paths = root.file().child("paths");
+        let mut operations = Vec::new();
+        for (path, own) in root
+            .map("paths")
+            .filter(|(path, _)| !path.starts_with("x-"))
+        {
+            // The methods behind a broken reference are unknown, but those beside it still work.
+            let (target, through) = self
+                .follow(own)
+                .map_or((own, None), |item| (item.node, item.through));
+            let item = PathItem {
+                path,
+                own,
+                target,
+                through,
+            };
+            for (method, node, origin) in item.operations(&paths.child(path)) {
+                let mut operation = Operation {
+                    origin,
+                    method: method.to_ascii_uppercase().as_str().into(),
+                    path: path.to_owned(),
+                    ..Operation::default()
+                };
+                operation.unsupported = self.operation(&mut operation, node, item).err();
+                operations.push(operation);
+            }
+        }
+        operations
+    }
+
+    /// Fills in as much of an operation as can be read.
+    fn operation(
+        &mut self,
+        operation: &mut Operation,
+        node: Node<'d>,
+        item: PathItem<'d>,
+    ) -> Result<(), String> {
+        let followed = self.follow(node)?;
+        let (node, through) = (followed.node, followed.through.or(item.through));
+        if !node.is_object() {
+            let why = format!("{} {} is not an object", operation.method, item.path);
+            self.warn(node, why.clone(), "describe the operation, or remove it");
+            return Err(why);
+        }
+        describe(operation, node, item);
+        let root = self.document.root();
+        operation.server = server::url(self.document, node, item.get("servers"));
+        operation.security =
+            security::requirements(node.get("security").or_else(|| root.get("security")));
+        let requirements = operation.security.iter().flatten();
+        self.spend(
+            requirements
+                .map(|requirement| 64 * (1 + requirement.scopes.len()))
+                .sum(),
+        );
+        operation.replies = self.replies(node, through);
+
+        let lists = item
+            .get("parameters")
+            .into_iter()
+            .chain(node.get("parameters"));
+        let Declared { parameters, broken } = self.declared(lists.flat_map(Node::items), through);
+        operation.parameters = self.parameters(&parameters, item.path, node);
+        operation.body = self.body(node, &parameters, through)?;
+        if !operation
+            .method
+            .as_str()
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
+            || operation.method.as_str().is_empty()
+        {
+            return Err(format!("`{}` is not an HTTP method", operation.method));
+        }
+        broken.map_or(Ok(()), Err)
+    }
+}
+
+fn describe(operation: &mut Operation, node: Node, item: PathItem) {
+    // The path item's text stands in only for an operation that has none at all.
+    let has_text = node.has("summary") || node.has("description");
+    let text = |key| {
+        if has_text {
+            node.get(key)
+        } else {
+            item.get(key)
+        }
+        .and_then(Node::as_text)
+    };
+    operation.summary = text("summary").unwrap_or_default().to_owned();
+    operation.description = text("description").unwrap_or_default().to_owned();
+    operation.id = node
+        .text("operationId")
+        .filter(|id| !id.trim().is_empty())
+        .map(str::to_owned);
+    operation.tags = node
+        .get("tags")
+        .into_iter()
+        .flat_map(Node::as_texts)
+        .map(str::to_owned)
+        .collect();
+    operation.deprecated = node.flag("deprecated") == Some(true);
+
+    let extension = |key| node.get(key).or_else(|| item.get(key));
+    let is_off = |settings: Node| {
+        settings.as_flag().or_else(|| settings.flag("enabled")) == Some(false)
+            || settings.flag("disabled") == Some(true)
+    };
+    operation.hidden_by = match extension("x-internal").and_then(Node::as_flag) {
+        Some(true) => Some("x-internal"),
+        _ => ["x-mcp", "x-speakeasy-mcp"]
+            .into_iter()
+            .find(|key| extension(key).is_some_and(is_off)),
+    };
+    let setting = |key| {
+        ["x-mcp", "x-speakeasy-mcp"]
+            .into_iter()
+            .find_map(|name| node.get(name)?.text(key))
+    };
+    operation.tool_name = setting("name").map(str::to_owned);
+    operation.tool_description = setting("description").map(str::to_owned);
+}

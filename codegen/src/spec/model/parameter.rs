@@ -1,0 +1,318 @@
+//! Reads an operation's parameters and fits them to its path: [`Reader::parameters`].
+
+use indexmap::IndexMap;
+use openapi2mcp_contract::{Schema, Style, Type};
+
+use super::reader::Reader;
+use super::{Location, Parameter};
+use crate::spec::load::{Node, Version};
+
+/// The parameters of a path item and an operation, each once.
+pub(super) struct Declared<'d> {
+    pub parameters: Vec<Declaration<'d>>,
+    /// Why one of them could not be read.
+    pub broken: Option<String>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Declaration<'d> {
+    pub name: &'d str,
+    pub place: Place,
+    pub node: Node<'d>,
+    /// The reference that led here, which other operations may share.
+    pub through: Option<&'d str>,
+}
+
+/// The value of `in`.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Place {
+    Parameter(Location),
+    Body,
+    Form,
+}
+
+impl Place {
+    pub fn named(name: &str) -> Option<Self> {
+        Some(match name.to_ascii_lowercase().as_str() {
+            "path" => Self::Parameter(Location::Path),
+            "query" => Self::Parameter(Location::Query),
+            "querystring" => Self::Parameter(Location::QueryString),
+            "header" => Self::Parameter(Location::Header),
+            "cookie" => Self::Parameter(Location::Cookie),
+            "body" => Self::Body,
+            "formdata" => Self::Form,
+            _ => return None,
+        })
+    }
+}
+
+impl<'d> Reader<'d> {
+    /// A later parameter replaces an earlier one of the same name and place.
+    pub(super) fn declared(
+        &mut self,
+        nodes: impl Iterator<Item = Node<'d>>,
+        through: Option<&'d str>,
+    ) -> Declared<'d> {
+        let mut parameters = IndexMap::new();
+        let mut broken = None;
+        for node in nodes {
+            match self.declaration(node, through) {
+                Ok(Some(declaration)) => {
+                    let key = match declaration.place {
+                        Place::Parameter(Location::Header) => declaration.name.to_ascii_lowercase(),
+                        Place::Body => String::new(),
+                        _ => declaration.name.to_owned(),
+                    };
+                    parameters.insert((declaration.place, key), declaration);
+                }
+                Ok(None) => {}
+                Err(why) => broken = broken.or(Some(why)),
+            }
+        }
+        Declared {
+            parameters: parameters.into_values().collect(),
+            broken,
+        }
+    }
+
+    fn declaration(
+        &mut self,
+        node: Node<'d>,
+        outer: Option<&'d str>,
+    ) -> Result<Option<Declaration<'d>>, String> {
+        let followed = self.follow(node)?;
+        let (node, through) = (followed.node, followed.through.or(outer));
+        let name = node.text("name").map(str::trim).unwrap_or_default();
+        let place = node.text("in").and_then(Place::named);
+        let may_be_nameless = matches!(
+            place,
+            Some(Place::Body | Place::Parameter(Location::QueryString))
+        );
+        if let Some(place) = place.filter(|_| may_be_nameless || !name.is_empty()) {
+            return Ok(Some(Declaration {
+                name,
+                place,
+                node,
+                through,
+            }));
+        }
+        let why = match name {
+            "" => "a parameter has no name".to_owned(),
+            _ => format!("the parameter `{name}` does not say where it goes"),
+        };
+        self.slip(
+            node,
+            why.clone(),
+            "give it a `name`, and `in: path`, `query`, `header` or `cookie`",
+        );
+        if node.flag("required") == Some(true) && !name.is_empty() {
+            Err(why)
+        } else {
+            Ok(None)
+        }
+    }
+
+    /// The parameters outside the body, with exactly one for each variable of `path`.
+    pub(super) fn parameters(
+        &mut self,
+        declared: &[Declaration<'d>],
+        path: &'d str,
+        operation: Node<'d>,
+    ) -> Vec<Parameter> {
+        let mut variables = variables(path);
+        let mut parameters = Vec::with_capacity(declared.len());
+        for declaration in declared {
+            let Place::Parameter(location) = declaration.place else {
+                continue;
+            };
+            let name = bare(declaration.name);
+            // A key such as `/search?q={q}` has a variable that a query parameter fills.
+            let fills = |variable: &Variable| {
+                location == Location::Path || (location == Location::Query && variable.in_query)
+            };
+            if let Some(variable) = variables.get(name).copied().filter(fills) {
+                variables.shift_remove(name);
+                let parameter = self.parameter(declaration, Location::Path);
+                parameters.push(Parameter {
+                    name: name.to_owned(),
+                    slashes: parameter.slashes || variable.slashes,
+                    ..parameter
+                });
+            } else if location == Location::Path {
+                let message =
+                    format!("the path parameter `{name}` is not in `{path}`, and is dropped");
+                self.slip(
+                    declaration.node,
+                    message,
+                    "add it to the path in braces, or remove it",
+                );
+            } else {
+                parameters.push(self.parameter(declaration, location));
+            }
+        }
+        for (name, variable) in variables {
+            let message =
+                format!("`{{{name}}}` in `{path}` is not declared, and is read as a string");
+            self.slip(
+                operation,
+                message,
+                "declare it as a parameter with `in: path`",
+            );
+            parameters.push(undeclared(name, variable.slashes));
+        }
+        parameters
+    }
+
+    fn parameter(&mut self, declaration: &Declaration<'d>, location: Location) -> Parameter {
+        let node = declaration.node;
+        let (media_type, mut schema) = match node.map("content").next() {
+            Some((media_type, content)) => {
+                let content = self
+                    .follow(content)
+                    .map_or(content, |followed| followed.node);
+                (
+                    Some(media_type.to_owned()),
+                    self.schema_at(content, declaration.through),
+                )
+            }
+            None => (None, self.parameter_schema(declaration)),
+        };
+        self.annotate_parameter(&mut schema, node);
+        let (style, explode) = self.style(node, location);
+        let allow_reserved = node.flag("allowReserved") == Some(true);
+        let is_path = location == Location::Path;
+        Parameter {
+            name: declaration.name.to_owned(),
+            location,
+            required: is_path || node.flag("required") == Some(true),
+            schema,
+            style,
+            explode,
+            allow_reserved,
+            slashes: is_path && (allow_reserved || node.flag("x-multi-segment") == Some(true)),
+            media_type,
+        }
+    }
+
+    /// A Swagger 2.0 parameter is its own schema, and later versions are often written so too.
+    pub(super) fn parameter_schema(&mut self, declaration: &Declaration<'d>) -> Schema {
+        match declaration.node.get("schema") {
+            Some(schema) => self.schema(schema, declaration.through),
+            None => self.schema(declaration.node, None),
+        }
+    }
+
+    fn style(&mut self, node: Node<'d>, location: Location) -> (Style, bool) {
+        let is_named = matches!(
+            location,
+            Location::Query | Location::QueryString | Location::Cookie
+        );
+        let default = if is_named { Style::Form } else { Style::Simple };
+        if let Some(format) = self.collection_format(node, default) {
+            return format;
+        }
+        let declared = node
+            .text("style")
+            .map(|name| (name, style(name).filter(|style| suits(*style, location))));
+        if let Some((name, None)) = declared {
+            let message = format!("the style `{name}` does not apply here, so the default is used");
+            self.slip(
+                node,
+                message,
+                "choose a style that OpenAPI allows in this location",
+            );
+        }
+        let style = declared.and_then(|(_, style)| style).unwrap_or(default);
+        (style, node.flag("explode").unwrap_or(style.explodes()))
+    }
+
+    /// The style and `explode` of a Swagger 2.0 list. `commas` is the location's plain style.
+    pub(super) fn collection_format(&self, node: Node, commas: Style) -> Option<(Style, bool)> {
+        let is_list = self.document.version == Version::Swagger2
+            && (node.text("type") == Some("array") || node.has("items"));
+        Some(
+            match node.text("collectionFormat").or(is_list.then_some("csv"))? {
+                "multi" => (commas, commas == Style::Form),
+                "ssv" => (Style::SpaceDelimited, false),
+                "tsv" => (Style::TabDelimited, false),
+                "pipes" => (Style::PipeDelimited, false),
+                _ => (commas, false),
+            },
+        )
+    }
+}
+
+pub(super) fn style(name: &str) -> Option<Style> {
+    Some(match name {
+        "simple" => Style::Simple,
+        "label" => Style::Label,
+        "matrix" => Style::Matrix,
+        "form" => Style::Form,
+        "spaceDelimited" => Style::SpaceDelimited,
+        "pipeDelimited" => Style::PipeDelimited,
+        "deepObject" => Style::DeepObject,
+        "cookie" => Style::Cookie,
+        _ => return None,
+    })
+}
+
+pub(super) fn suits(style: Style, location: Location) -> bool {
+    match location {
+        Location::Path => matches!(style, Style::Simple | Style::Label | Style::Matrix),
+        Location::Header => style == Style::Simple,
+        Location::Cookie => matches!(style, Style::Form | Style::Cookie),
+        Location::Query | Location::QueryString => {
+            matches!(
+                style,
+                Style::Form | Style::SpaceDelimited | Style::PipeDelimited | Style::DeepObject
+            )
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Variable {
+    slashes: bool,
+    in_query: bool,
+}
+
+/// The variables of a path's key. Its fragment is never sent.
+fn variables(path: &str) -> IndexMap<&str, Variable> {
+    let sent = path.split('#').next().unwrap_or_default();
+    let query = sent.find('?').unwrap_or(sent.len());
+    let mut variables = IndexMap::new();
+    let mut next = 0;
+    while let Some(start) = sent[next..].find('{').map(|found| next + found + 1) {
+        let Some((written, _)) = sent[start..].split_once('}') else {
+            break;
+        };
+        let variable = Variable {
+            slashes: written.starts_with('+') || written.ends_with('+'),
+            in_query: start > query,
+        };
+        variables.entry(bare(written)).or_insert(variable);
+        next = start + written.len();
+    }
+    variables
+}
+
+fn bare(variable: &str) -> &str {
+    variable.trim_matches('+')
+}
+
+fn undeclared(name: &str, slashes: bool) -> Parameter {
+    Parameter {
+        name: name.to_owned(),
+        location: Location::Path,
+        required: true,
+        schema: Schema {
+            kind: Some(Type::String),
+            ..Schema::default()
+        },
+        style: Style::Simple,
+        explode: false,
+        allow_reserved: false,
+        slashes,
+        media_type: None,
+    }
+}

@@ -1,0 +1,170 @@
+//! Chooses how much detail fits: shorter descriptions first, then long enums, then the deepest
+//! objects of whichever argument is largest.
+
+use serde_json::{Map, Value};
+
+use super::view::{Detail, View};
+use super::{Listed, branches, element};
+use crate::size::json_size;
+use crate::{Definitions, Schema};
+
+const ALL: usize = usize::MAX;
+/// Deeper than this is folded even where it would fit, which bounds the recursion.
+const DEEPEST: usize = 24;
+
+/// Tried on all arguments together.
+const WORDING: [Detail; 5] = [
+    Detail::new(ALL, ALL, ALL, DEEPEST),
+    Detail::new(400, 160, ALL, DEEPEST),
+    Detail::new(200, 60, ALL, DEEPEST),
+    Detail::new(120, 0, ALL, DEEPEST),
+    Detail::new(120, 0, 20, DEEPEST),
+];
+/// Tried on one argument at a time.
+const STRUCTURE: [Detail; 6] = [
+    Detail::new(120, 0, 20, 6),
+    Detail::new(120, 0, 20, 4),
+    Detail::new(120, 0, 20, 3),
+    Detail::new(120, 0, 12, 2),
+    Detail::new(120, 0, 12, 1),
+    Detail::new(120, 0, 12, 0),
+];
+/// For tools with so many arguments that even their outlines do not fit.
+const LAST_RESORTS: [Detail; 4] = [
+    Detail::new(60, 0, 8, 0),
+    Detail::new(0, 0, 8, 0),
+    Detail::TYPES_ONLY,
+    Detail::NAMES_ONLY,
+];
+
+pub(super) struct Entry<'a> {
+    pub name: &'a str,
+    pub schema: &'a Schema,
+    pub required: bool,
+}
+
+/// An object schema with these properties, none of which is ever dropped.
+pub(super) fn object(entries: &[Entry<'_>], definitions: &Definitions, budget: usize) -> Listed {
+    let required: Vec<&str> = entries
+        .iter()
+        .filter(|entry| entry.required)
+        .map(|entry| entry.name)
+        .collect();
+    let frame = r#"{"type":"object","properties":{}}"#.len()
+        + entries
+            .iter()
+            .map(|entry| entry.name.len() + r#""":,"#.len())
+            .sum::<usize>()
+        + if required.is_empty() {
+            0
+        } else {
+            r#","required":"#.len() + json_size(&required, ALL)
+        };
+    let details = choose(entries, definitions, budget.saturating_sub(frame));
+
+    let mut folded = false;
+    let mut properties = Map::with_capacity(entries.len());
+    for (entry, detail) in entries.iter().zip(details) {
+        let (schema, lost) = View::render(entry.schema, definitions, detail);
+        folded |= lost;
+        properties.insert(entry.name.to_owned(), schema);
+    }
+    let mut schema = Map::new();
+    schema.insert("type".into(), "object".into());
+    schema.insert("properties".into(), properties.into());
+    if !required.is_empty() {
+        schema.insert("required".into(), required.into());
+    }
+    Listed { schema, folded }
+}
+
+/// One schema: whole if it fits, else its properties or branches, each folded by itself.
+pub(super) fn single(schema: &Schema, definitions: &Definitions, budget: usize) -> Listed {
+    let inner = element(schema, definitions);
+    let fits = View::size(schema, definitions, WORDING[0], budget) <= budget;
+    if fits || (inner.properties.is_empty() && inner.any_of.is_empty()) {
+        let entry = Entry {
+            name: "",
+            schema,
+            required: true,
+        };
+        let (schema, folded) = View::render(
+            schema,
+            definitions,
+            choose(&[entry], definitions, budget)[0],
+        );
+        let schema = if let Value::Object(schema) = schema {
+            schema
+        } else {
+            Map::new()
+        };
+        return Listed { schema, folded };
+    }
+    let branches: Vec<_> = branches(inner).collect();
+    let parts: Vec<(&str, &Schema)> = if inner.properties.is_empty() {
+        branches
+            .iter()
+            .map(|(name, branch)| (&**name, *branch))
+            .collect()
+    } else {
+        inner
+            .properties
+            .iter()
+            .map(|(name, property)| (&**name, property))
+            .collect()
+    };
+    let entries = parts.into_iter().map(|(name, schema)| Entry {
+        name,
+        schema,
+        required: inner.required.iter().any(|required| required == name),
+    });
+    let mut listed = object(&entries.collect::<Vec<_>>(), definitions, budget);
+    if inner.properties.is_empty() {
+        let named = listed.schema.shift_remove("properties").unwrap_or_default();
+        listed.schema = Map::from_iter([("branches".to_owned(), named)]);
+    }
+    if definitions.resolve(schema).items.is_some() {
+        let items = ("items".to_owned(), listed.schema.into());
+        listed.schema = Map::from_iter([("type".to_owned(), "array".into()), items]);
+    }
+    listed
+}
+
+/// Each measurement stops at the budget, so the work does not follow the paths through a schema.
+fn choose(entries: &[Entry<'_>], definitions: &Definitions, budget: usize) -> Vec<Detail> {
+    let size = |entry: &Entry<'_>, detail| View::size(entry.schema, definitions, detail, budget);
+    let all_fit = |detail: &Detail| {
+        entries
+            .iter()
+            .try_fold(budget, |left, entry| left.checked_sub(size(entry, *detail)))
+            .is_some()
+    };
+    if let Some(detail) = WORDING.into_iter().find(all_fit) {
+        return vec![detail; entries.len()];
+    }
+    if !all_fit(&STRUCTURE[STRUCTURE.len() - 1]) {
+        return vec![
+            LAST_RESORTS
+                .into_iter()
+                .find(all_fit)
+                .unwrap_or(Detail::NAMES_ONLY);
+            entries.len()
+        ];
+    }
+    let mut levels = vec![0; entries.len()];
+    let mut sizes: Vec<usize> = entries
+        .iter()
+        .map(|entry| size(entry, STRUCTURE[0]))
+        .collect();
+    while sizes.iter().sum::<usize>() > budget {
+        let foldable = (0..entries.len()).filter(|&index| levels[index] + 1 < STRUCTURE.len());
+        // A required argument counts for half, so that optional ones give way first.
+        let weight = |&index: &usize| sizes[index] >> usize::from(entries[index].required);
+        let Some(largest) = foldable.max_by_key(weight) else {
+            break;
+        };
+        levels[largest] += 1;
+        sizes[largest] = size(&entries[largest], STRUCTURE[levels[largest]]);
+    }
+    levels.into_iter().map(|level| STRUCTURE[level]).collect()
+}

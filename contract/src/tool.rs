@@ -1,0 +1,183 @@
+//! One thing that the model can ask for.
+
+use serde_json::Value;
+
+use super::{FieldRule, Input, Operation, Paging, Task, Text};
+
+#[derive(Clone, Debug)]
+pub struct Tool {
+    pub name: Text,
+    pub title: Option<Text>,
+    pub description: Text,
+    /// The spec's tags, which search ranks by.
+    pub tags: Vec<Text>,
+    pub read_only: bool,
+    pub destructive: bool,
+    pub idempotent: bool,
+    /// Stays in the listing when the other tools are only searched.
+    pub listed: bool,
+    /// What an HTTP caller needs to see and call it.
+    pub scopes: Vec<Text>,
+    /// A template of the question that the person must agree to first.
+    pub confirm: Option<Text>,
+    /// Redirects to other origins are followed, with no credential.
+    pub follow_redirects: bool,
+    pub paging: Option<Box<Paging>>,
+    /// The only dotted paths that come back; empty keeps all.
+    pub select: Vec<Text>,
+    pub rules: Vec<FieldRule>,
+    pub max_bytes: Option<usize>,
+    pub work: Work,
+}
+
+#[derive(Clone, Debug)]
+pub enum Work {
+    Request(Box<Operation>),
+    Task(Box<Task>),
+    /// Hand-written code, with its arguments.
+    Custom(Vec<Input>),
+}
+
+/// What a call does to the API's data.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effect {
+    Read,
+    Write,
+    Destructive,
+}
+
+impl Effect {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Read => "read",
+            Self::Write => "write",
+            Self::Destructive => "destructive",
+        }
+    }
+}
+
+impl Tool {
+    pub fn new(name: impl Into<Text>, description: impl Into<Text>) -> Self {
+        Self {
+            name: name.into(),
+            title: None,
+            description: description.into(),
+            tags: Vec::new(),
+            read_only: false,
+            destructive: false,
+            idempotent: false,
+            listed: false,
+            scopes: Vec::new(),
+            confirm: None,
+            follow_redirects: false,
+            paging: None,
+            select: Vec::new(),
+            rules: Vec::new(),
+            max_bytes: None,
+            work: Work::Custom(Vec::new()),
+        }
+    }
+
+    setters! {
+        some title: Text,
+        push tag: Text => tags,
+        flag read_only,
+        flag destructive,
+        flag idempotent,
+        flag listed,
+        push scope: Text => scopes,
+        some confirm: Text,
+        flag follow_redirects,
+        some paging: Box<Paging>,
+        push rule: FieldRule => rules,
+    }
+
+    pub fn select(mut self, paths: &[&'static str]) -> Self {
+        self.select.extend(paths.iter().copied().map(Text::from));
+        self
+    }
+
+    pub fn max_bytes(mut self, bytes: usize) -> Self {
+        self.max_bytes = Some(bytes);
+        self
+    }
+
+    pub fn request(mut self, operation: Operation) -> Self {
+        self.work = Work::Request(Box::new(operation));
+        self
+    }
+
+    pub fn task(mut self, task: Task) -> Self {
+        self.work = Work::Task(Box::new(task));
+        self
+    }
+
+    /// The first line of the description.
+    pub fn summary(&self) -> &str {
+        self.description.lines().next().unwrap_or_default()
+    }
+
+    pub fn effect(&self) -> Effect {
+        match (self.read_only, self.destructive) {
+            (true, _) => Effect::Read,
+            (false, false) => Effect::Write,
+            (false, true) => Effect::Destructive,
+        }
+    }
+
+    /// Where a paged reply has its list, unless it is the list.
+    pub fn items_path(&self) -> Option<&str> {
+        self.paging.as_ref()?.items.as_deref()
+    }
+
+    /// The template that stands in place of a task's last reply.
+    pub fn output(&self) -> Option<&Value> {
+        match &self.work {
+            Work::Task(task) => task.output.as_ref(),
+            _ => None,
+        }
+    }
+
+    /// A task's own inputs, and then those of each request.
+    pub fn all_inputs(&self) -> impl Iterator<Item = &Input> {
+        let own = match &self.work {
+            Work::Request(_) => &[],
+            Work::Task(_) | Work::Custom(_) => self.inputs(),
+        };
+        let sent = self.operations().flat_map(|operation| &operation.inputs);
+        own.iter().chain(sent)
+    }
+
+    /// The tool's own inputs, those that the server sets included.
+    pub fn inputs(&self) -> &[Input] {
+        match &self.work {
+            Work::Request(operation) => &operation.inputs,
+            Work::Task(task) => &task.inputs,
+            Work::Custom(inputs) => inputs,
+        }
+    }
+
+    /// The inputs that the model gives.
+    pub fn arguments(&self) -> impl Iterator<Item = &Input> {
+        self.inputs().iter().filter(|input| input.is_argument())
+    }
+
+    /// Whether every call must give this argument.
+    pub fn requires(&self, input: &Input) -> bool {
+        match &self.work {
+            Work::Request(operation) => operation.requires(input),
+            Work::Task(_) | Work::Custom(_) => input.required && input.default.is_none(),
+        }
+    }
+
+    /// The requests that a call makes, in order.
+    pub fn operations(&self) -> impl Iterator<Item = &Operation> {
+        let (only, steps) = match &self.work {
+            Work::Request(operation) => (Some(&**operation), &[][..]),
+            Work::Task(task) => (None, &task.steps[..]),
+            Work::Custom(_) => (None, &[][..]),
+        };
+        only.into_iter()
+            .chain(steps.iter().map(|step| &step.operation))
+    }
+}

@@ -1,0 +1,298 @@
+//! Runs a task's steps in order.
+//!
+//! Arguments and conditions see earlier replies whole, so that a secret can pass from one request
+//! to the next. Whatever becomes text for the model or the person sees them filtered.
+
+use std::collections::BTreeSet;
+
+use reqwest::header::LOCATION;
+use serde_json::{Value, json};
+use tokio::time::{Instant, sleep, timeout_at};
+
+use crate::Error;
+use crate::engine::Arguments;
+use crate::engine::arguments as validate;
+use crate::engine::call::Call;
+use crate::filter::{Filtered, Kept};
+use crate::upstream::decode::Content;
+use crate::upstream::encode::style::plain;
+use openapi2mcp_contract::expression::{Scope, has_fallback, paths_in, sole_expression};
+use openapi2mcp_contract::naming::clip;
+use openapi2mcp_contract::{Place, Step, Task};
+
+struct Run<'r, 'a> {
+    call: &'r Call<'a>,
+    whole: Scope,
+    filtered: Scope,
+    /// The steps that have changed something.
+    writes: Vec<String>,
+}
+
+enum Ended {
+    Done(Filtered),
+    /// A poll ran out of time, with its last reply.
+    Waiting(Filtered),
+}
+
+pub(crate) async fn steps<'a>(
+    call: &Call<'a>,
+    task: &'a Task,
+    arguments: Arguments,
+) -> Result<Filtered, Error> {
+    let scope = Scope::with("input", &call.input(arguments)?);
+    let mut run = Run {
+        call,
+        whole: scope.clone(),
+        filtered: scope,
+        writes: Vec::new(),
+    };
+    let mut last = None;
+    for (index, step) in task.steps.iter().enumerate() {
+        call.context
+            .progress(|| format!("Step {} of {}: {}", index + 1, task.steps.len(), step.id))
+            .await;
+        match run
+            .step(step)
+            .await
+            .map_err(|error| run.blame(&format!("Step `{}`", step.id), error))?
+        {
+            Ended::Done(reply) => last = Some(reply),
+            Ended::Waiting(mut reply) => {
+                let rest = if index + 1 < task.steps.len() {
+                    " The later steps did not run."
+                } else {
+                    ""
+                };
+                reply.notices.push(format!(
+                    "Step `{}`{} had not finished in time; this is its last reply.{rest} {}",
+                    step.id,
+                    run.subject(step),
+                    run.done()
+                ));
+                return Ok(reply);
+            }
+        }
+    }
+    match (&task.output, last) {
+        (None, Some(last)) => Ok(last),
+        (output, _) => {
+            let output = run.shown().fill(output.as_ref().unwrap_or(&json!({})));
+            let output = output.map_err(|cause| run.blame("The output", failed(&cause)))?;
+            Ok(call.filter.output(output.unwrap_or_default()))
+        }
+    }
+}
+
+fn failed(cause: &str) -> Error {
+    Error::new(format!("An expression could not be worked out: {cause}."))
+}
+
+/// Every string in a JSON value.
+fn texts(template: &Value) -> Vec<&str> {
+    match template {
+        Value::String(text) => vec![text],
+        Value::Array(items) => items.iter().flat_map(texts).collect(),
+        Value::Object(members) => members.values().flat_map(texts).collect(),
+        _ => Vec::new(),
+    }
+}
+
+impl<'a> Run<'_, 'a> {
+    async fn step(&mut self, step: &'a Step) -> Result<Ended, Error> {
+        let arguments = self.arguments(step)?;
+        let started = Instant::now();
+        let mut reply = self.request(step, arguments.clone()).await?;
+        while let Some(poll) = &step.poll {
+            if poll
+                .fail
+                .as_ref()
+                .map_or(Ok(false), |fail| self.holds(fail))?
+            {
+                return Err(self.call.filter.rejection("The job failed.".into(), reply));
+            }
+            if self.holds(&poll.until)? {
+                break;
+            }
+            self.call
+                .context
+                .progress(|| {
+                    format!(
+                        "Waiting for {} ({} s)",
+                        step.id,
+                        started.elapsed().as_secs()
+                    )
+                })
+                .await;
+            let again = async {
+                sleep(poll.every).await;
+                self.request(step, arguments.clone()).await
+            };
+            match timeout_at(started + poll.timeout, again).await {
+                Ok(newer) => reply = newer?,
+                Err(_) => return Ok(Ended::Waiting(reply)),
+            }
+        }
+        let Some((that, otherwise)) = &step.require else {
+            return Ok(Ended::Done(reply));
+        };
+        let is_met = self.whole.requires(that);
+        if is_met.map_err(|cause| failed(&format!("{cause} in `{that}`")))? {
+            return Ok(Ended::Done(reply));
+        }
+        let said = self.shown().text(otherwise);
+        Err(Error::new(
+            said.unwrap_or_else(|_| format!("It requires that {that}.")),
+        ))
+    }
+
+    fn arguments(&self, step: &Step) -> Result<Arguments, Error> {
+        let mut arguments = Arguments::new();
+        for (name, template) in &step.arguments {
+            for text in texts(template) {
+                let paths = paths_in(text).unwrap_or_default();
+                self.check_sources(text, &paths)?;
+                self.note_secrets(text, &paths);
+            }
+            let filled = self.whole.fill(template);
+            let value = filled.map_err(|cause| failed(&format!("{cause} in `{name}`")))?;
+            arguments.extend(value.map(|value| (name.to_string(), value)));
+        }
+        let operation = &step.operation;
+        validate::arguments(
+            &operation.inputs,
+            |input| operation.requires(input),
+            &mut arguments,
+            &self.call.engine.contracts.definitions,
+        )?;
+        Ok(arguments)
+    }
+
+    fn shown(&self) -> Scope {
+        self.filtered.clone().for_prose()
+    }
+
+    /// Refuses to go on without a value that a reply was to give, since a request without its
+    /// amount or its filter means something else.
+    fn check_sources(&self, template: &str, paths: &BTreeSet<String>) -> Result<(), Error> {
+        if has_fallback(template) {
+            return Ok(());
+        }
+        let mut earlier = paths
+            .iter()
+            .map(String::as_str)
+            .filter(|path| path.split('.').next() != Some("input"))
+            .peekable();
+        let whole = earlier.peek().and(sole_expression(template));
+        let mut read = earlier.chain(whole);
+        match read.find(|expression| self.whole.value(expression) == Ok(None)) {
+            Some(missing) => Err(Error::new(format!("The earlier reply has no `{missing}`."))),
+            None => Ok(()),
+        }
+    }
+
+    /// Tells the filter what a template makes of withheld values, and which of them it quotes.
+    fn note_secrets(&self, template: &str, paths: &BTreeSet<String>) {
+        let filled = |scope: &Scope| {
+            scope
+                .fill(&template.into())
+                .ok()
+                .flatten()
+                .unwrap_or_default()
+        };
+        let sent = filled(&self.whole);
+        self.call.filter.derived(&sent, &filled(&self.filtered));
+        let Value::String(sent) = sent else { return };
+        for path in paths {
+            let value = |scope: &Scope| scope.value(path).ok().flatten().unwrap_or_default();
+            let whole = value(&self.whole);
+            if sent.contains(&*plain(&whole)) {
+                self.call.filter.derived(&whole, &value(&self.filtered));
+            }
+        }
+    }
+
+    async fn request(&mut self, step: &'a Step, arguments: Arguments) -> Result<Filtered, Error> {
+        let reply = self
+            .call
+            .exchange(
+                &step.operation,
+                self.call.request(&step.operation, arguments)?,
+            )
+            .await;
+        // A reply that cannot be read may still be that of a write which succeeded.
+        let succeeded = reply.as_ref().map_or_else(
+            |error| error.status.is_some_and(|status| status < 300) && error.body.is_none(),
+            |_| true,
+        );
+        let write = format!("`{}` ({})", step.id, step.operation.route());
+        if succeeded
+            && !step.operation.is_read()
+            && !self.call.tool.read_only
+            && !self.writes.contains(&write)
+        {
+            self.writes.push(write);
+        }
+        let reply = reply?;
+        let whole = match &reply.content {
+            Content::Json(value) => value.clone(),
+            Content::Text(text, _) => text.as_str().into(),
+            Content::Bytes { .. } => Value::Null,
+            Content::Nothing => {
+                let mut status = json!({"status": reply.status.as_u16()});
+                if let Some(location) = reply.headers.get(LOCATION) {
+                    status["location"] = String::from_utf8_lossy(location.as_bytes()).into();
+                }
+                status
+            }
+        };
+        let filtered = self.call.filter.reply(reply)?;
+        let shown = match filtered.kept() {
+            Kept::Json(value) | Kept::Status(value) => value.clone(),
+            Kept::Text(text) => text.as_str().into(),
+            Kept::Bytes { .. } => Value::Null,
+        };
+        self.whole.set(&step.id, &whole);
+        self.filtered.set(&step.id, &shown);
+        Ok(filtered)
+    }
+
+    fn holds(&self, expression: &str) -> Result<bool, Error> {
+        self.whole
+            .holds(expression)
+            .map_err(|cause| failed(&format!("{cause} in `{expression}`")))
+    }
+
+    /// What a poll asked about, since a job's status need not repeat its id. Under `select`, only
+    /// the values in its path.
+    fn subject(&self, step: &Step) -> String {
+        let is_named = |name: &str| {
+            let mut inputs = step.operation.inputs.iter();
+            self.call.tool.select.is_empty()
+                || inputs.any(|input| input.name == name && input.place == Place::Path)
+        };
+        let given = step.arguments.iter().filter(|(name, _)| is_named(name));
+        let shown = given.filter_map(|(name, template)| {
+            let value = self
+                .filtered
+                .fill(template)
+                .ok()?
+                .filter(|value| value.is_string() || value.is_number())?;
+            Some(format!(" ({name}: {value})"))
+        });
+        clip(&self.call.filter.message(shown.collect()), 200).to_owned()
+    }
+
+    fn blame(&self, what: &str, error: Error) -> Error {
+        error.reworded(|cause| format!("{what} failed. {cause} {}", self.done()))
+    }
+
+    fn done(&self) -> String {
+        match &self.writes[..] {
+            [] => "No earlier step changed anything.".into(),
+            writes => format!(
+                "Already done, and not to be repeated: {}.",
+                writes.join(", ")
+            ),
+        }
+    }
+}

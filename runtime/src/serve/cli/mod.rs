@@ -1,0 +1,224 @@
+//! A server's command line. Standard output carries only JSON-RPC or a subcommand's result.
+
+mod doctor;
+mod hosts;
+mod tools;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use clap::builder::BoolishValueParser;
+use clap::{ArgAction, Args, Command, FromArgMatches, Subcommand};
+use tracing::Level;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
+
+pub(crate) use tools::Terminal;
+
+use crate::engine::Engine;
+use crate::serve::mcp;
+use crate::settings::Settings;
+use crate::upstream::credentials::Variables;
+use crate::{Error, Server};
+use openapi2mcp_contract::naming;
+
+#[derive(Args)]
+struct Flags {
+    #[command(flatten)]
+    settings: Settings,
+    #[cfg(feature = "http")]
+    #[command(flatten)]
+    http: crate::serve::http::Options,
+    #[command(subcommand)]
+    action: Option<Action>,
+}
+
+#[derive(Subcommand)]
+enum Action {
+    /// List the tools
+    Tools(tools::List),
+    /// Call one tool and print its result
+    Call(tools::Call),
+    /// Print this server's entry for an MCP host's configuration file
+    Config(hosts::Config),
+    /// Check the variables, and whether the API answers
+    Doctor,
+    /// Make an API key for callers over HTTP, and print it
+    #[cfg(feature = "http")]
+    Key(crate::serve::http::NewKey),
+}
+
+/// How a command that could run ended.
+enum Status {
+    Done,
+    Findings,
+}
+
+pub(crate) fn command(name: &str) -> Command {
+    let examples = format!(
+        "\
+Examples:
+  {name}-mcp                        serve over stdio
+  {name}-mcp call TOOL '{{\"id\": 1}}'  try one tool
+  {name}-mcp config claude-code     connect a host"
+    );
+    augment(Command::new(format!("{name}-mcp")).version(crate::VERSION))
+        .about(format!("An MCP server for the {name} API"))
+        .after_help(examples)
+}
+
+/// Adds a server's flags and subcommands to a command.
+pub fn augment(command: Command) -> Command {
+    Flags::augment_args(command).next_help_heading(None)
+}
+
+/// Parses flags alone, with no variables.
+pub(crate) fn settings(flags: &[&str]) -> Result<Settings, Error> {
+    let matches = Settings::augment_args(Command::new("server").no_binary_name(true))
+        .try_get_matches_from(flags)?;
+    Ok(Settings::from_arg_matches(&matches)?)
+}
+
+pub(crate) fn runtime() -> Result<tokio::runtime::Runtime, String> {
+    // One client's calls mostly wait for the API, and one thread spares them every hand-over.
+    tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()
+        .map_err(|error| format!("cannot start: {error}"))
+}
+
+/// Does what the process's arguments ask. `command`, or its `serve`, has been through [`augment`].
+pub fn run(server: Server, command: Command) -> ExitCode {
+    const SERVE: &str = "serve";
+    let name = &server.contracts.name;
+    let command = match command.find_subcommand(SERVE) {
+        Some(_) => command.mut_subcommand(SERVE, |serve| with_variables(serve, name)),
+        None => with_variables(command, name),
+    };
+    let matches = command.try_get_matches();
+    let flags = matches.and_then(|matches| match matches.subcommand() {
+        Some((SERVE, serve)) => Flags::from_arg_matches(serve),
+        _ => Flags::from_arg_matches(&matches),
+    });
+    let flags = match flags {
+        Ok(flags) => flags,
+        Err(error) => {
+            let _ = error.print();
+            return if error.use_stderr() {
+                ExitCode::from(2)
+            } else {
+                ExitCode::SUCCESS
+            };
+        }
+    };
+    start_logging();
+    match act(server, flags) {
+        Ok(Status::Done) => ExitCode::SUCCESS,
+        Ok(Status::Findings) => ExitCode::from(1),
+        Err(message) => {
+            let _ = writeln!(io::stderr(), "error: {message}");
+            ExitCode::from(2)
+        }
+    }
+}
+
+fn act(server: Server, flags: Flags) -> Result<Status, String> {
+    let engine = Arc::new(Engine::new(
+        server.contracts,
+        server.extensions,
+        flags.settings,
+        &Variables::Process,
+    )?);
+    let runtime = runtime()?;
+    let status = match flags.action {
+        Some(Action::Tools(list)) => list.run(&engine),
+        Some(Action::Call(call)) => runtime.block_on(call.run(&engine)),
+        #[cfg(feature = "http")]
+        Some(Action::Config(config)) if flags.http.http.is_some() && config.url.is_none() => Err(
+            "a host starts a server over stdio; for one that listens, give `config --url URL`"
+                .into(),
+        ),
+        Some(Action::Config(config)) => config.run(&engine),
+        Some(Action::Doctor) => runtime.block_on(doctor::run(&engine)),
+        #[cfg(feature = "http")]
+        Some(Action::Key(key)) => key
+            .run()
+            .and_then(|key| print(key + "\n"))
+            .map(|()| Status::Done),
+        #[cfg(feature = "http")]
+        None if let Some(address) = flags.http.http => engine
+            .check_ready()
+            .and_then(|()| crate::serve::http::serve(&engine, address, flags.http))
+            .map(|()| Status::Done),
+        None => engine
+            .check_ready()
+            .and_then(|()| runtime.block_on(mcp::stdio::serve(Arc::clone(&engine))))
+            .map(|()| Status::Done),
+    };
+    // A read of standard input may still block, and freeing the contracts would only cost time.
+    runtime.shutdown_background();
+    std::mem::forget(engine);
+    status
+}
+
+/// Lets `<NAME>_MCP_<FLAG>` stand for each of the server's own flags.
+fn with_variables(command: Command, name: &str) -> Command {
+    let own = augment(Command::new("own"));
+    let command = match command.find_subcommand("key") {
+        Some(_) => command.mut_subcommand("key", |key| with_variables(key, name)),
+        None => command,
+    };
+    command.mut_args(|arg| {
+        let long = arg
+            .get_long()
+            .filter(|_| own.get_arguments().any(|own| own.get_id() == arg.get_id()));
+        let variable = long.map(|long| naming::setting(name, long));
+        // Hosts pass an empty string for a setting that was left blank.
+        let Some(variable) = variable
+            .filter(|variable| std::env::var_os(variable).is_none_or(|value| !value.is_empty()))
+        else {
+            return arg;
+        };
+        let arg = arg.env(variable).hide_env_values(true);
+        if matches!(arg.get_action(), ArgAction::SetTrue) {
+            arg.value_parser(BoolishValueParser::new())
+        } else {
+            arg
+        }
+    })
+}
+
+/// Only this crate logs, since its dependencies would log URLs and messages unfiltered.
+fn start_logging() {
+    let asked = std::env::var("RUST_LOG")
+        .ok()
+        .and_then(|level| level.rsplit('=').next()?.parse().ok());
+    let own = Targets::new().with_target(env!("CARGO_CRATE_NAME"), asked.unwrap_or(Level::INFO));
+    let lines = tracing_subscriber::fmt::layer()
+        .with_writer(io::stderr)
+        .with_target(false)
+        .log_internal_errors(false);
+    let _ = tracing_subscriber::registry()
+        .with(lines)
+        .with(own)
+        .try_init();
+    // A panic's own message may quote a value that the filter has not seen.
+    std::panic::set_hook(Box::new(|panic| {
+        tracing::error!(at = panic.location().map(ToString::to_string), "panic")
+    }));
+}
+
+/// Writes a result. A reader that has closed the pipe has simply seen enough.
+fn print(bytes: impl AsRef<[u8]>) -> Result<(), String> {
+    let mut stdout = io::stdout().lock();
+    match stdout
+        .write_all(bytes.as_ref())
+        .and_then(|()| stdout.flush())
+    {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(format!("cannot write the result: {error}"))
+        }
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,150 @@
+//! `tools` and `call`: the server from a terminal.
+
+use std::io::{self, IsTerminal, Write};
+use std::sync::Arc;
+
+use clap::Args;
+use futures::FutureExt;
+use futures::future::BoxFuture;
+use serde_json::json;
+
+use super::{Status, print};
+use crate::context::{Answer, Asker, Caller, Context};
+use crate::engine::Engine;
+use crate::engine::catalog;
+use crate::filter::output::Body;
+use openapi2mcp_contract::listing::shorten;
+
+#[derive(Args)]
+pub(super) struct List {
+    /// Print the listing as a host gets it
+    #[arg(long)]
+    json: bool,
+}
+
+impl List {
+    pub fn run(self, engine: &Engine) -> Result<Status, String> {
+        let caller = Caller::default();
+        if self.json {
+            let (mut tools, mut start) = (Vec::new(), Some(0));
+            while let Some((page, next)) = start.map(|start| catalog::list(engine, &caller, start))
+            {
+                tools.extend(page);
+                start = next;
+            }
+            return print(format!("{:#}\n", json!({"tools": tools}))).map(|()| Status::Done);
+        }
+        let width = engine
+            .tools(&caller)
+            .map(|tool| tool.name.len())
+            .max()
+            .unwrap_or_default();
+        let lines = engine.tools(&caller).map(|tool| {
+            let summary = shorten(tool.summary(), 100);
+            format!(
+                "{:width$}  {}  {summary}\n",
+                tool.name,
+                if tool.read_only { "read " } else { "write" }
+            )
+        });
+        print(lines.collect::<String>()).map(|()| Status::Done)
+    }
+}
+
+#[derive(Args)]
+pub(super) struct Call {
+    /// The tool's name
+    tool: String,
+    /// Its arguments, as a JSON object
+    #[arg(default_value = "{}", value_name = "JSON")]
+    arguments: String,
+    /// Show the first request, with credentials hidden, and send nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Agree to the tool's confirmation without being asked
+    #[arg(long)]
+    yes: bool,
+}
+
+impl Call {
+    pub async fn run(self, engine: &Arc<Engine>) -> Result<Status, String> {
+        engine.check_ready()?;
+        let arguments = serde_json::from_str(&self.arguments).map_err(|error| {
+            let example = r#"'{"name": "value"}'"#;
+            format!("the arguments are no JSON object ({error}); write them as {example}")
+        })?;
+        let context = Context {
+            client: Some(Arc::new(Terminal { agrees: self.yes })),
+            dry_run: self.dry_run,
+            ..Context::default()
+        };
+        let context = Arc::new(context);
+        let output = engine
+            .call(&self.tool, arguments, &context)
+            .await
+            .ok_or_else(|| engine.unknown_tool(&self.tool, &context.caller))?;
+        if let Some(request) = context.trail().unsent.take() {
+            return print(request).map(|()| Status::Done);
+        }
+        let status = if output.is_error() {
+            Status::Findings
+        } else {
+            Status::Done
+        };
+        match output.body {
+            Body::Data(data, _) => print(format!("{data:#}\n"))?,
+            Body::Text(text, remarks) => {
+                print(text.trim_end().to_owned() + "\n")?;
+                remarks.inspect(|remarks| note(remarks));
+            }
+            Body::Bytes { media_type, bytes } if io::stdout().is_terminal() => {
+                note(&format!(
+                    "{} bytes of {media_type}; redirect the output to keep them.",
+                    bytes.len()
+                ));
+            }
+            Body::Bytes { bytes, .. } => print(bytes)?,
+        }
+        Ok(status)
+    }
+}
+
+fn note(text: &str) {
+    let _ = writeln!(io::stderr(), "{text}");
+}
+
+/// The person at the keyboard, in a client's place.
+pub(crate) struct Terminal {
+    pub agrees: bool,
+}
+
+impl Asker for Terminal {
+    fn progress(&self, message: String) -> BoxFuture<'_, ()> {
+        if io::stderr().is_terminal() {
+            note(&message);
+        }
+        async {}.boxed()
+    }
+
+    fn confirm<'a>(&'a self, question: &'a str, _: &'a str) -> BoxFuture<'a, Answer> {
+        let answer = if self.agrees {
+            Answer::Yes
+        } else if io::stdin().is_terminal() {
+            note(&format!("{question} [y/N]"));
+            let line = io::stdin()
+                .lines()
+                .next()
+                .and_then(Result::ok)
+                .unwrap_or_default();
+            if matches!(&*line.trim().to_lowercase(), "y" | "yes") {
+                Answer::Yes
+            } else {
+                Answer::No
+            }
+        } else {
+            note(&format!("{question} Pass --yes to agree."));
+            Answer::Unavailable
+        };
+        async move { answer }.boxed()
+    }
+}

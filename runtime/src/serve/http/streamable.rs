@@ -1,0 +1,149 @@
+//! The `/mcp` endpoint. rmcp speaks the protocol; [`Streamable::handle`] adds who owns a session
+//! and how many there may be.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+
+use http_body_util::Full;
+use hyper::body::Bytes;
+use hyper::http::request::Parts;
+use hyper::{Method, Request, StatusCode};
+use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
+use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
+use tokio::sync::OwnedSemaphorePermit;
+use tokio_util::sync::{CancellationToken, DropGuard};
+
+use super::reply::{Refusal, Response, single};
+use super::{Envelope, Options, Server};
+use crate::context::{Caller, lock};
+use crate::engine::Engine;
+use crate::serve::mcp::{Handler, SessionEnd};
+
+const SESSION_ID: &str = "mcp-session-id";
+
+#[derive(Clone)]
+pub(super) struct Streamable {
+    service: StreamableHttpService<Handler, LocalSessionManager>,
+    manager: Arc<LocalSessionManager>,
+    sessions: Arc<Mutex<HashMap<String, Session>>>,
+}
+
+struct Session {
+    owner: Option<String>,
+    _seat: OwnedSemaphorePermit,
+    /// Cancels the session's calls, which rmcp would let run on for some seconds.
+    calls: DropGuard,
+}
+
+impl Streamable {
+    pub fn new(engine: &Arc<Engine>, options: &Options, done: CancellationToken) -> Self {
+        let mut config = StreamableHttpServerConfig::default();
+        config.legacy_session_mode = options.sessions;
+        config.json_response = true;
+        config.cancellation_token = done;
+        config.max_request_body_bytes = engine.settings.max_message_size;
+        // The host has been checked by then, as it is for every route.
+        config.allowed_hosts.clear();
+        let mut manager = LocalSessionManager::default();
+        manager.session_config.keep_alive = Some(options.session_timeout);
+        let manager = Arc::new(manager);
+        let handler = Handler::new(Arc::clone(engine)).for_http(options.sessions);
+        let service =
+            StreamableHttpService::new(move || Ok(handler.clone()), Arc::clone(&manager), config);
+        Self {
+            service,
+            manager,
+            sessions: Arc::default(),
+        }
+    }
+
+    pub async fn handle(
+        &self,
+        server: &Server,
+        mut parts: Parts,
+        body: Bytes,
+        caller: &Caller,
+    ) -> Result<Response, Refusal> {
+        // What cannot be read here might still be a greeting to rmcp.
+        let may_greet = |body| {
+            Envelope::of(body).is_none_or(|message| message.method.as_deref() == Some("initialize"))
+        };
+        let id = single(&parts.headers, SESSION_ID)?.map(str::to_owned);
+        let seat = match &id {
+            _ if !server.options.sessions => None,
+            Some(id) => {
+                let ended = self.end_of(id, caller).ok_or_else(no_such_session)?;
+                parts.extensions.insert(SessionEnd(ended));
+                None
+            }
+            None if may_greet(&body) => Some(self.seat(server).await?),
+            None => None,
+        };
+        let is_delete = parts.method == Method::DELETE;
+        let request = Request::from_parts(parts, Full::new(body));
+        if let Some(seat) = seat {
+            let session = Session {
+                owner: caller.name.clone(),
+                _seat: seat,
+                calls: CancellationToken::new().drop_guard(),
+            };
+            // In a task of its own, so that a client that hangs up leaves no uncounted session.
+            let opened = tokio::spawn(self.clone().open(request, session)).await;
+            return opened
+                .map_err(|_| Refusal::unavailable("internal", "No session could be opened."));
+        }
+        let mut response = self.service.handle(request).await;
+        // rmcp answers 202, which the official Python client reports as a failure.
+        if is_delete && response.status() == StatusCode::ACCEPTED {
+            *response.status_mut() = StatusCode::NO_CONTENT;
+            lock(&self.sessions).remove(&id.unwrap_or_default());
+        }
+        Ok(response)
+    }
+
+    async fn open(self, request: Request<Full<Bytes>>, session: Session) -> Response {
+        let response = self.service.handle(request).await;
+        if let Ok(Some(id)) = single(response.headers(), SESSION_ID) {
+            lock(&self.sessions).insert(id.to_owned(), session);
+        }
+        response
+    }
+
+    /// What is cancelled when a session ends, if it is this caller's.
+    fn end_of(&self, id: &str, caller: &Caller) -> Option<CancellationToken> {
+        let sessions = lock(&self.sessions);
+        let session = sessions
+            .get(id)
+            .filter(|session| session.owner == caller.name)?;
+        Some(session.calls.token().clone())
+    }
+
+    /// Room for one more session.
+    pub async fn seat(&self, server: &Server) -> Result<OwnedSemaphorePermit, Refusal> {
+        if server.seats.available_permits() == 0 {
+            self.forget_ended().await;
+        }
+        Arc::clone(&server.seats).try_acquire_owned().map_err(|_| {
+            let message = format!(
+                "{} sessions are open (--max-sessions).",
+                server.options.max_sessions
+            );
+            Refusal::unavailable("max_sessions", message)
+        })
+    }
+
+    /// Frees the seats of sessions that were deleted or have expired.
+    pub async fn forget_ended(&self) {
+        let live = self.manager.sessions.read().await;
+        lock(&self.sessions).retain(|id, _| live.contains_key(id.as_str()));
+    }
+}
+
+/// Another caller's session looks like one that does not exist.
+pub(super) fn no_such_session() -> Refusal {
+    Refusal::new(
+        StatusCode::NOT_FOUND,
+        "session",
+        "There is no such session; start a new one.",
+    )
+}

@@ -1,0 +1,6 @@
+//! The ways into a server: its command line, MCP, and HTTP around it.
+
+pub(crate) mod cli;
+#[cfg(feature = "http")]
+pub(crate) mod http;
+pub(crate) mod mcp;
