@@ -6,7 +6,7 @@ use reqwest::redirect::Policy;
 use url::Url;
 
 pub use crate::serve::cli::{augment, run};
-use crate::upstream::transport::{client_builder, describe};
+pub use crate::upstream::transport::{client_builder, describe, read_capped};
 use openapi2mcp_contract::size::show_size;
 
 /// Downloads a document. Gives the URL that it came from after redirects, and its bytes.

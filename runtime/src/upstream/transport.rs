@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::OnceLock;
 
 use reqwest::header::HeaderMap;
-use reqwest::{Certificate, Client, Identity, StatusCode};
+use reqwest::{Certificate, Client, Identity, Response, StatusCode};
 use tokio::time::{Instant, timeout_at};
 
 use crate::settings::Settings;
@@ -74,13 +74,9 @@ impl Transport {
         let work = async {
             let mut response = client.execute(request).await?;
             let (status, headers) = (response.status(), std::mem::take(response.headers_mut()));
-            let mut bytes = Vec::new();
-            while let Some(chunk) = response.chunk().await? {
-                if bytes.len() + chunk.len() > self.max_reply_size {
-                    return Err(Fault::TooLarge(status));
-                }
-                bytes.extend_from_slice(&chunk);
-            }
+            let Some(bytes) = read_capped(&mut response, self.max_reply_size).await? else {
+                return Err(Fault::TooLarge(status));
+            };
             Ok(Received {
                 status,
                 headers,
@@ -109,12 +105,27 @@ impl Transport {
     }
 }
 
+/// A response's body, or `None` as soon as it passes `max_bytes`.
+pub async fn read_capped(
+    response: &mut Response,
+    max_bytes: usize,
+) -> reqwest::Result<Option<Vec<u8>>> {
+    let mut bytes = Vec::new();
+    while let Some(chunk) = response.chunk().await? {
+        if bytes.len() + chunk.len() > max_bytes {
+            return Ok(None);
+        }
+        bytes.extend_from_slice(&chunk);
+    }
+    Ok(Some(bytes))
+}
+
 /// A client builder with TLS ready to use.
 #[allow(
     deprecated,
     reason = "ring lacks post-quantum key exchange, but builds five times as fast as aws-lc-rs"
 )]
-pub(crate) fn client_builder() -> reqwest::ClientBuilder {
+pub fn client_builder() -> reqwest::ClientBuilder {
     // This fails only if the program has chosen a provider already.
     let _ = rustls::crypto::ring::default_provider().install_default();
     Client::builder()
@@ -145,7 +156,7 @@ impl From<reqwest::Error> for Fault {
 }
 
 /// The innermost cause, which is the one that says something.
-pub(crate) fn describe(error: reqwest::Error) -> String {
+pub fn describe(error: reqwest::Error) -> String {
     let error = error.without_url();
     std::iter::successors(error.source(), |&cause| cause.source())
         .last()
