@@ -56,7 +56,9 @@ pub mod sensitive;
 pub mod size;
 #[cfg(feature = "source")]
 pub mod source;
+pub mod template;
 pub mod validate;
+pub mod words;
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;

@@ -1,6 +1,6 @@
 //! The rules for names that the generator and a server both follow.
 
-use heck::ToShoutySnakeCase;
+use crate::words::snake_case;
 
 pub const SEARCH_TOOLS: &str = "search_tools";
 pub const DESCRIBE_TOOL: &str = "describe_tool";
@@ -42,8 +42,7 @@ pub fn is_argument_name(name: &str) -> bool {
 
 /// The variable of a server for `what`: `shop` and `bearerAuth` give `SHOP_BEARER_AUTH`.
 pub fn variable(server: &str, what: &str) -> String {
-    let words = format!("{server} {what}").replace(|c: char| !c.is_ascii_alphanumeric(), " ");
-    words.to_shouty_snake_case()
+    snake_case(&format!("{server} {what}")).to_ascii_uppercase()
 }
 
 /// The variable that stands for one of a server's own flags.

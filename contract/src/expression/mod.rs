@@ -2,17 +2,18 @@
 //!
 //! Only text from the curation is ever compiled. Arguments and replies enter as values.
 
+mod analysis;
 mod ordering;
 mod syntax;
 mod values;
 
-use std::collections::BTreeSet;
 use std::sync::{Arc, LazyLock};
 
 use minijinja::value::ValueKind;
 use minijinja::{Environment, Error, ErrorKind, UndefinedBehavior};
 use serde_json::Value;
 
+pub use analysis::{Usage, has_fallback, knows, paths_in, unknown_functions, whole_paths_in};
 use values::{Digits, from_json, to_json};
 
 /// Instructions that one expression may run.
@@ -171,14 +172,6 @@ impl Scope {
     }
 }
 
-/// Whether a template says itself what happens if a value is missing.
-pub fn has_fallback(template: &str) -> bool {
-    const WORDS: [&str; 6] = ["if", "or", "default", "d", "defined", "undefined"];
-    let code = syntax::pieces(template).filter(|piece| piece.is_code);
-    code.flat_map(|piece| syntax::tokens(piece.text))
-        .any(|token| WORDS.contains(&token))
-}
-
 /// Whether an expression only names a value, as `order.payment.id` does.
 pub fn is_path(expression: &str) -> bool {
     let is_name = |name: &str| {
@@ -196,26 +189,6 @@ pub fn sole_expression(template: &str) -> Option<&str> {
     let inner = inner.strip_suffix(['-', '+']).unwrap_or(inner).trim();
     let may_be_two = inner.contains("{{") || inner.contains("}}");
     (!may_be_two || ENVIRONMENT.compile_expression(inner).is_ok()).then_some(inner)
-}
-
-/// The dotted paths that a template reads, or why it does not compile.
-pub fn paths_in(template: &str) -> Result<BTreeSet<String>, String> {
-    let source = ordering::in_template(template);
-    let compiled = ENVIRONMENT
-        .template_from_str(&source)
-        .map_err(|error| error.detail().unwrap_or("bad syntax").to_owned())?;
-    let is_builtin = |path: &String| ENVIRONMENT.globals().any(|(name, _)| name == path);
-    Ok(compiled
-        .undeclared_variables(true)
-        .into_iter()
-        .filter(|path| !is_builtin(path))
-        .collect())
-}
-
-/// Whether `name` is a filter or a test that expressions know.
-pub fn knows(usage: &str, name: &str) -> bool {
-    let probe = format!("{name:?} is {usage}");
-    Scope::default().holds(&probe).unwrap_or(false)
 }
 
 #[cfg(test)]
@@ -284,10 +257,5 @@ mod tests {
             scope.text("{{ a.id }}{{ a.b | tojson }}").unwrap(),
             r#"["c"]"#
         );
-    }
-
-    #[test]
-    fn filters_are_known_by_name() {
-        assert!(knows("filter", "upper") && !knows("filter", "uper"));
     }
 }

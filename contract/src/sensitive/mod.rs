@@ -1,25 +1,22 @@
 //! Decides what is too sensitive for a model to see.
 //!
-//! [`judge_declared`] judges a field that a spec describes, [`judge_name`] one that is known only
-//! by its name, and [`secrets_in`] finds values inside text. All three read names with the rules
-//! in `vocabulary.rs`.
+//! [`judge_name`] judges a field by its name, and [`secrets_in`] finds values inside text. Both
+//! read names with the rules in [`vocabulary`], as the generator does for a field that a spec
+//! describes.
 
-mod declared;
-mod description;
-mod name;
+pub mod name;
+mod phrase;
 #[cfg(test)]
 mod tests;
 mod text;
-mod vocabulary;
-mod words;
+pub mod vocabulary;
 
-pub use declared::judge_declared;
 pub use name::{
     is_card_field, is_page_token, is_pair_name, is_pair_value, judge_name, marks_a_secret,
     stated_kind,
 };
+pub use phrase::Phrase;
 pub use text::secrets_in;
-pub use words::{Word, WordSet, words};
 
 /// Why a value is sensitive, which decides the policy that applies to it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -70,19 +67,4 @@ impl Kind {
 /// Whether text under this name is a secret, with nothing but the name to go by.
 pub fn names_a_secret(name: &str) -> bool {
     judge_name(name, "", Kind::Text).is_some_and(|found| found.class == Class::Secret)
-}
-
-/// What a spec says of one property.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Field<'a> {
-    pub name: &'a str,
-    /// The schema's name, else the key that holds the object. May be dotted, or empty.
-    pub parent: &'a str,
-    pub kind: Kind,
-    pub description: &'a str,
-    pub format: &'a str,
-    /// `writeOnly`, or the extension that marks the value, such as `x-ms-secret`.
-    pub marker: Option<&'a str>,
-    /// The spec lists the allowed values.
-    pub enumerated: bool,
 }

@@ -5,14 +5,15 @@ use std::sync::LazyLock;
 use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 
+use super::phrase::{Phrase, trim_end};
 use super::text::is_card_number;
 use super::vocabulary::{
     CARD, CODE, ENDINGS, FORMS, KEY, PAIR_NAMES, PAIR_VALUES, PARTIAL, PASSWORD, PLACES,
     PREPOSITIONS, RULES, SECRET, SECRET_MARKS, SHORT_ENDINGS, SWITCHES, TOKEN, Verdict,
     WHOLE_VALUES, WRAPPERS,
 };
-use super::words::{Phrase, Word, WordSet, is_plural, trim_end, words};
 use super::{Class, Finding, Kind};
+use crate::words::packed::{Word, WordSet, is_plural, words};
 
 /// Judges a field of which nothing but the name, the parent and the shape is known.
 pub fn judge_name(name: &str, parent: &str, kind: Kind) -> Option<Finding> {
@@ -82,7 +83,7 @@ pub fn is_page_token(name: &str, value: &str) -> bool {
 }
 
 /// Whether a value of this shape can be what the finding says.
-pub(super) fn fits(finding: Finding, name: &str, verdict: Verdict, kind: Kind) -> bool {
+pub fn fits(finding: Finding, name: &str, verdict: Verdict, kind: Kind) -> bool {
     let plural = is_plural(name.as_bytes());
     match (kind, finding.class) {
         (Kind::Boolean, _) => false,
@@ -106,7 +107,7 @@ fn is_variable(name: &str) -> bool {
 }
 
 /// What a name says of its value, whatever the value's shape.
-pub(super) fn read_name(name: &str, parent: &str) -> Verdict {
+pub fn read_name(name: &str, parent: &str) -> Verdict {
     let phrase = phrase_of(words(name));
     let verdict = read_phrase(phrase.words(), parent);
     match verdict {
@@ -124,7 +125,7 @@ fn names_access_tokens(parent: &str) -> bool {
 }
 
 /// Collects words up to a preposition, and parts those that were written without a break.
-pub(super) fn phrase_of(words: impl Iterator<Item = Word>) -> Phrase {
+pub fn phrase_of(words: impl Iterator<Item = Word>) -> Phrase {
     let mut phrase = Phrase::default();
     for word in words {
         if !phrase.words().is_empty() && PREPOSITIONS.has(word) {
@@ -135,7 +136,7 @@ pub(super) fn phrase_of(words: impl Iterator<Item = Word>) -> Phrase {
     phrase
 }
 
-pub(super) fn read_phrase(name: &[Word], parent: &str) -> Verdict {
+pub fn read_phrase(name: &[Word], parent: &str) -> Verdict {
     let verdict = match trim_end(name, &FORMS) {
         [] if name.is_empty() => Verdict::Unknown,
         [] => read_form(name, parent),

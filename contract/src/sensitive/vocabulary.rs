@@ -1,15 +1,15 @@
-//! The words that make a name sensitive, and the words that clear it. [`RULES`] is the main table.
+//! The words that make a name sensitive, and the words that clear it. `RULES` is the main table.
 //!
 //! A name's last word, its head, says what the value is: `password_policy` is a policy and
 //! `db_password` a password. Words are written in lower case, and match their plurals too.
 
 use self::Verdict::{Certain, Harmless, Likely, Possible};
-use super::words::{Word, WordSet};
 use super::{Class, Finding};
+use crate::words::packed::{Word, WordSet};
 
 /// What a name says of its value.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Verdict {
+pub enum Verdict {
     /// Sensitive, unless the description says outright that it is something else.
     Certain(Finding),
     /// Sensitive, unless the description points elsewhere.
@@ -22,7 +22,7 @@ pub(super) enum Verdict {
     Unknown,
 }
 
-/// One row of [`RULES`]. An empty list sets no condition.
+/// One row of `RULES`. An empty list sets no condition.
 pub(super) struct Rule {
     pub heads: &'static str,
     /// The word before the head. For a name of one word, that is the parent's last word.
@@ -58,24 +58,24 @@ impl Rule {
     }
 }
 
-pub(super) const fn finding(class: Class, reason: &'static str) -> Finding {
+pub const fn finding(class: Class, reason: &'static str) -> Finding {
     Finding { class, reason }
 }
 
 pub(super) const PASSWORD: Finding = finding(Class::Secret, "a password");
 pub(super) const SECRET: Finding = finding(Class::Secret, "a secret");
-pub(super) const TOKEN: Finding = finding(Class::Secret, "an access token");
+pub const TOKEN: Finding = finding(Class::Secret, "an access token");
 pub(super) const KEY: Finding = finding(Class::Secret, "a secret key");
-pub(super) const CODE: Finding = finding(Class::Secret, "a code that grants access");
+pub const CODE: Finding = finding(Class::Secret, "a code that grants access");
 const CREDENTIAL: Finding = finding(Class::Secret, "a credential");
 const CONNECTION: Finding = finding(Class::Secret, "a connection string");
 const SESSION: Finding = finding(Class::Secret, "a session credential");
 const RECOVERY: Finding = finding(Class::Secret, "a recovery phrase");
 pub(super) const CARD: Finding = finding(Class::Regulated, "a card number");
 const CARD_CODE: Finding = finding(Class::Regulated, "a card's security data");
-pub(super) const ACCOUNT: Finding = finding(Class::Regulated, "a bank account number");
-pub(super) const PERSON_ID: Finding = finding(Class::Regulated, "a person's government id");
-pub(super) const EMAIL: Finding = finding(Class::Personal, "an email address");
+pub const ACCOUNT: Finding = finding(Class::Regulated, "a bank account number");
+pub const PERSON_ID: Finding = finding(Class::Regulated, "a person's government id");
+pub const EMAIL: Finding = finding(Class::Personal, "an email address");
 const PHONE: Finding = finding(Class::Personal, "a phone number");
 const ADDRESS: Finding = finding(Class::Personal, "a postal address");
 const BIRTH: Finding = finding(Class::Personal, "a date of birth");
@@ -93,7 +93,7 @@ const BANKS: &str = "bank banking ach sepa bacs becs eft wire iban checking savi
     disbursement loan mortgage";
 
 /// The words that make a token a place in a list or a guard against repeats.
-pub(super) const PAGING: &str = "page paging pagination next prev previous continuation continue \
+pub const PAGING: &str = "page paging pagination next prev previous continuation continue \
     cursor marker skip offset forward backward start starting end after before resume scroll \
     sync delta idempotency idempotence idempotent dedupe deduplication";
 
@@ -259,7 +259,7 @@ pub(super) static RULES: &[Rule] = &[
 ];
 
 /// Words for the form that a value takes. The head is the word before them: `password_hash`.
-pub(super) static FORMS: WordSet = WordSet::new(
+pub static FORMS: WordSet = WordSet::new(
     "value val text string str data content body bytes binary blob material json pem der base b hex \
      raw plain plaintext clear cleartext encoded encrypted decrypted hash hashed digest salt sha md \
      confirm confirmation repeat again new old current primary secondary full formatted v one two \

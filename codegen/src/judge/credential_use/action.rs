@@ -2,7 +2,9 @@
 //! [`actions`].
 
 use heck::ToSnakeCase;
-use openapi2mcp_contract::sensitive::{Word, WordSet, names_a_secret};
+use openapi2mcp_contract::sensitive::names_a_secret;
+use openapi2mcp_contract::words::packed::{Word, WordSet};
+use openapi2mcp_contract::words::singular;
 
 use crate::spec::model::Operation;
 
@@ -319,11 +321,8 @@ fn judge_object(words: &[String]) -> Object {
         return Object::Other;
     };
     let name = words.join("_");
-    let singular = name
-        .strip_suffix('s')
-        .filter(|name| !name.ends_with('s'))
-        .unwrap_or(&name);
-    let is_secret = names_a_secret(singular);
+    let name = singular(&name);
+    let is_secret = names_a_secret(name);
     match words {
         [.., kind, link] if is_in(&LINKS, link) && is_in(&LINK_KINDS, kind) => Object::Credential,
         [.., kind, client] if kind == "oauth" && is_in(&CLIENTS, client) => Object::Client,
@@ -331,7 +330,7 @@ fn judge_object(words: &[String]) -> Object {
         [pin] if Word::new(pin) == Word::new("pin") => Object::Doubtful,
         _ if is_secret && last.contains("password") => Object::Password,
         _ if is_secret && !last.starts_with("authorization") => Object::Credential,
-        _ if matches!(singular, "key" | "new_key") => Object::BareKey,
+        _ if matches!(name, "key" | "new_key") => Object::BareKey,
         _ if is_in(&DOUBTFUL, last) && any_in(&PUBLIC, words) => Object::PublicKey,
         _ if is_in(&DOUBTFUL, last) => Object::Doubtful,
         _ if is_in(&UNLIKELY, last) => Object::Unlikely,

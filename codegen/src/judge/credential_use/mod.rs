@@ -1,8 +1,8 @@
 //! Finds the operations, parameters and properties of an API that deal in credentials.
 //!
 //! The entry points are [`credential_operation`], [`is_credential_parameter`] and
-//! [`judge_property`]. What counts as the name of a secret is the runtime's `sensitive` module's
-//! to say.
+//! [`judge_property`]. What counts as the name of a secret is for the contract's `sensitive`
+//! module to say.
 
 mod action;
 mod operation;

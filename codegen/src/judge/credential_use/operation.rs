@@ -3,9 +3,9 @@
 
 use std::cell::LazyCell;
 
-use openapi2mcp_contract::Method;
-use openapi2mcp_contract::sensitive::{Class, Word, WordSet, words};
-use openapi2mcp_contract::{Schema, Type};
+use openapi2mcp_contract::sensitive::Class;
+use openapi2mcp_contract::words::packed::{Word, WordSet, words};
+use openapi2mcp_contract::{Method, Schema, Type, template};
 
 use super::action::{Action, Object, Verb, actions};
 use super::parameter::is_credential_parameter;
@@ -67,9 +67,13 @@ pub(crate) fn credential_operation(api: &Api, operation: &Operation) -> Option<S
 fn speaks_of(operation: &Operation, secret: &str) -> bool {
     let id = operation.id.as_deref().unwrap_or_default();
     // A name of one or two letters would match a summary's small words.
-    let noun = words(secret).last().filter(|_| secret.len() > 2);
+    let noun = if secret.len() > 2 {
+        words(secret).last()
+    } else {
+        None
+    };
     let mut steps = operation.path.rsplit('/');
-    let subject = steps.find(|step| !step.is_empty() && !step.contains('{'));
+    let subject = steps.find(|step| !step.is_empty() && template::is_literal(step));
     [subject.unwrap_or_default(), id, &operation.summary]
         .into_iter()
         .flat_map(words)

@@ -2,10 +2,12 @@
 //! [`is_credential_parameter`].
 
 use heck::{ToShoutySnakeCase, ToSnakeCase};
-use openapi2mcp_contract::sensitive::{Class, Field, Kind, judge_declared, names_a_secret};
+use openapi2mcp_contract::sensitive::{Class, Kind, names_a_secret};
 use openapi2mcp_contract::{Schema, Type};
 
-use super::property::{add_notes, scalar_kind};
+use super::property::add_notes;
+use crate::judge::declared::{Field, judge_declared};
+use crate::judge::kind;
 use crate::spec::model::Location;
 
 /// The names that APIs give the caller's credential, without their separators.
@@ -91,10 +93,10 @@ pub(crate) fn is_credential_parameter(
     schema: &Schema,
     location: Option<Location>,
 ) -> bool {
-    let kind = match schema.kind {
-        Some(Type::Array | Type::Object) => return false,
-        kind => kind.and_then(scalar_kind).unwrap_or_default(),
-    };
+    if matches!(schema.kind, Some(Type::Array | Type::Object)) {
+        return false;
+    }
+    let kind = kind::of_type(schema).unwrap_or_default();
     let mut field = Field {
         name,
         kind,

@@ -1,8 +1,10 @@
-//! Describes a property to the runtime's judge. The entry point is [`judge_property`].
+//! Describes a property to the judge of declared fields. The entry point is [`judge_property`].
 
-use openapi2mcp_contract::sensitive::{Class, Field, Finding, Kind, judge_declared};
-use openapi2mcp_contract::{Schema, Type};
+use openapi2mcp_contract::Schema;
+use openapi2mcp_contract::sensitive::{Class, Finding, Kind};
 
+use crate::judge::declared::{Field, judge_declared};
+use crate::judge::kind;
 use crate::spec::model::Api;
 
 /// How many nodes of one property's references, lists and unions are read. They may form loops.
@@ -23,17 +25,15 @@ pub(crate) fn judge_property(
     let mut shape: Option<(Kind, bool)> = None;
     let mut may_be_object = false;
     visit(api, schema, &mut |node| {
-        let kind = kind_of(api, node);
+        let kind = kind::declared(api, node);
         may_be_object |= kind == Some(Kind::Object);
         // An object's own description is about its members.
         if kind != Some(Kind::Object) || std::ptr::eq(node, schema) {
             add_notes(&mut field, node);
         }
         field.marker = field.marker.or(node.notes.marker);
-        if let Some(values) = node
-            .additional_properties
-            .as_deref()
-            .filter(|_| kind == Some(Kind::Map))
+        if kind == Some(Kind::Map)
+            && let Some(values) = &node.additional_properties
         {
             visit(api, values, &mut |values| add_notes(&mut field, values));
         }
@@ -63,11 +63,7 @@ pub(super) fn visit<'a>(api: &'a Api, schema: &'a Schema, each: &mut impl FnMut(
         };
         *budget = left;
         each(node);
-        let target = node
-            .reference
-            .as_ref()
-            .and_then(|name| api.schemas.get(name));
-        let inner = target
+        let inner = kind::referenced(api, node)
             .into_iter()
             .chain(node.items.as_deref())
             .chain(&node.all_of)
@@ -98,41 +94,6 @@ pub(super) fn add_notes<'a>(field: &mut Field<'a>, node: &'a Schema) {
             .or(field.marker)
             .or(node.notes.write_only.then_some("writeOnly"));
     }
-}
-
-/// `None` for a node that only leads to others, or that is null.
-fn kind_of(api: &Api, node: &Schema) -> Option<Kind> {
-    if !node.properties.is_empty() {
-        return Some(Kind::Object);
-    }
-    match node.kind? {
-        Type::Object if node.any_of.is_empty() && holds_scalars(api, node) => Some(Kind::Map),
-        Type::Object => Some(Kind::Object),
-        scalar => scalar_kind(scalar),
-    }
-}
-
-pub(super) fn scalar_kind(kind: Type) -> Option<Kind> {
-    match kind {
-        Type::String => Some(Kind::Text),
-        Type::Integer | Type::Number => Some(Kind::Number),
-        Type::Boolean => Some(Kind::Boolean),
-        Type::Null | Type::Array | Type::Object => None,
-    }
-}
-
-fn holds_scalars(api: &Api, map: &Schema) -> bool {
-    map.additional_properties.as_deref().is_some_and(|values| {
-        let target = values
-            .reference
-            .as_ref()
-            .and_then(|name| api.schemas.get(name));
-        target
-            .unwrap_or(values)
-            .kind
-            .and_then(scalar_kind)
-            .is_some()
-    })
 }
 
 /// A union is judged by the branch that could most easily hold a secret.

@@ -1,6 +1,7 @@
 //! Reads an operation's parameters and fits them to its path: [`Reader::parameters`].
 
 use indexmap::IndexMap;
+use openapi2mcp_contract::template::{self, Part};
 use openapi2mcp_contract::{Schema, Style, Type};
 
 use super::reader::Reader;
@@ -279,19 +280,19 @@ struct Variable {
 /// The variables of a path's key. Its fragment is never sent.
 fn variables(path: &str) -> IndexMap<&str, Variable> {
     let sent = path.split('#').next().unwrap_or_default();
-    let query = sent.find('?').unwrap_or(sent.len());
     let mut variables = IndexMap::new();
-    let mut next = 0;
-    while let Some(start) = sent[next..].find('{').map(|found| next + found + 1) {
-        let Some((written, _)) = sent[start..].split_once('}') else {
-            break;
-        };
-        let variable = Variable {
-            slashes: written.starts_with('+') || written.ends_with('+'),
-            in_query: start > query,
-        };
-        variables.entry(bare(written)).or_insert(variable);
-        next = start + written.len();
+    let mut in_query = false;
+    for part in template::parts(sent) {
+        match part {
+            Part::Text(text) => in_query |= text.contains('?'),
+            Part::Variable(variable) => {
+                variables.entry(variable.name()).or_insert(Variable {
+                    slashes: variable.takes_slashes(),
+                    in_query,
+                });
+            }
+            Part::Unclosed => {}
+        }
     }
     variables
 }

@@ -1,5 +1,6 @@
 //! Finds the server of an operation: [`url`].
 
+use openapi2mcp_contract::template::{self, Part};
 use url::Url;
 
 use crate::spec::load::{Document, Node, Version};
@@ -29,19 +30,19 @@ pub(super) fn url(document: &Document, operation: Node, of_path: Option<Node>) -
 
 /// A server's URL with the defaults of its variables.
 fn filled(server: Node) -> Option<String> {
-    let mut pieces = server
-        .text("url")
-        .or_else(|| server.as_text())?
-        .trim()
-        .split('{');
-    let mut url = pieces.next()?.to_owned();
-    for piece in pieces {
-        let (name, rest) = piece.split_once('}')?;
-        let variable = server.get("variables")?.get(name)?;
-        url += variable
-            .text("default")
-            .or_else(|| variable.list("enum").find_map(Node::as_text))?;
-        url += rest;
+    let template = server.text("url").or_else(|| server.as_text())?;
+    let mut url = String::new();
+    for part in template::parts(template.trim()) {
+        url += match part {
+            Part::Text(text) => text,
+            Part::Variable(variable) => {
+                let declared = server.get("variables")?.get(variable.written)?;
+                declared
+                    .text("default")
+                    .or_else(|| declared.list("enum").find_map(Node::as_text))?
+            }
+            Part::Unclosed => return None,
+        };
     }
     Some(url)
 }

@@ -3,7 +3,7 @@
 use std::ops::{Range, RangeInclusive};
 
 use super::{Scan, is_word, skip};
-use crate::sensitive::{WordSet, words};
+use crate::words::packed::{WordSet, words};
 
 /// The first four digits that card networks issue, and the lengths that go with them.
 const ISSUERS: [(RangeInclusive<u32>, &[usize]); 10] = [

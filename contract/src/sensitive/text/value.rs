@@ -5,7 +5,8 @@ use std::ops::Range;
 use super::assignment::is_withheld;
 use super::{Scan, is_blank, is_word, skip, skip_back};
 use crate::naming::MARK;
-use crate::sensitive::{Kind, Word, WordSet};
+use crate::sensitive::Kind;
+use crate::words::packed::{Word, WordSet};
 
 /// Where an assignment stands, which decides how far a value without quotes runs.
 #[derive(Clone, Copy, PartialEq)]

@@ -9,15 +9,14 @@ mod query;
 #[cfg(test)]
 mod tests;
 mod vocabulary;
-mod words;
 
 use foldhash::HashMap;
 
 use openapi2mcp_contract::Tool;
 use openapi2mcp_contract::naming::clip;
+use openapi2mcp_contract::words::{self, is_plural, stem};
 use query::Query;
 use vocabulary::{Action, action_of, is_filler};
-use words::{is_plural, stem, words};
 
 // How much a word counts in each part of a tool.
 const NAME: f32 = 0.9;
@@ -162,7 +161,7 @@ impl Index {
     fn read(&mut self, text: &str, prominence: f32) -> Vec<Term> {
         let mut subject = Vec::new();
         let mut last: Option<String> = None;
-        for word in words(text).filter(|word| !is_filler(word)) {
+        for word in words::split(text).filter(|word| !is_filler(word)) {
             let stem = stem(&word);
             let known = self.postings.len();
             let term = self.post(&stem, prominence);
@@ -232,7 +231,11 @@ impl Entry {
             Some("DELETE") => Some(Action::Delete),
             _ => None,
         };
-        let verbs = || words(summary).take(1).chain(words(&tool.name));
+        let verbs = || {
+            words::split(summary)
+                .take(1)
+                .chain(words::split(&tool.name))
+        };
         let verb = verbs().find_map(|word| action_of(&word).filter(|_| word != "post"));
         let is_collection =
             last.is_some_and(|operation| is_plural(without_format(&operation.path)));

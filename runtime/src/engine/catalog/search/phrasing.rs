@@ -1,6 +1,6 @@
 //! Says a request in the plain words that the rest of search reads. See [`plain_words`].
 
-use super::words::words;
+use openapi2mcp_contract::words;
 
 /// What a request may open with before it gets to the point. Left in, `how do I add a book` would
 /// pass for a question, and so for a wish to read.
@@ -26,7 +26,7 @@ const IDIOMS: [(&str, &str); 7] = [
 ];
 
 pub(super) fn plain_words(request: &str) -> Vec<String> {
-    let all: Vec<String> = words(request).collect();
+    let all: Vec<String> = words::split(request).collect();
     let mut rest = &all[..];
     while let Some(point) = after(OPENINGS, rest).filter(|point| !point.is_empty()) {
         rest = point;

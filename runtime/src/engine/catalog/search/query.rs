@@ -4,12 +4,12 @@ use foldhash::HashMap;
 
 use super::phrasing::plain_words;
 use super::vocabulary::{
-    Action, action_of, action_of_gerund, alternatives, is_filler, is_particle, is_slight, people,
-    starts_object,
+    Action, action_of, action_of_gerund, alternatives, are_kin, is_filler, is_particle, is_slight,
+    people, starts_object,
 };
-use super::words::{are_kin, is_plural, stem};
 use super::{Index, Term};
 use openapi2mcp_contract::naming::clip;
+use openapi2mcp_contract::words::{is_plural, stem};
 
 const MAX_BYTES: usize = 400;
 /// An everyday verb mostly speaks through the action, since APIs choose among them freely.

@@ -1,6 +1,7 @@
 use super::Index;
 use super::phrasing::plain_words;
-use super::words::{are_kin, stem, words};
+use super::vocabulary::are_kin;
+use openapi2mcp_contract::words::{self, stem};
 use openapi2mcp_contract::{Operation, Tool};
 
 fn library() -> Vec<Tool> {
@@ -213,7 +214,7 @@ fn a_request_about_something_else_finds_nothing() {
 
 #[test]
 fn names_split_in_every_case_style() {
-    let found: Vec<_> = words("getAPIKey user's_URLs/OAuth 図書").collect();
+    let found: Vec<_> = words::split("getAPIKey user's_URLs/OAuth 図書").collect();
     assert_eq!(
         found,
         ["get", "api", "key", "user", "urls", "oauth", "図", "書"]

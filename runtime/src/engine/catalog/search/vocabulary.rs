@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use foldhash::{HashMap, HashSet};
 
-use super::words::stem;
+use openapi2mcp_contract::words::stem;
 
 /// What a request wants done, or what a tool does.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -162,4 +162,22 @@ pub(super) fn alternatives(of: &str) -> impl Iterator<Item = (&'static str, f32)
         .iter()
         .filter(move |(group, _)| group.iter().any(|word| word == of));
     groups.flat_map(|(group, nearness)| group.iter().map(|word| (&**word, *nearness)))
+}
+
+/// Whether one stem is the other with an ending, as `deploy` and `deployment` are.
+pub(super) fn are_kin(one: &str, other: &str) -> bool {
+    const ENDINGS: [&str; 19] = [
+        "", "ion", "ation", "at", "ator", "cation", "ment", "er", "or", "al", "anc", "enc", "ant",
+        "iti", "abl", "abiliti", "iv", "ership", "ship",
+    ];
+    let shared = one
+        .bytes()
+        .zip(other.bytes())
+        .take_while(|(a, b)| a == b)
+        .count();
+    let ends_well = |word: &str, at| word.get(at..).is_some_and(|end| ENDINGS.contains(&end));
+    let plain = |word: &str| word.replace('y', "i");
+    (4..=shared).any(|at| ends_well(one, at) && ends_well(other, at))
+        || shared >= 4 && one.contains('y') && are_kin(&plain(one), other)
+        || shared >= 4 && other.contains('y') && are_kin(one, &plain(other))
 }

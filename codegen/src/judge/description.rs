@@ -3,9 +3,9 @@
 //! A description mentions many things, but it opens with the value itself: "The name of the
 //! secret" is a name, and "The secret for this name" is a secret.
 
-use super::name::{phrase_of, read_phrase};
-use super::vocabulary::{FORMS, Verdict};
-use super::words::{Word, WordSet, words};
+use openapi2mcp_contract::sensitive::name::{phrase_of, read_phrase};
+use openapi2mcp_contract::sensitive::vocabulary::{FORMS, Verdict};
+use openapi2mcp_contract::words::packed::{Word, WordSet, words};
 
 /// Words that come before the subject: "Output only. Gets or sets the ...".
 static OPENERS: WordSet = WordSet::new(

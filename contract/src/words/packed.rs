@@ -1,8 +1,11 @@
-//! Splits names and sentences into words, without allocating. The entry point is [`words`].
+//! ASCII words as integers, for the filter, which reads every key of a reply and must not allocate.
+//! The entry point is [`words`].
 
 use std::sync::OnceLock;
 
 use foldhash::HashSet;
+
+use super::is_plural_ending;
 
 /// A word in lower case and in the singular, packed into an integer so that it compares quickly.
 /// Only the last 16 letters count.
@@ -14,7 +17,7 @@ impl Word {
         Self::from_letters(text.as_bytes())
     }
 
-    pub(super) const fn each<const N: usize>(texts: [&str; N]) -> [Self; N] {
+    pub(crate) const fn each<const N: usize>(texts: [&str; N]) -> [Self; N] {
         let (mut words, mut at) = ([Self(0); N], 0);
         while at < N {
             words[at] = Self::new(texts[at]);
@@ -38,25 +41,29 @@ impl Word {
     }
 
     /// What stands before `ending`, if this word is longer and ends in it.
-    pub(super) fn strip_suffix(self, ending: Word) -> Option<Word> {
+    pub(crate) fn strip_suffix(self, ending: Word) -> Option<Word> {
         // The last letter rules out most endings, at a fraction of the cost of a wide shift.
         if self.0 as u8 != ending.0 as u8 {
             return None;
         }
         let bits = 8 * ending.len();
         let stem = self.0.checked_shr(bits)?;
-        (stem != 0 && stem << bits | ending.0 == self.0).then_some(Self(stem))
+        if stem == 0 || stem << bits | ending.0 != self.0 {
+            return None;
+        }
+        Some(Self(stem))
     }
 
     /// Takes the plural off a stem that was cut from a longer word.
-    pub(super) fn singular(self) -> Word {
+    pub(crate) fn singular(self) -> Word {
         Self::from_letters(&self.0.to_be_bytes()[16 - self.len() as usize..])
     }
 }
 
-/// Whether the text ends in a plural `s`, unlike `pass`, `status` and `sas`.
-pub(super) const fn is_plural(letters: &[u8]) -> bool {
-    matches!(letters, [_, _, .., before, b's' | b'S'] if !matches!(*before | 0x20, b's' | b'u'))
+/// As [`super::is_plural`], but in any case, and not for three letters, which are often an
+/// acronym such as `sas`.
+pub const fn is_plural(letters: &[u8]) -> bool {
+    matches!(letters, [_, _, .., before, last] if is_plural_ending(before.to_ascii_lowercase(), last.to_ascii_lowercase()))
 }
 
 /// The words of a name in any case style, or of a sentence. Digits and punctuation only separate.
@@ -107,35 +114,7 @@ impl WordSet {
         words.into_iter().any(|word| self.has(word))
     }
 
-    pub(super) fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.list.is_empty()
     }
-}
-
-/// The last few words of a name. English puts the thing itself last, so earlier words can go.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Phrase {
-    words: [Word; 8],
-    len: usize,
-}
-
-impl Phrase {
-    pub fn push(&mut self, word: Word) {
-        if self.len == self.words.len() {
-            self.words.copy_within(1.., 0);
-            self.len -= 1;
-        }
-        self.words[self.len] = word;
-        self.len += 1;
-    }
-
-    pub fn words(&self) -> &[Word] {
-        &self.words[..self.len]
-    }
-}
-
-/// The words without those at the end that are in `set`.
-pub(super) fn trim_end<'a>(words: &'a [Word], set: &WordSet) -> &'a [Word] {
-    let last = words.iter().rposition(|&word| !set.has(word));
-    &words[..last.map_or(0, |at| at + 1)]
 }

@@ -1,12 +1,32 @@
 //! Weighs a field's name against the rest that a spec says of it. The entry point is
 //! [`judge_declared`].
 
+use openapi2mcp_contract::sensitive::name::{fits, read_name};
+use openapi2mcp_contract::sensitive::vocabulary::Verdict::{
+    self, Certain, Harmless, Likely, Possible, Unknown,
+};
+use openapi2mcp_contract::sensitive::vocabulary::{
+    ACCOUNT, CODE, EMAIL, PAGING, PERSON_ID, TOKEN, finding,
+};
+use openapi2mcp_contract::sensitive::{Class, Finding, Kind};
+use openapi2mcp_contract::words::packed::{WordSet, is_plural, words};
+
 use super::description::{Prose, subject};
-use super::name::{fits, read_name};
-use super::vocabulary::Verdict::{self, Certain, Harmless, Likely, Possible, Unknown};
-use super::vocabulary::{ACCOUNT, CODE, EMAIL, PAGING, PERSON_ID, TOKEN, finding};
-use super::words::{WordSet, is_plural, words};
-use super::{Class, Field, Finding, Kind};
+
+/// What a spec says of one property.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Field<'a> {
+    pub name: &'a str,
+    /// The schema's name, else the key that holds the object. May be dotted, or empty.
+    pub parent: &'a str,
+    pub kind: Kind,
+    pub description: &'a str,
+    pub format: &'a str,
+    /// `writeOnly`, or the extension that marks the value, such as `x-ms-secret`.
+    pub marker: Option<&'a str>,
+    /// The spec lists the allowed values.
+    pub enumerated: bool,
+}
 
 const MARKED: Finding = finding(Class::Secret, "marked as secret in the spec");
 const MARKED_REGULATED: Finding = finding(Class::Regulated, "marked as personal data in the spec");
@@ -39,7 +59,7 @@ const SIGNS_OF_PERSON_ID: &str = "social security, ssn, passport, national id, d
 const SIGNS_OF_CARD: &str = "card number, primary account number, credit card";
 
 /// Judges a property by its name, parent, shape, description and markers.
-pub fn judge_declared(field: &Field) -> Option<Finding> {
+pub(super) fn judge_declared(field: &Field) -> Option<Finding> {
     if field.kind == Kind::Boolean {
         return None;
     }

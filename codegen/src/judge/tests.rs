@@ -1,0 +1,121 @@
+use openapi2mcp_contract::sensitive::Class::{self, Personal, Regulated, Secret};
+use openapi2mcp_contract::sensitive::Kind;
+
+use super::declared::{Field, judge_declared};
+
+/// Splits `Parent.name`.
+fn field(path: &str) -> Field<'_> {
+    let (parent, name) = path.rsplit_once('.').unwrap_or(("", path));
+    Field {
+        name,
+        parent,
+        kind: Kind::Text,
+        ..Field::default()
+    }
+}
+
+fn declared(field: Field) -> Option<Class> {
+    judge_declared(&field).map(|found| found.class)
+}
+
+#[test]
+fn a_description_confirms_or_clears_a_name() {
+    for (path, description, class) in [
+        (
+            "seal",
+            "<p>Output only. The webhook secret, in hex.</p>",
+            Some(Secret),
+        ),
+        ("blob", "The value of the password.", Some(Secret)),
+        ("key", "Send this to authenticate.", Some(Secret)),
+        (
+            "token",
+            "A unique identifier that authenticates the device.",
+            Some(Secret),
+        ),
+        ("account_number", "As the bank prints it.", Some(Regulated)),
+        ("account_number", "As the invoice prints it.", None),
+        ("key", "Orders the rows.", None),
+        ("token", "Pass this to get the next page.", None),
+        ("secret", "The name of the secret to mount.", None),
+        ("access_key", "This half of the pair is not secret.", None),
+        ("vault_id", "The secret that holds the login.", None),
+        ("form_password", "The label for the input.", None),
+        ("pin", "If the door is shut, type this.", Some(Secret)),
+        ("pin", "If true, the row stays on top.", None),
+        (
+            "stream_key",
+            "A unique key. Anyone with it can send.",
+            Some(Secret),
+        ),
+        ("strict", "Whether a password is needed.", None),
+    ] {
+        assert_eq!(
+            declared(Field {
+                description,
+                ..field(path)
+            }),
+            class,
+            "{path}: {description}"
+        );
+    }
+}
+
+#[test]
+fn listed_values_and_dates_are_no_secrets() {
+    assert_eq!(
+        declared(Field {
+            enumerated: true,
+            ..field("credential")
+        }),
+        None
+    );
+    assert_eq!(
+        declared(Field {
+            format: "date-time",
+            ..field("last_password")
+        }),
+        None
+    );
+    assert_eq!(
+        declared(Field {
+            format: "date",
+            ..field("birthday")
+        }),
+        Some(Personal)
+    );
+}
+
+#[test]
+fn markers_count_as_far_as_they_can_be_trusted() {
+    for (path, marker, description, class) in [
+        ("note", "x-sensitive", "Free text.", Some(Secret)),
+        ("page_token", "x-sensitive", "", None),
+        ("religion", "x-pii", "", Some(Regulated)),
+        ("email", "x-pii", "", Some(Personal)),
+        ("nickname", "x-twilio", "", Some(Personal)),
+        ("seal", "writeOnly", "", Some(Secret)),
+        ("colour", "writeOnly", "The colour to paint it.", None),
+    ] {
+        let field = Field {
+            marker: Some(marker),
+            description,
+            ..field(path)
+        };
+        assert_eq!(declared(field), class, "{path} with {marker}");
+    }
+    assert_eq!(
+        declared(Field {
+            format: "password",
+            ..field("seal")
+        }),
+        Some(Secret)
+    );
+    assert_eq!(
+        declared(Field {
+            format: "password",
+            ..field("title")
+        }),
+        None
+    );
+}
