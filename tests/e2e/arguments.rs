@@ -189,3 +189,11 @@ fn the_withheld_mark_is_never_written_back() {
         .call("save", json!({"id": "[withheld]"}))
         .assert_refused(&["id"]);
 }
+
+#[test]
+fn the_mark_is_found_behind_an_escape() {
+    Project::new("PUT /things as save: {body: {tags: [string]}}")
+        .serve()
+        .call("save", json!({"tags": r#"["\u005bwithheld]"]"#}))
+        .assert_refused(&["must not be written back"]);
+}

@@ -345,3 +345,12 @@ fn a_key_in_a_path_a_password_and_a_session_cookie_are_no_arguments() {
         ["GET /v6/HUSH-key/rates?password=HUSH-word"]
     );
 }
+
+#[test]
+fn a_spec_cannot_have_the_servers_own_settings_sent() {
+    Project::new(
+        "GET /things as read: {security: [{mcpStateKey: []}]}
+securitySchemes: {mcpStateKey: {type: http, scheme: bearer}}",
+    )
+    .assert_refused(&["LIBRARY_MCP_STATE_KEY"]);
+}

@@ -1,6 +1,6 @@
 //! The filter on the many ways in which replies spell a secret, and on what only looks like one.
 
-use openapi2mcp_tests::{Project, Reply, assert_has, assert_lacks, json};
+use openapi2mcp_tests::{Project, Reply, Server, assert_has, assert_lacks, json};
 
 /// The text of the result for this reply, from an operation that declares `reply`.
 fn filtered(reply: &str, curation: &str, media_type: &str, body: &[u8]) -> String {
@@ -125,4 +125,109 @@ fn what_only_looks_like_a_secret_stays() {
             "too short",
         ],
     );
+}
+
+fn reader() -> Server {
+    Project::new("GET /things as read:").serve()
+}
+
+fn text_of(server: &mut Server, media_type: &str, body: &str) -> String {
+    let call = server
+        .reply(Reply::new(media_type, body))
+        .call("read", json!({}));
+    call.result()["content"][0]["text"]
+        .as_str()
+        .unwrap()
+        .to_owned()
+}
+
+#[test]
+fn an_objects_kind_is_the_parent_of_its_fields() {
+    let mut server = reader();
+    let mixed = json!([
+        {"kind": "ConfigMap", "data": {"mode": "fast"}},
+        {"data": {"user": "HUSH-1"}, "kind": "Secret"},
+        {"kind": "SecretList", "items": [{"type": "Opaque", "stringData": {"user": "HUSH-2"}}]},
+        {"data": {"mode": "slow"}},
+    ]);
+    assert_eq!(
+        server.reply(mixed).call("read", json!({})).data()["result"],
+        json!([
+            {"kind": "ConfigMap", "data": {"mode": "fast"}},
+            {"kind": "Secret"},
+            {"kind": "SecretList", "items": [{"type": "Opaque"}]},
+            {"data": {"mode": "slow"}},
+        ])
+    );
+}
+
+#[test]
+fn yaml_is_filtered_in_any_order_and_style() {
+    let mut server = Project::new("GET /things as read:")
+        .curation("fields: {withhold: [memo]}")
+        .serve();
+    for (sent, shown) in [
+        (
+            "data:\n  user: HUSH-1\nkind: Secret\n",
+            "data: [withheld]\nkind: Secret\n",
+        ),
+        (
+            "env:\n- value: '80'\n  name: PORT\n- value: HUSH-2\n  name: DB_PASSWORD\n",
+            "env:\n- value: '80'\n  name: PORT\n- value: [withheld]\n  name: DB_PASSWORD\n",
+        ),
+        (
+            "env:\n- value: HUSH-2\n  name: DB_PASSWORD\n- value: '80'\n  name: PORT\n",
+            "env:\n- value: [withheld]\n  name: DB_PASSWORD\n- value: '80'\n  name: PORT\n",
+        ),
+        (
+            "rows: [{id: 1, memo: 'HUSH, 3'}, {by: O'Hara, memo: HUSH-4}]\n",
+            "rows: [{id: 1, memo: [withheld]}, {by: O'Hara, memo: [withheld]}]\n",
+        ),
+        (
+            "- {value: HUSH-5, name: API_KEY}\n",
+            "- {value: [withheld], name: API_KEY}\n",
+        ),
+        (
+            "memo: |\r\n  HUSH-6\r\n\r\nid: é\r\n",
+            "memo: [withheld]\r\n\r\nid: é\r\n",
+        ),
+    ] {
+        assert_eq!(text_of(&mut server, "application/yaml", sent), shown);
+    }
+}
+
+#[test]
+fn a_table_is_filtered_whatever_its_label() {
+    let mut server = reader();
+    for label in ["text/plain", "application/vnd.ms-excel"] {
+        assert_eq!(
+            text_of(&mut server, label, "id,password\n1,HUSH-1\n"),
+            "id\n1\n"
+        );
+    }
+    let prose = "Sorry, no password\nAsk, then try again\n";
+    assert_eq!(text_of(&mut server, "text/plain", prose), prose);
+}
+
+const SIGNED: &str = "eyJhbGciOiJIUzI1NiJ9.eyJwYWdlIjoyfQ.c2lnbmF0dXJl";
+
+#[test]
+fn a_signed_page_token_is_kept_but_no_other() {
+    let mut server = reader();
+    let paging = json!({"nextPageToken": SIGNED, "link": format!("/things?cursor={SIGNED}")});
+    assert_eq!(
+        server.reply(paging.clone()).call("read", json!({})).data(),
+        paging
+    );
+    let xml = format!("<List><NextToken>{SIGNED}</NextToken></List>");
+    assert_eq!(text_of(&mut server, "text/xml", &xml), xml);
+    for other in [
+        json!({"note": SIGNED}),
+        json!({"page_access_token": SIGNED}),
+    ] {
+        assert_lacks(
+            &server.reply(other).call("read", json!({})).text(),
+            &[SIGNED],
+        );
+    }
 }

@@ -6,7 +6,6 @@ mod cli;
 mod confirmation;
 mod credentials;
 mod curation;
-mod edge_cases;
 mod filter;
 mod filter_forms;
 mod generated;

@@ -1,6 +1,6 @@
 //! What a curation fixes or narrows holds for every way of spelling a value, and every path to it.
 
-use openapi2mcp_tests::{Project, json};
+use openapi2mcp_tests::{Project, Reply, json};
 
 const LIBRARY: &str = "
     GET /books as listBooks:
@@ -134,4 +134,34 @@ fn an_excluded_route_is_guarded_wherever_its_fixed_text_stands() {
         read(branch, name).assert_refused(&["another operation"]);
     }
     assert_eq!(read("ledger", "staff").request().target, "/ledger/staff");
+}
+
+#[test]
+fn a_redirect_keeps_to_what_the_tool_could_ask_for() {
+    let mut server = Project::new("GET /{branch}/reports/{kind} as report:")
+        .curation("tools: {report: {operation: report, arguments: {branch: {value: north}, kind: {enum: [loans, stock]}}}}")
+        .serve();
+    for (target, requests) in [
+        ("/north/reports/stock/", 2),
+        ("/south/reports/stock", 1),
+        ("/north/reports/pay", 1),
+    ] {
+        server.replies([Reply::redirect(302, target), Reply::json(json!({}))]);
+        assert_eq!(
+            server.call("report", json!({"kind": "loans"})).sent.len(),
+            requests,
+            "{target}"
+        );
+    }
+}
+
+#[test]
+fn a_path_value_cannot_go_around_another_tools_pin() {
+    Project::new(
+        "GET /members/{name} as member:\nGET /members/all as all: {query: {branch: string}}",
+    )
+    .curation("include: all\ntools: {all: {operation: all, arguments: {branch: {value: north}}}}")
+    .serve()
+    .call("member", json!({"name": "all"}))
+    .assert_refused(&["another operation"]);
 }

@@ -412,3 +412,29 @@ fn pages_that_differ_only_in_what_is_withheld_are_no_repeat() {
     server.replies([page("HUSH-a"), page("HUSH-b"), json!({"books": []})]);
     assert_eq!(read_all(&mut server, "books").concat().len(), 2);
 }
+
+#[test]
+fn a_page_that_adds_no_item_takes_no_room() {
+    let mut server = Project::new("GET /things as read: {query: {page: integer}}")
+        .curation("tools: {read: {operation: read, paginate: {by: page, argument: page}, result: {max_bytes: 1000}}}")
+        .serve();
+    let first = json!(vec!["x".repeat(100); 6]);
+    let secrets: Value = (0..9)
+        .map(|n| (format!("service{n}_password"), "HUSH"))
+        .collect();
+    let call = server
+        .replies([first.clone(), json!([secrets])])
+        .call("read", json!({}));
+    assert_eq!(call.data()["items"], first);
+    assert!(call.remark("_next").is_string());
+}
+
+#[test]
+fn a_link_to_the_first_page_repeats_no_item() {
+    let call = Project::new("GET /things as read:")
+        .curation("tools: {read: {operation: read, paginate: {by: link}}}")
+        .serve()
+        .reply(Reply::json(json!([1])).header("Link", "</things>; rel=next"))
+        .call("read", json!({}));
+    assert_eq!(call.data()["items"], json!([1]));
+}

@@ -278,3 +278,15 @@ fn requests_honour_the_proxy_variables() {
         ["GET /books"]
     );
 }
+
+#[test]
+fn an_argument_cannot_change_the_query_in_a_path() {
+    let mut server = Project::new("GET /api?do=list as list: {query: {do: string}}").serve();
+    assert_eq!(
+        server.call("list", json!({"do": "list"})).lines(),
+        ["GET /api?do=list"]
+    );
+    server
+        .call("list", json!({"do": "purge"}))
+        .assert_refused(&["can only be `list`"]);
+}

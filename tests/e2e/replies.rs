@@ -210,3 +210,43 @@ fn long_strings_text_and_errors_are_cut_too() {
         );
     }
 }
+
+#[test]
+fn unusual_json_is_still_json() {
+    let mut server = server();
+    let half_an_emoji = r#"{"a":"x\ud83d","b":"\ud83d\ude00"}"#;
+    assert_eq!(
+        get(&mut server, Reply::new("application/json", half_an_emoji)).result()["content"][0]["text"],
+        "{\"a\":\"x\u{fffd}\",\"b\":\"😀\"}"
+    );
+    assert_eq!(
+        get(
+            &mut server,
+            Reply::new("application/json-seq", "\u{1e}1\n\u{1e}2\n")
+        )
+        .result()["content"][0]["text"],
+        r#"{"result":[1,2]}"#
+    );
+    get(
+        &mut server,
+        Reply::new("application/json", "[".repeat(100_000)),
+    )
+    .assert_fails(&["256 levels"]);
+}
+
+#[test]
+fn a_file_that_starts_like_text_is_still_a_file() {
+    let call = get(&mut server(), Reply::new("image/gif", "GIF89a"));
+    assert_eq!(call.result()["content"][0]["type"], "image");
+}
+
+#[test]
+fn remarks_on_text_have_their_usual_keys() {
+    let long = format!("password: HUSH-1\n{}", "a line\n".repeat(9000));
+    let call = get(&mut server(), Reply::new("text/plain", long));
+    assert!(call.text().len() <= 40_000);
+    assert_has(
+        &call.text(),
+        &[r#"{"_withheld":["password"],"_notice":"The text is cut"#],
+    );
+}

@@ -336,3 +336,40 @@ fn a_step_has_its_own_slashes_whatever_a_tool_of_its_operation_has() {
     let targets: Vec<_> = call.sent.iter().map(|sent| &sent.target).collect();
     assert_eq!(targets, ["/wiki/a%2Fb", "/wiki/a/b"]);
 }
+
+const EXPORTS: &str = "
+    POST /exports as start:
+    GET /exports/{id} as status: {header: {X-Upload-Token: string}}";
+
+fn export(second_step: &str) -> Project {
+    Project::new(EXPORTS).curation(&format!(
+        "tools: {{export: {{description: Export., input: {{note: {{optional: true}}}}, steps: [{{id: job, operation: start}}, {{id: now, operation: status, {second_step}}}]}}}}"
+    ))
+}
+
+#[test]
+fn a_poll_that_runs_out_names_its_job() {
+    let mut server = export(
+        "arguments: {id: '{{ job.id }}'}, poll: {until: now.done, every: 1ms, timeout: 1ms}",
+    )
+    .serve();
+    let call = server
+        .replies([json!({"id": "job-7"}), json!({"done": false})])
+        .call("export", json!({}));
+    assert_has(call.remark("_notice").as_str().unwrap(), &["job-7"]);
+}
+
+#[test]
+fn a_step_takes_a_credential_from_a_reply_but_not_from_the_model() {
+    let mut server = export("arguments: {id: one, x_upload_token: '{{ job.secret }}'}").serve();
+    let call = server
+        .replies([
+            json!({"secret": "HUSH-upload"}),
+            json!({"saw": "HUSH-upload"}),
+        ])
+        .call("export", json!({}));
+    assert_eq!(call.sent[1].header("x-upload-token"), Some("HUSH-upload"));
+    assert_eq!(call.data(), json!({"saw": "[withheld]"}));
+    export("arguments: {id: one, x_upload_token: '{{ input.note }}'}")
+        .assert_refused(&["x_upload_token"]);
+}
