@@ -4,13 +4,18 @@ use std::env::{self, consts::EXE_SUFFIX};
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
 
 use crate::{Finished, Project, run};
 
 /// The root of the checkout.
 pub fn workspace() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+    // Asked at run time, since Cargo does not compile again for a checkout that was moved or copied.
+    static PACKAGE: LazyLock<PathBuf> = LazyLock::new(|| match env::var_os("CARGO_MANIFEST_DIR") {
+        Some(folder) => folder.into(),
+        None => env!("CARGO_MANIFEST_DIR").into(),
+    });
+    PACKAGE.parent().unwrap()
 }
 
 /// The path of one of the workspace's binaries, which the first caller brings up to date.
