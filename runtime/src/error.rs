@@ -35,6 +35,13 @@ impl Error {
         Self::new(format!("Argument `{name}` {problem}."))
     }
 
+    pub(crate) fn with_status(self, status: u16) -> Self {
+        Self {
+            status: Some(status),
+            ..self
+        }
+    }
+
     pub(crate) fn reworded(self, reword: impl FnOnce(&str) -> String) -> Self {
         Self {
             message: reword(&self.message),

@@ -5,7 +5,8 @@ use std::time::Duration;
 use reqwest::redirect::Policy;
 use url::Url;
 
-pub use crate::serve::cli::{augment, run};
+pub use crate::api::run;
+pub use crate::serve::cli::augment;
 pub use crate::upstream::transport::{client_builder, describe, read_capped};
 use openapi2mcp_contract::size::show_size;
 

@@ -9,6 +9,7 @@
 #![warn(missing_docs)]
 
 mod api;
+mod caller;
 mod context;
 mod engine;
 mod error;
@@ -22,14 +23,16 @@ mod settings;
 #[doc(hidden)]
 pub mod source;
 mod state;
+mod sync;
 mod upstream;
+mod value;
 
-pub use api::{Client, Server};
-pub use engine::extend::{Api, Call, Next};
+pub use api::{Api, Call, Client, CustomTool, Next, Server};
 pub use error::Error;
-pub use filter::output::Output;
+pub use filter::Output;
 #[doc(hidden)]
 pub use openapi2mcp_contract as contract;
+pub use openapi2mcp_contract::Effect;
 
 /// Without the checksum that a vendored copy's version ends in.
 const VERSION: &str = concat!(

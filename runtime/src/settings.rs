@@ -59,10 +59,10 @@ pub(crate) enum Listing {
 }
 
 fn parse_url(text: &str) -> Result<Url, String> {
-    let url = Url::parse(text)
-        .ok()
-        .filter(|url| matches!(url.scheme(), "http" | "https"));
-    url.ok_or_else(|| "give a whole URL that starts with http:// or https://".into())
+    match Url::parse(text) {
+        Ok(url) if matches!(url.scheme(), "http" | "https") => Ok(url),
+        _ => Err("give a whole URL that starts with http:// or https://".into()),
+    }
 }
 
 /// `--base-url` takes this check after its parsing, since clap quotes a value that it refuses.
@@ -77,14 +77,14 @@ pub(crate) fn parse_base_url(text: &str) -> Result<Url, String> {
 /// Such as `30s` or `1m 30s`. A bare number is seconds.
 pub(crate) fn parse_duration(text: &str) -> Result<Duration, String> {
     const LONGEST: Duration = Duration::from_secs(365 * 24 * 3600);
-    let duration = text
-        .parse()
-        .map(Duration::from_secs)
-        .or_else(|_| humantime::parse_duration(text));
-    (duration
-        .ok()
-        .filter(|duration| !duration.is_zero() && *duration <= LONGEST))
-    .ok_or_else(|| "give a time such as 500ms, 30s or 5m".into())
+    let duration = match text.parse() {
+        Ok(seconds) => Ok(Duration::from_secs(seconds)),
+        Err(_) => humantime::parse_duration(text),
+    };
+    match duration {
+        Ok(duration) if !duration.is_zero() && duration <= LONGEST => Ok(duration),
+        _ => Err("give a time such as 500ms, 30s or 5m".into()),
+    }
 }
 
 fn secret(text: &str) -> Result<SecretString, Infallible> {

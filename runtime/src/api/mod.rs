@@ -1,5 +1,9 @@
 //! The public face of a server: its extensions, its `main` and its in-process client.
 
+mod custom;
+mod derive;
+mod hooks;
+
 use std::fmt;
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -10,13 +14,18 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::context::{Caller, Context};
-use crate::engine::Engine;
-use crate::engine::extend::{self, Extensions};
+pub use custom::{Api, CustomTool};
+pub use hooks::{Call, Next};
+
+use crate::caller::Caller;
+use crate::context::Context;
+use crate::engine::{Engine, Extensions};
+use crate::error::Error;
+use crate::filter::Output;
 use crate::serve::cli;
 use crate::upstream::credentials::Variables;
-use crate::{Api, Call, Error, Next, Output};
-use openapi2mcp_contract::{Contracts, Tool};
+use hooks::Hook;
+use openapi2mcp_contract::{Contracts, Effect};
 
 /// A generated crate's contracts, with its hand-written tools and hooks.
 ///
@@ -41,8 +50,9 @@ use openapi2mcp_contract::{Contracts, Tool};
 /// assert_eq!(client.call("add_tax", json!({"net": 100})).data(), Some(&json!({"gross": 120})));
 /// ```
 pub struct Server {
-    pub(crate) contracts: Contracts,
-    pub(crate) extensions: Extensions,
+    contracts: Contracts,
+    extensions: Extensions,
+    hooks: Vec<Hook>,
 }
 
 impl Server {
@@ -51,6 +61,7 @@ impl Server {
         Self {
             contracts,
             extensions: Extensions::default(),
+            hooks: Vec::new(),
         }
     }
 
@@ -70,11 +81,7 @@ impl Server {
         R: Serialize,
         F: Future<Output = Result<R, Error>> + Send + 'static,
     {
-        extend::add_tool(
-            self,
-            Tool::new(name.to_owned(), description.to_owned()).destructive(),
-            run,
-        )
+        self.custom_tool(CustomTool::new(name, description), run)
     }
 
     /// As [`tool`](Self::tool), for one that changes nothing. It can call only read-only tools,
@@ -91,13 +98,24 @@ impl Server {
         R: Serialize,
         F: Future<Output = Result<R, Error>> + Send + 'static,
     {
-        extend::add_tool(
-            self,
-            Tool::new(name.to_owned(), description.to_owned())
-                .read_only()
-                .idempotent(),
-            run,
-        )
+        let tool = CustomTool::new(name, description).effect(Effect::Read);
+        self.custom_tool(tool.idempotent(), run)
+    }
+
+    /// As [`tool`](Self::tool), for one with a title, scopes, a confirmation or another effect.
+    #[must_use]
+    pub fn custom_tool<A, R, F>(
+        mut self,
+        tool: CustomTool,
+        run: impl Fn(Api, A) -> F + Send + Sync + 'static,
+    ) -> Self
+    where
+        A: DeserializeOwned + JsonSchema,
+        R: Serialize,
+        F: Future<Output = Result<R, Error>> + Send + 'static,
+    {
+        tool.add_to(&mut self.contracts, &mut self.extensions, run);
+        self
     }
 
     /// Runs `hook` around every call of a tool from a client, whether by name, through search mode
@@ -119,8 +137,7 @@ impl Server {
     where
         F: Future<Output = Result<Output, Error>> + Send + 'static,
     {
-        self.extensions
-            .hooks
+        self.hooks
             .push(Box::new(move |call, next| hook(call, next).boxed()));
         self
     }
@@ -128,7 +145,7 @@ impl Server {
     /// Does what the process's command line asks: serves MCP, by default over stdio.
     pub fn main(self) -> ExitCode {
         let command = cli::command(&self.contracts.name);
-        cli::run(self, command)
+        run(self, command)
     }
 
     /// A client for tests, which calls the server in this process with these flags. It sees only
@@ -144,18 +161,25 @@ impl Server {
                 .map(|&(name, value)| (name.into(), value.into()))
                 .collect(),
         );
-        let engine = Engine::new(
-            self.contracts,
-            self.extensions,
-            cli::settings(flags)?,
-            &variables,
-        )
-        .map_err(Error::new)?;
+        let (contracts, extensions) = self.into_parts();
+        let engine = Engine::new(contracts, extensions, cli::settings(flags)?, &variables)
+            .map_err(Error::new)?;
         Ok(Client {
             engine: Arc::new(engine),
             runtime: cli::runtime().map_err(Error::new)?,
         })
     }
+
+    fn into_parts(mut self) -> (Contracts, Extensions) {
+        hooks::install(self.hooks, &mut self.extensions);
+        (self.contracts, self.extensions)
+    }
+}
+
+/// Does what the process's arguments ask. `command`, or its `serve`, has a server's flags.
+pub fn run(server: Server, command: clap::Command) -> ExitCode {
+    let (contracts, extensions) = server.into_parts();
+    cli::run(contracts, extensions, command)
 }
 
 /// Calls a [`Server`] in the same process, down the same path as a call over MCP.
@@ -170,7 +194,8 @@ impl Client {
     /// The names of the tools that can be called, whether they are listed or searched.
     pub fn tools(&self) -> Vec<String> {
         self.engine
-            .tools(&Caller::default())
+            .tools
+            .of(&Caller::default())
             .map(|tool| tool.name.to_string())
             .collect()
     }

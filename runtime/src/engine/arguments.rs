@@ -2,81 +2,85 @@
 
 use serde_json::Value;
 
-use crate::Error;
-use crate::engine::Arguments;
 use openapi2mcp_contract::naming::{self, MARK};
-use openapi2mcp_contract::{Definitions, Input, Place, Schema};
+use openapi2mcp_contract::{Definitions, Input, Place};
+
+use crate::error::Error;
+use crate::value::{self, Arguments};
 
 const MAX_PROBLEMS: usize = 8;
 
 /// Leaves `arguments` valid for `inputs`, or reports every argument that is not.
-pub(crate) fn arguments(
+pub(crate) fn check(
     inputs: &[Input],
     is_required: impl Fn(&Input) -> bool,
     arguments: &mut Arguments,
     definitions: &Definitions,
 ) -> Result<(), Error> {
-    let offered = || inputs.iter().filter(|input| input.is_argument());
     let mut problems = Vec::new();
-    for name in arguments
-        .keys()
-        .filter(|name| offered().all(|input| input.name != **name))
-        .take(MAX_PROBLEMS)
-    {
-        let meant = offered()
-            .find(|input| input.wire == **name)
-            .map(|input| &*input.name);
-        let hint = meant.or_else(|| naming::nearest(name, offered().map(|input| &*input.name)));
-        let hint = naming::hint(hint);
-        problems.push(format!(
-            "There is no argument `{}`.{hint}",
-            naming::clip(name, 100)
-        ));
+    for name in arguments.keys() {
+        if problems.len() < MAX_PROBLEMS && offered(inputs).all(|input| input.name != **name) {
+            problems.push(unknown(name, inputs));
+        }
     }
-    for input in offered() {
+    for input in offered(inputs) {
         let name = &*input.name;
-        // Only a body can hold a null, so elsewhere it must not get around a default or `required`.
-        let holds_null = matches!(input.place, Place::Member | Place::Body | Place::Local)
-            || (input.default.is_none() && !input.required);
-        let is_unset = |given: &Value| {
-            given.is_null()
-                && !(holds_null
-                    && value(name, input.schema.get(), &mut Value::Null, definitions).is_ok())
-        };
-        if arguments.get(name).is_some_and(is_unset) {
+        if arguments.get(name).is_some_and(Value::is_null) && !takes_null(input, definitions) {
             arguments.shift_remove(name);
         }
         let checked = match arguments.get_mut(name) {
-            Some(given) => match value(name, input.schema.get(), given, definitions) {
-                // Looked for after JSON text is read, since an escape there could spell it.
-                _ if holds_mark(given) => Err(Error::argument(
-                    name,
-                    format_args!("holds the mark {MARK}, which must not be written back"),
-                )),
-                checked => checked,
-            },
+            Some(given) => check_given(input, given, definitions),
             None if is_required(input) => Err(Error::argument(name, "is required")),
             None => Ok(()),
         };
-        problems.extend(checked.err().map(|error| error.message));
+        if let Err(error) = checked {
+            problems.push(error.message);
+        }
+    }
+    if problems.is_empty() {
+        return Ok(());
     }
     problems.truncate(MAX_PROBLEMS);
-    if problems.is_empty() {
-        Ok(())
-    } else {
-        Err(Error::new(problems.join(" ")))
-    }
+    Err(Error::new(problems.join(" ")))
 }
 
-/// Mends one value and checks it.
-pub(crate) fn value(
-    name: &str,
-    schema: &Schema,
-    value: &mut Value,
-    definitions: &Definitions,
-) -> Result<(), Error> {
-    openapi2mcp_contract::validate::check(name, schema, value, definitions)
-        .map_err(|(path, rule)| Error::argument(&path, rule))
+fn offered(inputs: &[Input]) -> impl Iterator<Item = &Input> {
+    inputs.iter().filter(|input| input.is_argument())
+}
+
+fn unknown(name: &str, inputs: &[Input]) -> String {
+    let meant = match offered(inputs).find(|input| input.wire == *name) {
+        Some(renamed) => Some(&*renamed.name),
+        None => naming::nearest(name, offered(inputs).map(|input| &*input.name)),
+    };
+    let (name, hint) = (naming::clip(name, 100), naming::hint(meant));
+    format!("There is no argument `{name}`.{hint}")
+}
+
+/// Any other null counts as no argument.
+fn takes_null(input: &Input, definitions: &Definitions) -> bool {
+    // Only a body can hold a null, so elsewhere it must not get around a default or `required`.
+    let is_in_body = matches!(input.place, Place::Member | Place::Body | Place::Local);
+    if !is_in_body && (input.default.is_some() || input.required) {
+        return false;
+    }
+    value::check(
+        &input.name,
+        input.schema.get(),
+        &mut Value::Null,
+        definitions,
+    )
+    .is_ok()
+}
+
+fn check_given(input: &Input, given: &mut Value, definitions: &Definitions) -> Result<(), Error> {
+    let checked = value::check(&input.name, input.schema.get(), given, definitions);
+    // Looked for after JSON text is read, since an escape there could spell it.
+    if holds_mark(given) {
+        let problem = format_args!("holds the mark {MARK}, which must not be written back");
+        return Err(Error::argument(&input.name, problem));
+    }
+    checked
 }
 
 /// An argument that is a list of dotted paths; one text with commas will do.

@@ -1,58 +1,49 @@
-//! A running server's state, and the door through which every call enters.
+//! A running server, and the door through which every call enters.
+//!
+//! [`Tools::admit`] is a call's first stage, [`ToolCall`] takes the tool from there to its filtered
+//! reply, and [`Output`] fits that into a result.
 
 pub(crate) mod arguments;
-pub(crate) mod call;
+mod call;
 pub(crate) mod catalog;
-pub(crate) mod extend;
-pub(crate) mod task;
+mod extensions;
+mod task;
+mod tools;
 
-use std::collections::HashMap;
 use std::panic::AssertUnwindSafe;
 use std::sync::{Arc, OnceLock};
 
 use futures::FutureExt;
-use serde_json::{Map, Value};
-use url::Url;
+use openapi2mcp_contract::{Contracts, Tool, naming};
+use rmcp::model::RequestId;
+use serde_json::Value;
 
-use crate::Error;
-use crate::Output;
-use crate::context::{Caller, Context};
-use crate::engine::catalog::Catalog;
-use crate::engine::extend::Extensions;
-use crate::filter::Filter;
-use crate::observe::audit::Audit;
-use crate::settings::{Settings, parse_base_url};
-use crate::state::seal::Seal;
-use crate::upstream::Transport;
-use crate::upstream::credentials::{Credentials, Variables};
-use crate::upstream::routes::Routes;
-use openapi2mcp_contract::naming;
-use openapi2mcp_contract::{Contracts, Operation, Text, Tool};
+pub(crate) use call::ToolCall;
+pub(crate) use extensions::{Extensions, Invocation};
+pub(crate) use tools::Tools;
 
-pub(crate) type Arguments = Map<String, Value>;
-
-/// An object, JSON text of one, or nothing.
-pub(crate) fn as_arguments(given: Value) -> Result<Arguments, Error> {
-    let arguments = match given {
-        Value::Null => Some(Map::new()),
-        Value::Object(arguments) => Some(arguments),
-        other => other
-            .as_str()
-            .and_then(|text| serde_json::from_str(text).ok()),
-    };
-    arguments.ok_or_else(|| Error::new("The arguments must be a JSON object."))
-}
+use crate::context::Context;
+use crate::error::Error;
+use crate::filter::{Output, Secrets};
+use crate::observe::{Observation, Observers, Subject};
+use crate::settings::Settings;
+use crate::state::{Seal, Store};
+use crate::upstream::Upstream;
+use crate::upstream::credentials::Variables;
+use crate::value::{Arguments, as_arguments};
+use catalog::{Answered, Catalog};
 
 pub(crate) struct Engine {
-    pub contracts: Contracts,
+    pub contracts: Arc<Contracts>,
     pub settings: Settings,
-    pub credentials: Credentials,
-    pub transport: Transport,
-    pub extensions: Extensions,
+    pub upstream: Arc<Upstream>,
+    pub tools: Arc<Tools>,
     pub catalog: Catalog,
-    pub audit: Audit,
-    by_name: HashMap<Text, usize>,
-    routes: OnceLock<Routes>,
+    pub observers: Observers,
+    #[cfg(feature = "http")]
+    pub store: Arc<Store>,
+    extensions: Extensions,
+    secrets: Arc<Secrets>,
     seal: OnceLock<Seal>,
 }
 
@@ -64,88 +55,30 @@ impl Engine {
         settings: Settings,
         variables: &Variables,
     ) -> Result<Self, String> {
-        if let Some(url) = &settings.base_url {
-            parse_base_url(url.as_str()).map_err(|problem| format!("--base-url: {problem}"))?;
-        }
-        let mut by_name = HashMap::with_capacity(contracts.tools.len());
-        for (index, Tool { name, .. }) in contracts.tools.iter().enumerate() {
-            if !naming::is_tool_name(name) {
-                return Err(format!(
-                    "`{name}` is no tool name; use up to 48 of a-z, 0-9 and _"
-                ));
-            }
-            if naming::OWN_TOOLS.contains(&&**name) || by_name.insert(name.clone(), index).is_some()
-            {
-                return Err(format!(
-                    "two tools are named `{name}`; rename the hand-written one"
-                ));
-            }
-        }
+        let contracts = Arc::new(contracts);
+        let (secrets, store) = (Arc::default(), Arc::<Store>::default());
+        let upstream = Upstream::new(
+            Arc::clone(&contracts),
+            &settings,
+            variables,
+            &secrets,
+            &store,
+        )?;
+        let upstream = Arc::new(upstream);
+        let tools = Arc::new(Tools::new(Arc::clone(&upstream))?);
         Ok(Self {
-            credentials: Credentials::read(&contracts, variables)?,
-            transport: Transport::new(&contracts.name, &settings)?,
-            catalog: Catalog::default(),
-            audit: Audit::open(settings.audit_log.as_deref())?,
-            routes: OnceLock::new(),
+            catalog: Catalog::new(Arc::clone(&tools), settings.listing),
+            observers: Observers::new(settings.audit_log.as_deref())?,
             seal: OnceLock::new(),
             contracts,
             settings,
+            upstream,
+            tools,
+            #[cfg(feature = "http")]
+            store,
             extensions,
-            by_name,
+            secrets,
         })
-    }
-
-    /// Refuses to serve when no request could go anywhere, or no tool is left.
-    pub fn check_ready(&self) -> Result<(), String> {
-        if self.tools(&Caller::default()).next().is_none() {
-            return Err(if self.contracts.tools.is_empty() {
-                "there is no tool; `openapi2mcp inspect` shows why".into()
-            } else {
-                "--read-only leaves no tool; drop the flag".into()
-            });
-        }
-        let mut problem = None;
-        for operation in self.contracts.tools.iter().flat_map(Tool::operations) {
-            match self.base_url(operation) {
-                Ok(_) => return Ok(()),
-                Err(error) => problem = Some(error.message),
-            }
-        }
-        problem.map_or(Ok(()), Err)
-    }
-
-    /// The tools that this caller may see and call.
-    pub fn tools<'a>(&'a self, caller: &'a Caller) -> impl Iterator<Item = &'a Tool> {
-        self.contracts
-            .tools
-            .iter()
-            .filter(|tool| self.admits(tool, caller))
-    }
-
-    /// The first stage of a call. A tool that is not admitted does not exist for the caller.
-    pub fn admit(&self, name: &str, caller: &Caller) -> Option<&Tool> {
-        self.tool(name).filter(|tool| self.admits(tool, caller))
-    }
-
-    /// A tool by its name, whoever may call it.
-    pub fn tool(&self, name: &str) -> Option<&Tool> {
-        Some(&self.contracts.tools[*self.by_name.get(name)?])
-    }
-
-    pub fn admits(&self, tool: &Tool, caller: &Caller) -> bool {
-        (tool.read_only || !self.settings.read_only) && caller.may_use(tool)
-    }
-
-    /// What to tell a caller who names a tool that they do not have.
-    pub fn unknown_tool(&self, name: &str, caller: &Caller) -> String {
-        let hint = naming::hint(naming::nearest(
-            name,
-            self.tools(caller).map(|tool| &*tool.name),
-        ));
-        format!(
-            "There is no tool named `{}`.{hint}",
-            naming::clip(name, 100)
-        )
     }
 
     /// Runs a tool, the server's own included. `None` if the caller has no such tool.
@@ -155,27 +88,18 @@ impl Engine {
         arguments: Arguments,
         context: &Arc<Context>,
     ) -> Option<Output> {
-        if !catalog::offers(self, name, &context.caller) {
-            self.admit(name, &context.caller)?;
+        if !self.catalog.offers(name, &context.caller) {
+            self.tools.admit(name, &context.caller).ok()?;
         }
-        let work = async {
-            match catalog::answer(self, name, arguments, &context.caller) {
-                Ok(catalog::Answered::Call(tool, arguments)) => {
-                    extend::through_hooks(self, tool, arguments, context).await
-                }
-                Ok(catalog::Answered::Done(output)) => output,
-                Err(error) => self.refuse(error, context),
-            }
+        let work = AssertUnwindSafe(self.dispatch(name, arguments, context));
+        let output = match work.catch_unwind().await {
+            Ok(Ok(output)) => output,
+            Ok(Err(error)) => self.refuse(error, context),
+            Err(_) => self.refuse(
+                Error::new("The tool failed with an internal error."),
+                context,
+            ),
         };
-        let output = AssertUnwindSafe(work)
-            .catch_unwind()
-            .await
-            .unwrap_or_else(|_| {
-                self.refuse(
-                    Error::new("The tool failed with an internal error."),
-                    context,
-                )
-            });
         tracing::debug!(tool = name, failed = output.is_error(), "call");
         Some(output)
     }
@@ -187,45 +111,71 @@ impl Engine {
         arguments: Value,
         context: &Arc<Context>,
     ) -> Output {
-        let output = match as_arguments(arguments) {
-            Ok(arguments) => self.call(name, arguments, context).await,
-            Err(error) => Some(self.refuse(error, context)),
+        let arguments = match as_arguments(arguments) {
+            Ok(arguments) => arguments,
+            Err(error) => return self.refuse(error, context),
         };
-        output.unwrap_or_else(|| {
-            self.refuse(
-                Error::new(self.unknown_tool(name, &context.caller)),
-                context,
-            )
-        })
-    }
-
-    pub fn refuse(&self, error: Error, context: &Context) -> Output {
-        Output::failure(error, &Filter::for_messages(self, context), None)
-    }
-
-    pub fn base_url(&self, operation: &Operation) -> Result<Url, Error> {
-        if let Some(url) = &self.settings.base_url {
-            return Ok(url.clone());
+        match self.call(name, arguments, context).await {
+            Some(output) => output,
+            None => self.refuse(self.tools.unknown(name, &context.caller), context),
         }
-        let server = operation.server.as_ref().or(self.contracts.server.as_ref());
-        server
-            .and_then(|server| parse_base_url(server).ok())
-            .ok_or_else(|| {
-                let variable = naming::setting(&self.contracts.name, "base-url");
-                Error::new(format!(
-                    "the spec names no usable server; give --base-url or set {variable}"
-                ))
-            })
     }
 
-    pub fn routes(&self) -> &Routes {
-        self.routes.get_or_init(|| Routes::new(&self.contracts))
+    async fn dispatch(
+        self: &Arc<Self>,
+        name: &str,
+        arguments: Arguments,
+        context: &Arc<Context>,
+    ) -> Result<Output, Error> {
+        let (tool, arguments) = match self.catalog.answer(name, arguments, &context.caller)? {
+            Answered::Call(tool, arguments) => (tool, arguments),
+            Answered::Done(output) => return Ok(output),
+        };
+        let Some(interceptor) = &self.extensions.interceptor else {
+            return Ok(ToolCall::new(self, tool, context).output(arguments).await);
+        };
+        interceptor(Invocation::new(self, tool, context), arguments).await
+    }
+
+    /// Tells the observers of a call when what it gives is dropped.
+    pub fn observe<'a>(
+        &'a self,
+        name: &str,
+        arguments: &Arguments,
+        context: &'a Context,
+        request_id: &'a RequestId,
+    ) -> Observation<'a> {
+        let subject = Subject {
+            caller: context.caller.name.as_deref(),
+            tool: self.name_on_record(name, arguments),
+            request_id,
+            traceparent: context.traceparent.as_deref(),
+        };
+        self.observers.begin(subject, &context.trail)
+    }
+
+    /// A call through search is recorded as a call of the tool that it names.
+    fn name_on_record(&self, name: &str, arguments: &Arguments) -> Option<&str> {
+        let target = match (name, arguments.get("name")) {
+            (naming::CALL_READ_TOOL | naming::CALL_WRITE_TOOL, Some(Value::String(target))) => {
+                target
+            }
+            _ => name,
+        };
+        match self.tools.get(target) {
+            Some(Tool { name, .. }) => Some(name),
+            None => naming::OWN_TOOLS.into_iter().find(|own| *own == name),
+        }
+    }
+
+    fn refuse(&self, error: Error, context: &Context) -> Output {
+        Output::failure(error, &self.upstream.filter(None, context), None)
     }
 
     pub fn seal(&self) -> &Seal {
         self.seal.get_or_init(|| match &self.settings.state_key {
             Some(key) => Seal::new(&self.contracts.name, [key]),
-            None => Seal::new(&self.contracts.name, self.credentials.configured()),
+            None => Seal::new(&self.contracts.name, &self.secrets.configured()),
         })
     }
 }

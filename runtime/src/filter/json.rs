@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use serde_json::{Map, Value};
 
 use super::{Action, Pass, masked};
-use crate::upstream::encode::style::plain;
+use crate::value::plain;
 use openapi2mcp_contract::Shape;
 use openapi2mcp_contract::naming::MARK;
 use openapi2mcp_contract::sensitive::{self, Kind};

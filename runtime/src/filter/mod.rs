@@ -9,56 +9,61 @@ mod json;
 mod known;
 mod lines;
 pub(crate) mod output;
+mod reply;
+mod secrets;
 mod select;
 mod text;
 mod xml;
 
 use std::ops::Range;
-use std::sync::{Arc, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use indexmap::IndexSet;
 use reqwest::header::LOCATION;
 use serde_json::{Value, json};
 
 pub(crate) use known::Known;
+pub use output::Output;
+pub(crate) use reply::{Content, Reply, Syntax};
+pub(crate) use secrets::Secrets;
 pub(crate) use select::{Filtered, Kept};
 
-use crate::Error;
-use crate::context::{Context, lock};
-use crate::engine::Engine;
-use crate::upstream::decode::{Content, Reply, Syntax};
+use crate::error::Error;
+use crate::observe::Trail;
+use crate::sync::lock;
 use openapi2mcp_contract::naming::MARK;
 use openapi2mcp_contract::sensitive::{self, Kind};
-use openapi2mcp_contract::{Field, Policy, Shape, Tool, Verdict};
+use openapi2mcp_contract::{Contracts, Field, Policy, Shape, Tool, Verdict};
 
 const MAX_BINARY_BYTES: usize = 1 << 20;
 /// Reported paths; a map with data for keys could otherwise fill the result.
 const MAX_PATHS: usize = 64;
 
 pub(crate) struct Filter<'a> {
-    engine: &'a Engine,
-    context: &'a Context,
     policy: Policy<'a>,
     selects: bool,
+    secrets: &'a Secrets,
+    known: &'a Mutex<Known>,
+    trail: &'a Mutex<Trail>,
 }
 
 impl<'a> Filter<'a> {
-    pub fn new(engine: &'a Engine, tool: &'a Tool, context: &'a Context) -> Self {
+    pub fn new(
+        contracts: &'a Contracts,
+        tool: Option<&'a Tool>,
+        secrets: &'a Secrets,
+        known: &'a Mutex<Known>,
+        trail: &'a Mutex<Trail>,
+    ) -> Self {
         Self {
-            engine,
-            context,
-            policy: engine.contracts.policy(tool),
-            selects: !tool.select.is_empty(),
-        }
-    }
-
-    /// For errors that arise before any tool is chosen.
-    pub fn for_messages(engine: &'a Engine, context: &'a Context) -> Self {
-        Self {
-            engine,
-            context,
-            policy: engine.contracts.common_policy(),
-            selects: false,
+            policy: match tool {
+                Some(tool) => contracts.policy(tool),
+                None => contracts.common_policy(),
+            },
+            selects: tool.is_some_and(|tool| !tool.select.is_empty()),
+            secrets,
+            known,
+            trail,
         }
     }
 
@@ -74,9 +79,10 @@ impl<'a> Filter<'a> {
         };
         let kept = match content {
             Content::Nothing => {
-                let location = reply.headers.get(LOCATION).filter(|_| !self.selects);
                 let mut status = json!({"status": reply.status.as_u16()});
-                if let Some(location) = location {
+                if !self.selects
+                    && let Some(location) = reply.headers.get(LOCATION)
+                {
                     status["location"] = pass
                         .text(String::from_utf8_lossy(location.as_bytes()).into_owned())
                         .into();
@@ -173,8 +179,8 @@ impl<'a> Filter<'a> {
             Value::Object(members) => members
                 .iter()
                 .for_each(|(key, member)| self.derived(member, &filtered[key])),
-            Value::String(text) => lock(&self.context.known).add_sent(text),
-            Value::Number(number) => lock(&self.context.known).add_sent(number.as_str()),
+            Value::String(text) => lock(self.known).add_sent(text),
+            Value::Number(number) => lock(self.known).add_sent(number.as_str()),
             Value::Null | Value::Bool(_) => {}
         }
     }
@@ -192,8 +198,8 @@ impl<'a> Filter<'a> {
     fn pass(&self) -> Pass<'_> {
         Pass {
             policy: &self.policy,
-            own: self.engine.credentials.known(),
-            known: lock(&self.context.known),
+            own: self.secrets.known(),
+            known: lock(self.known),
             withheld: IndexSet::new(),
             audited: IndexSet::new(),
             found: Vec::new(),
@@ -206,7 +212,7 @@ impl<'a> Filter<'a> {
             .into_iter()
             .map(|path| pass.text(path))
             .collect();
-        let mut trail = self.context.trail();
+        let mut trail = lock(self.trail);
         for path in std::mem::take(&mut pass.audited) {
             let path = pass.text(path);
             if !trail.withheld.contains(&path) && trail.withheld.len() < MAX_PATHS {
@@ -373,12 +379,11 @@ fn edited(text: &str, edits: Vec<(Range<usize>, String)>) -> Option<String> {
 
 /// The mark, with the last four characters of a value that has eight or more.
 fn masked(value: &str) -> String {
-    let tail = value
-        .char_indices()
-        .rev()
-        .nth(3)
-        .filter(|_| value.chars().nth(7).is_some());
-    format!("{MARK}{}", tail.map_or("", |(start, _)| &value[start..]))
+    let shown = value.chars().count().saturating_sub(4);
+    if shown < 4 {
+        return MARK.to_owned();
+    }
+    MARK.chars().chain(value.chars().skip(shown)).collect()
 }
 
 /// The kind that a value in untyped text would have in JSON.

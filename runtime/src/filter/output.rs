@@ -4,7 +4,7 @@ use serde_json::{Map, Value, json};
 
 use super::fit;
 use super::{Filter, Filtered, Kept};
-use crate::Error;
+use crate::error::Error;
 use openapi2mcp_contract::naming::{API_SUFFIX, NEXT, NOTICE, OWN_KEYS, WITHHELD, clip};
 use openapi2mcp_contract::size::{MAX_RESULT_BYTES, json_size};
 

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use crate::Error;
+use crate::error::Error;
 use openapi2mcp_contract::Text;
 use openapi2mcp_contract::naming::FIELDS;
 

@@ -4,8 +4,8 @@ use csv::{ReaderBuilder, StringRecord, WriterBuilder};
 use serde_json::{Map, Value};
 use url::form_urlencoded;
 
+use super::Syntax;
 use super::{Action, Pass, kind_of_text, masked, xml};
-use crate::upstream::decode::Syntax;
 use openapi2mcp_contract::Shape;
 use openapi2mcp_contract::naming::MARK;
 use openapi2mcp_contract::sensitive::{self, Kind};

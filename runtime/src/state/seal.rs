@@ -6,15 +6,15 @@ use std::hash::{BuildHasher, RandomState};
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use ring::aead::{Aad, CHACHA20_POLY1305, LessSafeKey, NONCE_LEN, Nonce, UnboundKey};
-use ring::rand::SystemRandom;
-use ring::{hkdf, rand};
+use ring::hkdf;
 use secrecy::{ExposeSecret, SecretString};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 
-use crate::Error;
-use crate::context::Caller;
+use super::random::random;
+use crate::caller::Caller;
+use crate::error::Error;
 
 pub(crate) struct Seal {
     key: LessSafeKey,
@@ -90,10 +90,4 @@ impl Seal {
 
 fn binding(purpose: &str, caller: &Caller) -> Aad<String> {
     Aad::from(json!([purpose, caller.name]).to_string())
-}
-
-pub(crate) fn random<T: rand::RandomlyConstructable>() -> Result<T, Error> {
-    let random = rand::generate(&SystemRandom::new())
-        .map_err(|_| Error::new("The system gave no random bytes."))?;
-    Ok(random.expose())
 }

@@ -2,14 +2,25 @@
 
 use serde_json::{Map, Value};
 
-use super::{Call, validate};
-use crate::Error;
-use crate::engine::Arguments;
 use openapi2mcp_contract::{Input, Pin, Place, Schema, Source, Text};
 
-impl Call<'_> {
+use super::target::Upstream;
+use crate::context::Context;
+use crate::error::Error;
+use crate::value::{Arguments, check};
+
+pub(super) struct Binder<'a> {
+    upstream: &'a Upstream,
+    context: &'a Context,
+}
+
+impl<'a> Binder<'a> {
+    pub fn new(upstream: &'a Upstream, context: &'a Context) -> Self {
+        Self { upstream, context }
+    }
+
     /// The inputs that have a value, in the contract's order.
-    pub(crate) fn bind<'i>(
+    pub fn bind<'i>(
         &self,
         inputs: &'i [Input],
         mut arguments: Arguments,
@@ -27,34 +38,38 @@ impl Call<'_> {
                     self.supply_as(input, input.schema.get(), source, is_required)?
                 }
             };
-            value
-                .iter_mut()
-                .for_each(|value| rename(input.schema.get(), value));
-            for pin in &input.pins {
-                let schema = pin.kind.map(Schema::of).unwrap_or_default();
-                if let Some(pinned) = self.supply_as(input, &schema, &pin.source, true)? {
-                    let holder = input.schema.get();
-                    set(&mut value, Some(holder), &pin.path, &pinned, pin.is_default).ok_or_else(
-                        || {
-                            Error::argument(
-                                &input.name,
-                                "leaves no place for what the server sets in it",
-                            )
-                        },
-                    )?;
-                }
+            if let Some(value) = &mut value {
+                rename(input.schema.get(), value);
             }
-            values.extend(value.map(|value| (input, value)));
+            for pin in &input.pins {
+                self.pin(input, pin, &mut value)?;
+            }
+            if let Some(value) = value {
+                values.push((input, value));
+            }
         }
         Ok(values)
+    }
+
+    fn pin(&self, input: &Input, pin: &Pin, value: &mut Option<Value>) -> Result<(), Error> {
+        let schema = pin.kind.map(Schema::of).unwrap_or_default();
+        let Some(pinned) = self.supply_as(input, &schema, &pin.source, true)? else {
+            return Ok(());
+        };
+        let holder = Some(input.schema.get());
+        if set(value, holder, &pin.path, &pinned, pin.is_default).is_none() {
+            let problem = "leaves no place for what the server sets in it";
+            return Err(Error::argument(&input.name, problem));
+        }
+        Ok(())
     }
 
     /// A reply gives a cursor in its own type, which need not be the argument's.
     fn page(&self, input: &Input, given: Option<Value>) -> Option<Value> {
         let mut page = given.or_else(|| input.default.as_deref().cloned())?;
-        let definitions = &self.engine.contracts.definitions;
+        let definitions = self.upstream.definitions();
         // What cannot be mended is for the API to judge, since it made the cursor.
-        let _ = validate::value(&input.name, input.schema.get(), &mut page, definitions);
+        let _ = check(&input.name, input.schema.get(), &mut page, definitions);
         Some(page)
     }
 
@@ -68,13 +83,7 @@ impl Call<'_> {
     ) -> Result<Option<Value>, Error> {
         let mut value = self.supply(source, is_required)?;
         if let (Some(value), Source::Variable(from) | Source::Claim(from)) = (&mut value, source) {
-            validate::value(
-                &input.name,
-                schema,
-                value,
-                &self.engine.contracts.definitions,
-            )
-            .map_err(|error| {
+            check(&input.name, schema, value, self.upstream.definitions()).map_err(|error| {
                 error.reworded(|rule| format!("The server's {from} does not fit. {rule}"))
             })?;
         }
@@ -82,30 +91,21 @@ impl Call<'_> {
     }
 
     /// A value that the server sets. Only a credential that is not required may be missing.
-    pub(crate) fn supply(
-        &self,
-        source: &Source,
-        is_required: bool,
-    ) -> Result<Option<Value>, Error> {
-        let credentials = &self.engine.credentials;
+    pub fn supply(&self, source: &Source, is_required: bool) -> Result<Option<Value>, Error> {
+        let credentials = &self.upstream.credentials;
         match source {
             Source::Nothing => Ok(None),
             Source::Value(value) => Ok(Some(value.clone())),
-            Source::Variable(name) => credentials.variable(name).map(|text| Some(text.into())),
-            Source::Claim(name) => {
-                let claim = self.context.caller.claims.get(&**name);
-                let claim = claim.filter(|claim| !is_blank(claim)).cloned().map(Some);
-                claim.ok_or_else(|| {
-                    Error::new(format!(
-                        "This tool needs a signed-in caller with the claim `{name}`."
-                    ))
-                })
-            }
+            Source::Variable(name) => Ok(Some(credentials.variable(name)?.into())),
+            Source::Claim(name) => match self.context.caller.claims.get(&**name) {
+                Some(claim) if !is_blank(claim) => Ok(Some(claim.clone())),
+                _ => Err(Error::new(format!(
+                    "This tool needs a signed-in caller with the claim `{name}`."
+                ))),
+            },
             Source::Credential(name) => {
-                let is_required = is_required && !self.engine.settings.anonymous;
-                Ok(credentials
-                    .parameter(name, self.context, is_required)?
-                    .map(Value::from))
+                let value = credentials.parameter(name, self.context, is_required)?;
+                Ok(value.map(Value::from))
             }
         }
     }
@@ -130,16 +130,13 @@ fn rename(schema: &Schema, value: &mut Value) {
         (Value::Object(members), _) => {
             let mut renamed = Vec::new();
             for (name, property) in &schema.properties {
-                members
-                    .get_mut(name)
-                    .into_iter()
-                    .for_each(|member| rename(property, member));
-                if let Some(wire) = &property.wire_name {
-                    renamed.extend(
-                        members
-                            .shift_remove(name)
-                            .map(|member| (wire.to_string(), member)),
-                    );
+                if let Some(member) = members.get_mut(name) {
+                    rename(property, member);
+                }
+                if let Some(wire) = &property.wire_name
+                    && let Some(member) = members.shift_remove(name)
+                {
+                    renamed.push((wire.to_string(), member));
                 }
             }
             members.extend(renamed);

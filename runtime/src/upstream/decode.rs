@@ -3,73 +3,34 @@
 use std::borrow::Cow;
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
-use reqwest::StatusCode;
 use reqwest::header::{self, HeaderMap};
 use serde_json::Value;
-use url::Url;
 
+use super::encode::Request;
 use super::transport::Received;
-use crate::Error;
+use crate::error::Error;
+use crate::filter::{Content, Reply, Syntax};
 use openapi2mcp_contract::Format;
 
 /// How the binary formats start whose first bytes could pass for text.
 const SIGNATURES: [&str; 7] = ["%PDF", "GIF87a", "GIF89a", "RIFF", "ID3", "OggS", "fLaC"];
 
-pub(crate) struct Undecoded<'a> {
-    pub received: Received,
-    pub url: Url,
-    pub shapes: Vec<&'a str>,
-    /// What to add to the error, if the status is one.
-    pub advice: Option<String>,
-}
-
-/// A reply as the API sent it. Only the filter turns it into something that a result can hold.
-pub(crate) struct Reply<'a> {
-    pub status: StatusCode,
-    pub headers: HeaderMap,
-    pub content: Content,
-    pub url: Url,
-    pub shapes: Vec<&'a str>,
-    pub advice: Option<String>,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) enum Content {
-    Nothing,
-    Json(Value),
-    Text(String, Syntax),
-    Bytes { media_type: String, bytes: Vec<u8> },
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Syntax {
-    Xml,
-    Csv,
-    Form,
-    /// YAML, and any other text.
-    Lines,
-}
-
-impl<'a> Undecoded<'a> {
-    pub fn decode(self) -> Result<Reply<'a>, Error> {
-        let Received {
-            status,
-            headers,
-            bytes,
-        } = self.received;
-        let content = content(&headers, bytes, status.is_success()).map_err(|cause| Error {
-            status: Some(status.as_u16()),
-            ..Error::new(format!("The API answered {status}, but {cause}."))
-        })?;
-        Ok(Reply {
-            status,
-            headers,
-            content,
-            url: self.url,
-            shapes: self.shapes,
-            advice: self.advice,
-        })
-    }
+pub(super) fn decode(received: Received, request: Request<'_>) -> Result<Reply<'_>, Error> {
+    let Received {
+        status,
+        headers,
+        bytes,
+    } = received;
+    let content = content(&headers, bytes, status.is_success()).map_err(|cause| {
+        Error::new(format!("The API answered {status}, but {cause}.")).with_status(status.as_u16())
+    })?;
+    Ok(Reply {
+        status,
+        headers,
+        content,
+        url: request.url,
+        shapes: request.shapes,
+    })
 }
 
 fn content(headers: &HeaderMap, bytes: Vec<u8>, is_success: bool) -> Result<Content, String> {

@@ -1,11 +1,20 @@
+//! The way to an API: bind, encode, send, decode.
+//!
+//! An [`Upstream`] is one API, and a [`Requester`] makes one tool's requests to it. Steps, pages and
+//! hand-written tools have no other way there.
+
 mod bind;
 pub(crate) mod credentials;
-pub(crate) mod decode;
-pub(crate) mod encode;
-pub(crate) mod routes;
+mod decode;
+mod encode;
+mod guard;
+mod requester;
+mod routes;
 mod send;
+mod target;
 pub(crate) mod transport;
 
-use crate::engine::arguments as validate;
-use crate::engine::call::Call;
+pub(crate) use encode::Request;
+pub(crate) use requester::Requester;
+pub(crate) use target::Upstream;
 pub(crate) use transport::{Fault, Transport};

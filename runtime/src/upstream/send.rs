@@ -3,94 +3,116 @@
 use std::fmt::Write;
 use std::time::{Duration, SystemTime};
 
+use openapi2mcp_contract::{Operation, Tool, Work};
 use reqwest::header::{self, HeaderMap};
 use reqwest::{Method, StatusCode};
 use tokio::time::{Instant, sleep};
 use url::Url;
 
-use super::Call;
-use super::decode::Undecoded;
-use super::encode::style::plain;
+use super::bind::Binder;
+use super::credentials::TokenRequest;
 use super::encode::{Request, set_header};
+use super::guard::Guard;
+use super::target::Upstream;
 use super::transport::{Fault, Received};
-use crate::Error;
-use openapi2mcp_contract::size::show_size;
-use openapi2mcp_contract::{Operation, Work};
+use crate::context::Context;
+use crate::error::Error;
+use crate::filter::Filter;
+use crate::value::plain;
 
 const ATTEMPTS: u32 = 3;
 const FIRST_PAUSE: Duration = Duration::from_millis(200);
 const MAX_REDIRECTS: usize = 5;
 
-impl<'a> Call<'a> {
-    pub(crate) async fn send(
-        &self,
-        operation: &Operation,
-        mut request: Request<'a>,
-    ) -> Result<Undecoded<'a>, Error> {
-        let deadline = Instant::now() + self.engine.settings.timeout;
-        let mut is_home = true;
+/// Sends one request of an operation, within one deadline.
+pub(super) struct Sender<'s, 'a> {
+    upstream: &'a Upstream,
+    tool: &'a Tool,
+    operation: &'a Operation,
+    context: &'a Context,
+    filter: &'s Filter<'a>,
+    deadline: Instant,
+}
+
+pub(super) struct Sent<'a> {
+    /// The last one, after redirects.
+    pub request: Request<'a>,
+    pub received: Received,
+    /// What to add to the error, if the status is one.
+    pub advice: String,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Origin {
+    Api,
+    /// It gets no credential.
+    Foreign,
+}
+
+impl<'s, 'a> Sender<'s, 'a> {
+    pub fn new(
+        upstream: &'a Upstream,
+        tool: &'a Tool,
+        operation: &'a Operation,
+        context: &'a Context,
+        filter: &'s Filter<'a>,
+    ) -> Self {
+        Self {
+            upstream,
+            tool,
+            operation,
+            context,
+            filter,
+            deadline: upstream.transport.deadline(),
+        }
+    }
+
+    pub async fn send(&self, mut request: Request<'a>) -> Result<Sent<'a>, Error> {
+        let is_write = !self.operation.is_read();
+        let mut origin = Origin::Api;
         let mut redirects = 0;
         loop {
-            let received = if is_home {
-                self.send_authorized(operation, &request, deadline).await
-            } else {
-                self.send_with_retries(operation, &request, deadline).await
+            let received = match origin {
+                Origin::Api => self.send_authorized(&request).await,
+                Origin::Foreign => self.send_with_retries(&request).await,
             };
             let received = match received {
-                Err(error) if redirects > 0 && !operation.is_read() => {
+                Err(error) if redirects > 0 && is_write => {
                     let warning = "This followed a redirect, so the request may have taken effect.";
                     return Err(error.reworded(|cause| format!("{cause} {warning}")));
                 }
                 other => other?,
             };
-            let mut advice = retry_after(&received.headers)
-                .filter(|_| !received.status.is_success())
-                .map(|wait| {
-                    format!(
-                        " It asks to wait {} seconds before trying again.",
-                        wait.as_secs()
-                    )
-                });
-            if let Some(target) = redirect_target(&received, &request.url) {
-                let next = self.follow(
-                    operation,
-                    &request,
-                    received.status,
-                    target.clone(),
-                    is_home,
-                );
-                if let Some((next, stays_home)) = next.filter(|_| redirects < MAX_REDIRECTS) {
-                    (request, is_home, redirects) = (next, stays_home, redirects + 1);
-                    continue;
+            let advice = match redirect_target(&received, &request.url) {
+                None => wait_advice(&received),
+                Some(target) => {
+                    if redirects < MAX_REDIRECTS
+                        && let Some(next) = self.follow(&request, received.status, &target, origin)
+                    {
+                        (request, origin) = next;
+                        redirects += 1;
+                        continue;
+                    }
+                    redirect_advice(&target, is_write)
                 }
-                let origin = target.origin().ascii_serialization();
-                let effect = if operation.is_read() {
-                    ""
-                } else {
-                    " The request may have taken effect."
-                };
-                advice = Some(format!(
-                    " Its redirect to a place on {origin} was not followed.{effect}"
-                ));
-            }
-            return Ok(Undecoded {
+            };
+            return Ok(Sent {
+                request,
                 received,
                 advice,
-                url: request.url,
-                shapes: request.shapes,
             });
         }
     }
 
-    /// The request that a redirect asks for, and whether it may still carry credentials.
+    /// The request that a redirect asks for and where it goes, if it may be followed.
     fn follow(
         &self,
-        operation: &Operation,
         request: &Request<'a>,
         status: StatusCode,
-        target: Url,
-        is_home: bool,
-    ) -> Option<(Request<'a>, bool)> {
+        target: &Url,
+        from: Origin,
+    ) -> Option<(Request<'a>, Origin)> {
+        let operation = self.operation;
         let mut next = request.clone();
         match (status.as_u16(), &request.method) {
             (_, &Method::HEAD) => {}
@@ -105,73 +127,56 @@ impl<'a> Call<'a> {
             }
             _ => {}
         }
-        let home = self.engine.base_url(operation).ok()?;
-        if target.origin() == home.origin() {
-            return Some((
-                self.redirected(operation, next, target)
-                    .filter(|_| is_home)?,
-                true,
-            ));
+        if target.origin() == self.upstream.base_url(operation).ok()?.origin() {
+            // A stranger must not choose a request that carries our credentials.
+            if from == Origin::Foreign {
+                return None;
+            }
+            let guard = Guard::new(self.upstream, self.tool, &self.context.caller);
+            let next = guard.redirect(operation, next, target.clone())?;
+            return Some((next, Origin::Api));
         }
         let is_web = target.scheme() == "https"
             || (target.scheme() == "http" && request.url.scheme() == "http");
-        if !self.tool.follow_redirects
-            || !is_web
-            || next.body.is_some()
-            || self.filter.holds_credential(target.as_str().as_bytes())
-        {
+        if !self.tool.follow_redirects || !is_web {
             return None;
         }
-        next.headers = request
-            .headers
-            .get(header::ACCEPT)
-            .map(|accept| (header::ACCEPT, accept.clone()))
-            .into_iter()
-            .collect();
-        Some((
-            Request {
-                url: target,
-                ..next
-            },
-            false,
-        ))
+        // Nothing of the user's goes to another origin.
+        if next.body.is_some() || self.filter.holds_credential(target.as_str().as_bytes()) {
+            return None;
+        }
+        next.url = target.clone();
+        next.headers.clear();
+        if let Some(accept) = request.headers.get(header::ACCEPT) {
+            next.headers.insert(header::ACCEPT, accept.clone());
+        }
+        Some((next, Origin::Foreign))
     }
 
-    async fn send_authorized(
-        &self,
-        operation: &Operation,
-        bare: &Request<'a>,
-        deadline: Instant,
-    ) -> Result<Received, Error> {
+    /// A token that the server obtained and the API refuses is replaced, once.
+    async fn send_authorized(&self, bare: &Request<'a>) -> Result<Received, Error> {
+        let credentials = &self.upstream.credentials;
+        let token_request = TokenRequest {
+            operation: self.operation,
+            base_url: &self.upstream.base_url(self.operation)?,
+            transport: &self.upstream.transport,
+            deadline: self.deadline,
+        };
         let mut may_renew = true;
         loop {
-            let mut request = bare.clone();
-            for (name, source) in &self.engine.contracts.headers {
-                if let Some(value) = self.supply(source, true)? {
-                    set_header(&mut request.headers, name, &plain(&value)).map_err(|problem| {
-                        Error::new(format!("The server's header {name} {problem}."))
-                    })?;
-                }
-            }
-            if let Some(traceparent) = &self.context.traceparent {
-                // A broken trace is no reason to fail a call.
-                let _ = set_header(&mut request.headers, "traceparent", traceparent);
-            }
-            let fetched = self
-                .engine
-                .credentials
-                .authorize(self, operation, &mut request, deadline)
+            let mut request = self.with_common_headers(bare)?;
+            let obtained = credentials
+                .authorize(&mut request, &token_request, self.context)
                 .await?;
             if self.context.dry_run {
-                self.context.trail().unsent = Some(self.filter.message(show(&request)));
+                let shown = self.filter.message(show(&request));
+                self.context.trail().unsent = Some(shown);
                 return Err(Error::new("This was a dry run: nothing was sent."));
             }
-            let received = self
-                .send_with_retries(operation, &request, deadline)
-                .await?;
-            match fetched {
+            let received = self.send_with_retries(&request).await?;
+            match obtained {
                 Some(token) if received.status == StatusCode::UNAUTHORIZED && may_renew => {
-                    token.discard().await
+                    credentials.discard(&token);
                 }
                 _ => return Ok(received),
             }
@@ -179,108 +184,125 @@ impl<'a> Call<'a> {
         }
     }
 
-    async fn send_with_retries(
-        &self,
-        operation: &Operation,
-        request: &Request<'a>,
-        deadline: Instant,
-    ) -> Result<Received, Error> {
-        // The curation may know better than the method, for a tool that is just this request.
-        let is_idempotent = if let Work::Request(_) = self.tool.work {
-            self.tool.idempotent
-        } else {
-            operation.is_idempotent()
-        };
-        let may_repeat = is_idempotent
-            || (request.method == Method::GET
-                && operation.method != openapi2mcp_contract::Method::Get);
-        let mut attempt = 0;
-        loop {
-            let mut outgoing = reqwest::Request::new(request.method.clone(), request.url.clone());
-            *outgoing.headers_mut() = request.headers.clone();
-            *outgoing.body_mut() = request.body.clone().map(Into::into);
-            let position = self.context.trail().begin(operation);
-            let outcome = self.engine.transport.attempt(outgoing, deadline).await;
-            self.context.trail().requests[position].1 = outcome
-                .as_ref()
-                .ok()
-                .map(|received| received.status.as_u16());
-
-            let backoff = FIRST_PAUSE * 3u32.pow(attempt);
-            let pause = match &outcome {
-                Ok(received) if matches!(received.status.as_u16(), 429 | 502..=504) => {
-                    Some(retry_after(&received.headers).unwrap_or(backoff))
-                }
-                Err(Fault::Unreachable(_) | Fault::Lost(_)) => Some(backoff),
-                _ => None,
-            };
-            attempt += 1;
-            match pause.filter(|pause| {
-                may_repeat && attempt < ATTEMPTS && *pause < deadline - Instant::now()
-            }) {
-                Some(pause) => sleep(pause).await,
-                None => return outcome.map_err(|fault| self.explain(&fault, operation.is_read())),
+    fn with_common_headers(&self, bare: &Request<'a>) -> Result<Request<'a>, Error> {
+        let mut request = bare.clone();
+        let binder = Binder::new(self.upstream, self.context);
+        for (name, source) in &self.upstream.contracts.headers {
+            if let Some(value) = binder.supply(source, true)? {
+                set_header(&mut request.headers, name, &plain(&value)).map_err(|problem| {
+                    Error::new(format!("The server's header {name} {problem}."))
+                })?;
             }
+        }
+        if let Some(traceparent) = &self.context.traceparent {
+            // A broken trace is no reason to fail a call.
+            let _ = set_header(&mut request.headers, "traceparent", traceparent);
+        }
+        Ok(request)
+    }
+
+    async fn send_with_retries(&self, request: &Request<'a>) -> Result<Received, Error> {
+        let attempts = if self.may_repeat(request) {
+            ATTEMPTS
+        } else {
+            1
+        };
+        let mut outcome = self.attempt(request).await;
+        for retry in 0..attempts - 1 {
+            let Some(pause) = pause_after(&outcome, retry) else {
+                break;
+            };
+            if pause >= self.deadline - Instant::now() {
+                break;
+            }
+            sleep(pause).await;
+            outcome = self.attempt(request).await;
+        }
+        outcome.map_err(|fault| {
+            let error = self.upstream.transport.explain(&fault);
+            if self.operation.is_read() || matches!(fault, Fault::Unreachable(_)) {
+                return error;
+            }
+            let warning = "The request may have taken effect; check before repeating it.";
+            error.reworded(|cause| format!("{cause} {warning}"))
+        })
+    }
+
+    fn may_repeat(&self, request: &Request<'_>) -> bool {
+        // A redirect has turned the operation into a read.
+        if request.method == Method::GET && self.operation.method.as_str() != Method::GET {
+            return true;
+        }
+        match self.tool.work {
+            // The curation may know better than the method, for a tool that is just this request.
+            Work::Request(_) => self.tool.idempotent,
+            _ => self.operation.is_idempotent(),
         }
     }
 
-    pub(crate) fn explain(&self, fault: &Fault, is_read: bool) -> Error {
-        let settings = &self.engine.settings;
-        let cause = match fault {
-            Fault::Unreachable(cause) => {
-                return Error::new(format!("The API could not be reached: {cause}."));
-            }
-            Fault::Lost(cause) => format!("The API's answer was lost: {cause}."),
-            Fault::TimedOut => format!(
-                "The request timed out after {} (--timeout).",
-                humantime::format_duration(settings.timeout)
-            ),
-            Fault::TooLarge(status) => format!(
-                "The API answered {status} with a reply over the limit of {} (--max-reply-size).",
-                show_size(settings.max_reply_size)
-            ),
-        };
-        Error::new(if is_read {
-            cause
-        } else {
-            format!("{cause} The request may have taken effect; check before repeating it.")
-        })
+    async fn attempt(&self, request: &Request<'_>) -> Result<Received, Fault> {
+        let mut outgoing = reqwest::Request::new(request.method.clone(), request.url.clone());
+        *outgoing.headers_mut() = request.headers.clone();
+        *outgoing.body_mut() = request.body.clone().map(Into::into);
+        let position = self.context.trail().begin(self.operation);
+        let transport = &self.upstream.transport;
+        let received = transport.attempt(outgoing, self.deadline).await?;
+        self.context.trail().requests[position].status = Some(received.status.as_u16());
+        Ok(received)
+    }
+}
+
+/// How long to wait before trying again, or `None` if that would not help.
+fn pause_after(outcome: &Result<Received, Fault>, retry: u32) -> Option<Duration> {
+    let backoff = FIRST_PAUSE * 3u32.pow(retry);
+    match outcome {
+        Ok(received) if matches!(received.status.as_u16(), 429 | 502..=504) => {
+            Some(retry_after(&received.headers).unwrap_or(backoff))
+        }
+        Err(Fault::Unreachable(_) | Fault::Lost(_)) => Some(backoff),
+        _ => None,
     }
 }
 
 fn redirect_target(received: &Received, from: &Url) -> Option<Url> {
-    let location = received
-        .headers
-        .get(header::LOCATION)
-        .filter(|_| matches!(received.status.as_u16(), 301..=303 | 307 | 308))?;
-    from.join(std::str::from_utf8(location.as_bytes()).ok()?)
-        .ok()
+    if !matches!(received.status.as_u16(), 301..=303 | 307 | 308) {
+        return None;
+    }
+    let location = received.headers.get(header::LOCATION)?;
+    from.join(str::from_utf8(location.as_bytes()).ok()?).ok()
+}
+
+fn redirect_advice(target: &Url, is_write: bool) -> String {
+    let origin = target.origin().ascii_serialization();
+    let mut advice = format!(" Its redirect to a place on {origin} was not followed.");
+    if is_write {
+        advice += " The request may have taken effect.";
+    }
+    advice
+}
+
+fn wait_advice(received: &Received) -> String {
+    let Some(wait) = retry_after(&received.headers) else {
+        return String::new();
+    };
+    let seconds = wait.as_secs();
+    format!(" It asks to wait {seconds} seconds before trying again.")
 }
 
 fn retry_after(headers: &HeaderMap) -> Option<Duration> {
     let text = headers.get(header::RETRY_AFTER)?.to_str().ok()?.trim();
-    let seconds = text
-        .parse()
-        .ok()
-        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    seconds.or_else(|| {
-        Some(
-            httpdate::parse_http_date(text)
-                .ok()?
-                .duration_since(SystemTime::now())
-                .unwrap_or_default(),
-        )
-    })
+    if let Ok(seconds) = text.parse() {
+        return Duration::try_from_secs_f64(seconds).ok();
+    }
+    let time = httpdate::parse_http_date(text).ok()?;
+    Some(time.duration_since(SystemTime::now()).unwrap_or_default())
 }
 
 fn show(request: &Request<'_>) -> String {
     let mut text = format!("{} {}\n", request.method, request.url);
     for (name, value) in &request.headers {
-        let _ = writeln!(
-            text,
-            "{name}: {}",
-            String::from_utf8_lossy(value.as_bytes())
-        );
+        let value = String::from_utf8_lossy(value.as_bytes());
+        let _ = writeln!(text, "{name}: {value}");
     }
     if let Some(body) = &request.body {
         let _ = writeln!(text, "\n{}", String::from_utf8_lossy(body));

@@ -3,11 +3,14 @@
 use std::error::Error as _;
 use std::path::Path;
 use std::sync::OnceLock;
+use std::time::Duration;
 
+use openapi2mcp_contract::size::show_size;
 use reqwest::header::HeaderMap;
 use reqwest::{Certificate, Client, Identity, Response, StatusCode};
 use tokio::time::{Instant, timeout_at};
 
+use crate::error::Error;
 use crate::settings::Settings;
 
 pub(crate) struct Transport {
@@ -15,6 +18,7 @@ pub(crate) struct Transport {
     authorities: Vec<Certificate>,
     identity: Option<Identity>,
     max_reply_size: usize,
+    timeout: Duration,
     /// Built on first use: loading the system's certificates would slow every start.
     client: OnceLock<Result<Client, String>>,
 }
@@ -36,28 +40,41 @@ pub(crate) enum Fault {
 
 impl Transport {
     pub fn new(name: &str, settings: &Settings) -> Result<Self, String> {
-        let authorities = pem(
-            "--ca-file",
-            settings.ca_file.as_deref(),
-            "certificate",
-            |pem| {
-                Certificate::from_pem_bundle(pem)
-                    .ok()
-                    .filter(|found| !found.is_empty())
-            },
-        )?;
-        let identity = pem(
-            "--client-cert",
-            settings.client_cert.as_deref(),
-            "certificate with its key",
-            |pem| Identity::from_pem(pem).ok(),
-        )?;
+        let authorities = match &settings.ca_file {
+            Some(path) => read_authorities(path)?,
+            None => Vec::new(),
+        };
         Ok(Self {
             user_agent: format!("{name}-mcp openapi2mcp/{}", crate::VERSION),
-            authorities: authorities.unwrap_or_default(),
-            identity,
+            authorities,
+            identity: settings
+                .client_cert
+                .as_deref()
+                .map(read_identity)
+                .transpose()?,
             max_reply_size: settings.max_reply_size,
+            timeout: settings.timeout,
             client: OnceLock::new(),
+        })
+    }
+
+    /// When a request that starts now must have ended, with its retries.
+    pub fn deadline(&self) -> Instant {
+        Instant::now() + self.timeout
+    }
+
+    pub fn explain(&self, fault: &Fault) -> Error {
+        Error::new(match fault {
+            Fault::Unreachable(cause) => format!("The API could not be reached: {cause}."),
+            Fault::Lost(cause) => format!("The API's answer was lost: {cause}."),
+            Fault::TimedOut => format!(
+                "The request timed out after {} (--timeout).",
+                humantime::format_duration(self.timeout)
+            ),
+            Fault::TooLarge(status) => format!(
+                "The API answered {status} with a reply over the limit of {} (--max-reply-size).",
+                show_size(self.max_reply_size)
+            ),
         })
     }
 
@@ -131,18 +148,25 @@ pub fn client_builder() -> reqwest::ClientBuilder {
     Client::builder()
 }
 
-fn pem<T>(
-    flag: &str,
-    path: Option<&Path>,
-    what: &str,
-    parse: impl Fn(&[u8]) -> Option<T>,
-) -> Result<Option<T>, String> {
-    let Some(path) = path else { return Ok(None) };
-    let bytes = std::fs::read(path)
-        .map_err(|error| format!("{flag}: cannot read {}: {error}", path.display()))?;
-    parse(&bytes)
-        .map(Some)
-        .ok_or_else(|| format!("{flag}: {} holds no {what} in PEM form", path.display()))
+fn read_authorities(path: &Path) -> Result<Vec<Certificate>, String> {
+    match Certificate::from_pem_bundle(&read("--ca-file", path)?) {
+        Ok(found) if !found.is_empty() => Ok(found),
+        _ => Err(format!(
+            "--ca-file: {} holds no certificate in PEM form",
+            path.display()
+        )),
+    }
+}
+
+fn read_identity(path: &Path) -> Result<Identity, String> {
+    Identity::from_pem(&read("--client-cert", path)?).map_err(|_| {
+        let path = path.display();
+        format!("--client-cert: {path} holds no certificate with its key in PEM form")
+    })
+}
+
+fn read(flag: &str, path: &Path) -> Result<Vec<u8>, String> {
+    std::fs::read(path).map_err(|error| format!("{flag}: cannot read {}: {error}", path.display()))
 }
 
 impl From<reqwest::Error> for Fault {

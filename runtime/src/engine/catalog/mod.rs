@@ -9,72 +9,84 @@ use std::sync::{Arc, OnceLock};
 
 use rmcp::model::{self, ToolAnnotations};
 
-pub(crate) use own_tools::{Answered, answer, offers};
+pub(crate) use own_tools::Answered;
 
-use crate::context::Caller;
-use crate::engine::Engine;
+use super::Tools;
+use crate::caller::Caller;
 use crate::settings::Listing;
 use openapi2mcp_contract::listing::{self, FOLDED_NOTE, MAX_LISTED};
-use openapi2mcp_contract::naming::DESCRIBE_TOOL;
+use openapi2mcp_contract::naming::{DESCRIBE_TOOL, FIELDS};
 use openapi2mcp_contract::{Definitions, Tool};
 
 /// Bounds the memory of one answer for the very largest APIs.
 const PAGE: usize = 2000;
 
-#[derive(Default)]
 pub(crate) struct Catalog {
+    tools: Arc<Tools>,
+    listing: Listing,
     index: OnceLock<search::Index>,
 }
 
-/// The tools from position `start`, and the position of the next page if there is one.
-pub(crate) fn list(
-    engine: &Engine,
-    caller: &Caller,
-    start: usize,
-) -> (Vec<model::Tool>, Option<usize>) {
-    let is_searched = is_searched(engine, caller);
-    let mut shown = engine
-        .tools(caller)
-        .filter(|tool| tool.listed || !is_searched)
-        .skip(start);
-    let mut is_folded = start > 0;
-    let definitions = &engine.contracts.definitions;
-    let mut page: Vec<_> = shown
-        .by_ref()
-        .take(PAGE)
-        .map(|tool| entry(tool, definitions, &mut is_folded))
-        .collect();
-    if page.len() > MAX_LISTED {
-        is_folded |= repeats::abridge(&mut page);
-    }
-    if shown.next().is_some() {
-        return (page, Some(start + PAGE));
-    }
-    let is_needed = |tool: &Tool| {
-        if is_searched {
-            offers(engine, &tool.name, caller)
-        } else {
-            is_folded && tool.name == DESCRIBE_TOOL
+impl Catalog {
+    pub fn new(tools: Arc<Tools>, listing: Listing) -> Self {
+        Self {
+            tools,
+            listing,
+            index: OnceLock::new(),
         }
-    };
-    for own in own_tools::contracts().iter().filter(|tool| is_needed(tool)) {
-        let mut entry = entry(own, definitions, &mut false);
-        if let Some(properties) =
-            Arc::make_mut(&mut entry.input_schema)["properties"].as_object_mut()
-        {
-            properties.shift_remove(openapi2mcp_contract::naming::FIELDS);
-        }
-        page.push(entry);
     }
-    (page, None)
+
+    /// The tools from position `start`, and the position of the next page if there is one.
+    pub fn list(&self, caller: &Caller, start: usize) -> (Vec<model::Tool>, Option<usize>) {
+        let is_searched = self.is_searched(caller);
+        let shown = self
+            .tools
+            .of(caller)
+            .filter(|tool| tool.listed || !is_searched);
+        let mut shown = shown.skip(start);
+        let mut is_folded = start > 0;
+        let mut page = Vec::new();
+        for tool in shown.by_ref().take(PAGE) {
+            page.push(entry(tool, self.definitions(tool), &mut is_folded));
+        }
+        if page.len() > MAX_LISTED {
+            is_folded |= repeats::abridge(&mut page);
+        }
+        if shown.next().is_some() {
+            return (page, Some(start + PAGE));
+        }
+        for own in own_tools::contracts() {
+            let is_needed = if is_searched {
+                self.offers(&own.name, caller)
+            } else {
+                is_folded && own.name == DESCRIBE_TOOL
+            };
+            if is_needed {
+                page.push(own_entry(own));
+            }
+        }
+        (page, None)
+    }
+
+    fn is_searched(&self, caller: &Caller) -> bool {
+        match self.listing {
+            Listing::Auto => self.tools.of(caller).nth(MAX_LISTED).is_some(),
+            Listing::All => false,
+            Listing::Search => true,
+        }
+    }
+
+    fn definitions(&self, tool: &Tool) -> &Definitions {
+        self.tools.upstream(tool).definitions()
+    }
 }
 
-fn is_searched(engine: &Engine, caller: &Caller) -> bool {
-    match engine.settings.listing {
-        Listing::Auto => engine.tools(caller).nth(MAX_LISTED).is_some(),
-        Listing::All => false,
-        Listing::Search => true,
+fn own_entry(tool: &Tool) -> model::Tool {
+    let mut entry = entry(tool, &Definitions::default(), &mut false);
+    if let Some(properties) = Arc::make_mut(&mut entry.input_schema)["properties"].as_object_mut() {
+        properties.shift_remove(FIELDS);
     }
+    entry
 }
 
 fn entry(tool: &Tool, definitions: &Definitions, is_folded: &mut bool) -> model::Tool {

@@ -4,16 +4,17 @@ use std::sync::LazyLock;
 
 use serde_json::{Value, json};
 
-use super::{is_searched, search};
-use crate::context::Caller;
-use crate::engine::arguments as validate;
-use crate::engine::{Arguments, Engine, as_arguments};
-use crate::{Error, Output};
+use super::{Catalog, search};
+use crate::caller::Caller;
+use crate::engine::arguments;
+use crate::error::Error;
+use crate::filter::Output;
+use crate::value::{Arguments, as_arguments};
 use openapi2mcp_contract::listing::{self, shorten};
 use openapi2mcp_contract::naming::{
     CALL_READ_TOOL, CALL_WRITE_TOOL, DESCRIBE_TOOL, FIELDS, SEARCH_TOOLS,
 };
-use openapi2mcp_contract::{Input, Place, Tool, Work};
+use openapi2mcp_contract::{Definitions, Input, Place, Tool, Work};
 
 /// The best few come with their arguments, and the rest with a line each.
 const DETAILED: usize = 3;
@@ -63,98 +64,93 @@ pub(super) fn contracts() -> &'static [Tool] {
     &*TOOLS
 }
 
-/// Whether `name` is one of the server's own tools, and this caller has it.
-pub(crate) fn offers(engine: &Engine, name: &str, caller: &Caller) -> bool {
-    match name {
-        DESCRIBE_TOOL => true,
-        SEARCH_TOOLS | CALL_READ_TOOL => is_searched(engine, caller),
-        CALL_WRITE_TOOL => {
-            is_searched(engine, caller) && engine.tools(caller).any(|tool| !tool.read_only)
-        }
-        _ => false,
-    }
-}
-
 pub(crate) enum Answered<'a> {
     Call(&'a Tool, Arguments),
     Done(Output),
 }
 
-/// Answers a call of one of the server's own tools, or says which tool of the API it means.
-pub(crate) fn answer<'a>(
-    engine: &'a Engine,
-    name: &str,
-    mut arguments: Arguments,
-    caller: &Caller,
-) -> Result<Answered<'a>, Error> {
-    let admit = |name: &str| {
-        engine
-            .admit(name, caller)
-            .ok_or_else(|| Error::new(engine.unknown_tool(name, caller)))
-    };
-    let Some(own) = contracts().iter().find(|own| own.name == name) else {
-        return Ok(Answered::Call(admit(name)?, arguments));
-    };
-    let fields = arguments.shift_remove(FIELDS);
-    validate::arguments(
-        own.inputs(),
-        |input| input.required,
-        &mut arguments,
-        &engine.contracts.definitions,
-    )?;
-    let text = |name: &str| {
-        arguments
-            .get(name)
-            .and_then(Value::as_str)
-            .unwrap_or_default()
-    };
-    if name == SEARCH_TOOLS {
-        return Ok(Answered::Done(Output::from_contracts(find(
-            engine,
-            text("query"),
-            caller,
-        ))));
+impl Catalog {
+    /// Whether `name` is one of the server's own tools, and this caller has it.
+    pub fn offers(&self, name: &str, caller: &Caller) -> bool {
+        match name {
+            DESCRIBE_TOOL => true,
+            SEARCH_TOOLS | CALL_READ_TOOL => self.is_searched(caller),
+            CALL_WRITE_TOOL => {
+                self.is_searched(caller) && self.tools.of(caller).any(|tool| !tool.read_only)
+            }
+            _ => false,
+        }
     }
-    let tool = admit(text("name"))?;
-    if name == DESCRIBE_TOOL {
-        return Ok(Answered::Done(Output::from_contracts(describe(
-            engine,
-            tool,
-            text("path"),
-        )?)));
+
+    /// Answers a call of one of the server's own tools, or says which tool of the API it means.
+    pub fn answer(
+        &self,
+        name: &str,
+        mut given: Arguments,
+        caller: &Caller,
+    ) -> Result<Answered<'_>, Error> {
+        let Some(own) = contracts().iter().find(|own| own.name == name) else {
+            return Ok(Answered::Call(self.tools.admit(name, caller)?, given));
+        };
+        let fields = given.shift_remove(FIELDS);
+        let none = Definitions::default();
+        arguments::check(own.inputs(), |input| input.required, &mut given, &none)?;
+        if name == SEARCH_TOOLS {
+            let found = self.find(text(&given, "query"), caller);
+            return Ok(Answered::Done(Output::from_contracts(found)));
+        }
+        let tool = self.tools.admit(text(&given, "name"), caller)?;
+        if name == DESCRIBE_TOOL {
+            let description = describe(tool, self.definitions(tool), text(&given, "path"))?;
+            return Ok(Answered::Done(Output::from_contracts(description)));
+        }
+        if name == CALL_READ_TOOL && !tool.read_only {
+            return Err(Error::new(format!(
+                "`{}` may change something, so it needs {CALL_WRITE_TOOL}.",
+                tool.name
+            )));
+        }
+        let mut inner = as_arguments(given.shift_remove("arguments").unwrap_or_default())?;
+        if let Some(fields) = fields {
+            inner.insert(FIELDS.to_owned(), fields);
+        }
+        Ok(Answered::Call(tool, inner))
     }
-    if name == CALL_READ_TOOL && !tool.read_only {
-        return Err(Error::new(format!(
-            "`{}` may change something, so it needs {CALL_WRITE_TOOL}.",
-            tool.name
-        )));
+
+    fn find(&self, query: &str, caller: &Caller) -> Value {
+        let tools = self.tools.all();
+        let index = self.index.get_or_init(|| search::Index::new(tools));
+        let ranked = index
+            .search(query)
+            .into_iter()
+            .map(|position| &tools[position]);
+        let mut entries = Vec::new();
+        for tool in ranked
+            .filter(|tool| self.tools.admits(tool, caller))
+            .take(FOUND)
+        {
+            entries.push(entry(
+                tool,
+                self.definitions(tool),
+                entries.len() < DETAILED,
+            ));
+        }
+        json!({"tools": entries})
     }
-    let mut inner = as_arguments(arguments.shift_remove("arguments").unwrap_or_default())?;
-    inner.extend(fields.map(|fields| (FIELDS.to_owned(), fields)));
-    Ok(Answered::Call(tool, inner))
 }
 
-fn find(engine: &Engine, query: &str, caller: &Caller) -> Value {
-    let tools = &engine.contracts.tools;
-    let ranked = engine
-        .catalog
-        .index
-        .get_or_init(|| search::Index::new(tools))
-        .search(query);
-    let admitted = ranked
-        .into_iter()
-        .map(|position| &tools[position])
-        .filter(|tool| engine.admits(tool, caller));
-    let found = admitted.take(FOUND).enumerate();
-    let entries = found.map(|(rank, tool)| entry(engine, tool, rank < DETAILED));
-    json!({"tools": entries.collect::<Vec<_>>()})
+fn text<'a>(arguments: &'a Arguments, name: &str) -> &'a str {
+    arguments
+        .get(name)
+        .and_then(Value::as_str)
+        .unwrap_or_default()
 }
 
-fn entry(engine: &Engine, tool: &Tool, is_detailed: bool) -> Value {
+fn entry(tool: &Tool, definitions: &Definitions, is_detailed: bool) -> Value {
     let summary = shorten(tool.summary(), 160);
     let mut entry = json!({"name": tool.name, "description": summary, "read_only": tool.read_only});
     if is_detailed {
-        let listed = listing::arguments(tool, &engine.contracts.definitions, FOUND_SCHEMA_BYTES);
+        let listed = listing::arguments(tool, definitions, FOUND_SCHEMA_BYTES);
         entry["input_schema"] = listed.schema.into();
     } else {
         let required = tool.arguments().filter(|input| tool.requires(input));
@@ -163,8 +159,8 @@ fn entry(engine: &Engine, tool: &Tool, is_detailed: bool) -> Value {
     entry
 }
 
-fn describe(engine: &Engine, tool: &Tool, path: &str) -> Result<Value, Error> {
-    let listed = listing::unfold(tool, &engine.contracts.definitions, path).map_err(Error::new)?;
+fn describe(tool: &Tool, definitions: &Definitions, path: &str) -> Result<Value, Error> {
+    let listed = listing::unfold(tool, definitions, path).map_err(Error::new)?;
     let mut answer = match path {
         "" => {
             json!({"name": tool.name, "description": tool.description, "read_only": tool.read_only})

@@ -51,14 +51,16 @@ pub(super) fn abridge(tools: &mut [Tool]) -> bool {
 
 /// `None` if there is no second sentence, or if the text ends in a remark on the argument's form.
 fn first_sentence_end(text: &str) -> Option<usize> {
+    if text.ends_with(')') {
+        return None;
+    }
     let mut ends = memchr::memchr_iter(b'.', text.as_bytes()).map(|stop| stop + 1);
-    let end = ends.find(|&end| {
+    ends.find(|&end| {
         let is_abbreviation = ["e.g.", "i.e."]
             .iter()
             .any(|short| text[..end].ends_with(short));
         matches!(text.as_bytes()[end..], [b' ', b'A'..=b'Z', ..]) && !is_abbreviation
-    });
-    end.filter(|_| !text.ends_with(')'))
+    })
 }
 
 #[cfg(test)]

@@ -1,7 +1,8 @@
 //! Tools that make more than one request. Each request still goes down the one call path.
 
+mod link;
 mod pages;
 mod steps;
 
-pub(crate) use pages::{pages, resume};
-pub(crate) use steps::steps;
+pub(super) use pages::Pager;
+pub(super) use steps::steps;

@@ -7,14 +7,14 @@ use reqwest::header::LINK;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::Error;
-use crate::engine::Arguments;
-use crate::engine::call::Call;
+use super::link::next_link;
+use crate::engine::arguments;
+use crate::error::Error;
 use crate::filter::output::cut_notice_room;
-use crate::filter::{Filtered, Kept};
-use crate::state::seal::Seal;
-use crate::upstream::decode::{Content, Reply};
-use crate::upstream::encode::Request;
+use crate::filter::{Content, Filtered, Kept, Reply};
+use crate::state::Seal;
+use crate::upstream::{Request, Requester};
+use crate::value::Arguments;
 use openapi2mcp_contract::expression::Scope;
 use openapi2mcp_contract::naming::{CURSOR, NEXT};
 use openapi2mcp_contract::size::{MAX_RESULT_BYTES, json_size};
@@ -48,53 +48,125 @@ impl Position {
     }
 }
 
-/// Opens a `_cursor`, and puts back the arguments of the call that made it.
-pub(crate) fn resume(
-    call: &Call<'_>,
-    cursor: Option<Value>,
-    arguments: &mut Arguments,
-) -> Result<Position, Error> {
-    let Some(cursor) = cursor.filter(|cursor| !cursor.is_null() && *cursor != "") else {
-        return Ok(Position::default());
-    };
-    let opened = cursor.as_str().and_then(|sealed| {
-        call.engine
-            .seal()
-            .open(sealed, &purpose(call), &call.context.caller)
-    });
-    let (position, original): (Position, Arguments) = opened.ok_or_else(|| {
-        Error::argument(
-            CURSOR,
-            format_args!(
-                "is no {NEXT} of this tool; pass one unchanged, or start again without it"
-            ),
-        )
-    })?;
-    let definitions = &call.engine.contracts.definitions;
-    crate::engine::arguments::arguments(call.tool.inputs(), |_| false, arguments, definitions)?;
-    let meant = |name: &str| {
-        let input = call.tool.arguments().find(|input| input.name == name)?;
-        let default = input
-            .default
-            .as_ref()
-            .or(input.schema.get().default.as_ref());
-        original.get(name).or(default.map(|default| &**default))
-    };
-    if let Some((name, _)) = arguments
-        .iter()
-        .find(|(name, value)| meant(name) != Some(value))
-    {
-        return Err(Error::argument(
-            name,
-            format_args!("differs from the call that this {CURSOR} continues"),
-        ));
-    }
-    *arguments = original;
-    Ok(position)
+/// Pages through one tool's list.
+#[derive(Clone, Copy)]
+pub(crate) struct Pager<'r, 'a> {
+    requester: &'r Requester<'a>,
+    operation: &'a Operation,
+    paging: &'a Paging,
+    seal: &'a Seal,
 }
 
-fn size_limit(call: &Call<'_>) -> usize {
-    call.tool.max_bytes.unwrap_or(MAX_RESULT_BYTES)
+impl<'r, 'a> Pager<'r, 'a> {
+    pub fn new(
+        requester: &'r Requester<'a>,
+        operation: &'a Operation,
+        paging: &'a Paging,
+        seal: &'a Seal,
+    ) -> Self {
+        Self {
+            requester,
+            operation,
+            paging,
+            seal,
+        }
+    }
+
+    /// Opens a `_cursor`, and puts back the arguments of the call that made it.
+    pub fn resume(&self, cursor: Option<Value>, given: &mut Arguments) -> Result<Position, Error> {
+        let sealed = match cursor {
+            None | Some(Value::Null) => return Ok(Position::default()),
+            Some(cursor) if cursor == "" => return Ok(Position::default()),
+            Some(cursor) => cursor,
+        };
+        let Requester {
+            tool,
+            context,
+            upstream,
+            ..
+        } = self.requester;
+        let sealed = sealed.as_str().unwrap_or_default();
+        let opened = self.seal.open(sealed, &self.purpose(), &context.caller);
+        let Some((position, original)): Option<(Position, Arguments)> = opened else {
+            let problem = format_args!(
+                "is no {NEXT} of this tool; pass one unchanged, or start again without it"
+            );
+            return Err(Error::argument(CURSOR, problem));
+        };
+        arguments::check(tool.inputs(), |_| false, given, upstream.definitions())?;
+        for input in tool.arguments() {
+            let default = input
+                .default
+                .as_deref()
+                .or(input.schema.get().default.as_deref());
+            if let Some(value) = given.get(&*input.name)
+                && original.get(&*input.name).or(default) != Some(value)
+            {
+                let problem = format_args!("differs from the call that this {CURSOR} continues");
+                return Err(Error::argument(&input.name, problem));
+            }
+        }
+        *given = original;
+        Ok(position)
+    }
+
+    pub async fn pages(
+        self,
+        arguments: Arguments,
+        start: Position,
+        fields: &[String],
+    ) -> Result<Filtered, Error> {
+        let mut list = List {
+            pager: self,
+            arguments,
+            fields: paths_in_an_item(fields),
+            items: Vec::new(),
+            bytes: 0,
+            withheld: IndexSet::new(),
+            notices: IndexSet::new(),
+        };
+        let rest = list.gather(start).await?;
+
+        let mut result = self
+            .requester
+            .filter
+            .assembled(json!({"items": list.items}));
+        result.withheld = list.withheld.into_iter().collect();
+        result.notices = list.notices.into_iter().collect();
+        let Some(rest) = rest else { return Ok(result) };
+        let caller = &self.requester.context.caller;
+        let cursor = self
+            .seal
+            .close(&(rest, &list.arguments), &self.purpose(), caller)?;
+        if has_room(&result, &cursor, self.size_limit()) {
+            result.next = Some(cursor);
+        } else {
+            let notice = "There are more items, but no room for a cursor.";
+            result.notices.push(notice.to_owned());
+        }
+        Ok(result)
+    }
+
+    fn size_limit(&self) -> usize {
+        self.requester.tool.max_bytes.unwrap_or(MAX_RESULT_BYTES)
+    }
+
+    fn purpose(&self) -> String {
+        format!("cursor {}", self.requester.tool.name)
+    }
+}
+
+/// The model sees the list under `items`, and may well start its paths there.
+fn paths_in_an_item(fields: &[String]) -> Vec<String> {
+    if fields.iter().any(|path| path == "items") {
+        return Vec::new();
+    }
+    let unwrapped = fields.iter().filter_map(|path| path.strip_prefix("items."));
+    fields
+        .iter()
+        .cloned()
+        .chain(unwrapped.map(str::to_owned))
+        .collect()
 }
 
 /// Whether a cursor fits beside the items as they are, or beside one that is cut to a useful size.
@@ -108,65 +180,8 @@ fn has_room(result: &Filtered, cursor: &str, limit: usize) -> bool {
     remarks + json_size(items, limit).min(LEAST_ITEM + cut_notice_room(limit)) <= limit
 }
 
-fn purpose(call: &Call<'_>) -> String {
-    format!("cursor {}", call.tool.name)
-}
-
-pub(crate) async fn pages<'a>(
-    call: &Call<'a>,
-    operation: &'a Operation,
-    paging: &Paging,
-    arguments: Arguments,
-    start: Position,
-    fields: &[String],
-) -> Result<Filtered, Error> {
-    // The model sees the list under `items`, and may well start its paths there.
-    let unwrapped = fields
-        .iter()
-        .filter_map(|path| path.strip_prefix("items.").map(str::to_owned));
-    let fields: Vec<String> = fields
-        .iter()
-        .cloned()
-        .chain(unwrapped)
-        .filter(|_| !fields.iter().any(|path| path == "items"))
-        .collect();
-    let mut list = List {
-        call,
-        operation,
-        paging,
-        arguments,
-        fields,
-        items: Vec::new(),
-        bytes: 0,
-        withheld: IndexSet::new(),
-        notices: IndexSet::new(),
-    };
-    let rest = list.gather(start).await?;
-
-    let mut result = call.filter.assembled(json!({"items": list.items}));
-    result.withheld = list.withheld.into_iter().collect();
-    result.notices = list.notices.into_iter().collect();
-    let seal = |rest| {
-        call.engine.seal().close(
-            &(rest, &list.arguments),
-            &purpose(call),
-            &call.context.caller,
-        )
-    };
-    match rest.map(seal).transpose()? {
-        Some(cursor) if !has_room(&result, &cursor, size_limit(call)) => {
-            let notice = "There are more items, but no room for a cursor.";
-            result.notices.push(notice.to_owned());
-        }
-        cursor => result.next = cursor,
-    }
-    Ok(result)
-}
-
 struct List<'r, 'a> {
-    call: &'r Call<'a>,
-    operation: &'a Operation,
-    paging: &'r Paging,
+    pager: Pager<'r, 'a>,
     arguments: Arguments,
     fields: Vec<String>,
     items: Vec<Value>,
@@ -187,17 +202,20 @@ struct Page {
 impl<'a> List<'_, 'a> {
     /// Fills the list, and gives the place where it stopped if there may be more.
     async fn gather(&mut self, mut at: Position) -> Result<Option<Position>, Error> {
-        let first = self.request(&at.page)?;
-        let Some(mut request) = first.filter(|request| self.may_resume(request, &at)) else {
-            let problem = "leads to another path, which another replica follows only if it \
-                           has a credential or --state-key";
-            return Err(Error::argument(CURSOR, problem));
+        let mut request = match self.request(&at.page)? {
+            Some(request) if self.may_resume(&request, &at) => request,
+            _ => {
+                let problem = "leads to another path, which another replica follows only if it \
+                               has a credential or --state-key";
+                return Err(Error::argument(CURSOR, problem));
+            }
         };
         // A link may lead back to the first page, which no link named.
         let mut seen = vec![Value::from(request.url.as_str())];
-        let is_counted = self.paging.kind.is_counted();
+        let is_counted = self.pager.paging.kind.is_counted();
         for number in 1..=MAX_PAGES {
-            self.call
+            self.pager
+                .requester
                 .context
                 .progress(|| format!("Page {number}, {} items so far", self.items.len()))
                 .await;
@@ -208,7 +226,12 @@ impl<'a> List<'_, 'a> {
                     error.reworded(|cause| format!("Page {number} failed. {cause}"))
                 }
             };
-            let reply = match self.call.exchange(self.operation, request).await {
+            let reply = match self
+                .pager
+                .requester
+                .exchange(self.pager.operation, request)
+                .await
+            {
                 // Some APIs say so that the list has no such page.
                 Err(error) if is_counted && error.status == Some(404) && at.is_later_page() => {
                     return Ok(None);
@@ -221,7 +244,7 @@ impl<'a> List<'_, 'a> {
             if is_counted && count > 0 && at.check == hash {
                 return Ok(self.end("The API repeated a page, so the list ends here."));
             }
-            let next = match self.paging.kind {
+            let next = match self.pager.paging.kind {
                 PagingKind::Cursor | PagingKind::Link => named,
                 _ if count == 0 => None,
                 PagingKind::Page { first } => {
@@ -260,7 +283,7 @@ impl<'a> List<'_, 'a> {
                     check,
                 },
             );
-            if self.items.len() >= self.paging.max_items {
+            if self.items.len() >= self.pager.paging.max_items {
                 break;
             }
         }
@@ -270,21 +293,18 @@ impl<'a> List<'_, 'a> {
     /// A cursor that anyone could have sealed may choose a page, but only a path that this process was
     /// given by the API.
     fn may_resume(&self, request: &Request<'_>, at: &Position) -> bool {
-        self.call.engine.seal().is_secret
-            || self
-                .witness(&at.page)
-                .is_some_and(|own| at.check == Some(own))
-            || self.request(&Value::Null).is_ok_and(|first| {
-                first.is_some_and(|first| first.url.path() == request.url.path())
-            })
+        if self.pager.seal.is_secret || (at.check.is_some() && at.check == self.witness(&at.page)) {
+            return true;
+        }
+        matches!(self.request(&Value::Null), Ok(Some(first)) if first.url.path() == request.url.path())
     }
 
     fn witness(&self, page: &Value) -> Option<u64> {
-        let seal = self.call.engine.seal();
-        let is_needed = self.paging.kind == PagingKind::Link && !seal.is_secret;
-        page.as_str()
-            .filter(|_| is_needed)
-            .map(|link| seal.witness(link))
+        let seal = self.pager.seal;
+        if self.pager.paging.kind != PagingKind::Link || seal.is_secret {
+            return None;
+        }
+        Some(seal.witness(page.as_str()?))
     }
 
     fn end(&mut self, notice: &str) -> Option<Position> {
@@ -295,29 +315,33 @@ impl<'a> List<'_, 'a> {
     /// The request for a page, or `None` for a link that may not be followed.
     fn request(&self, page: &Value) -> Result<Option<Request<'a>>, Error> {
         let mut arguments = self.arguments.clone();
-        let value = match self.paging.kind {
+        let value = match self.pager.paging.kind {
             PagingKind::Page { first } | PagingKind::Offset { first } => {
                 Some(page.as_u64().unwrap_or(first).into())
             }
             PagingKind::Cursor => Some(page.clone()).filter(|cursor| !cursor.is_null()),
             PagingKind::Link => None,
         };
-        if let Some((argument, value)) = self.paging.argument.as_deref().zip(value) {
+        if let Some((argument, value)) = self.pager.paging.argument.as_deref().zip(value) {
             put(&mut arguments, argument, value);
         }
-        let request = self.call.request(self.operation, arguments)?;
-        let (PagingKind::Link, Some(link)) = (self.paging.kind, page.as_str()) else {
+        let request = self
+            .pager
+            .requester
+            .request(self.pager.operation, arguments)?;
+        let (PagingKind::Link, Some(link)) = (self.pager.paging.kind, page.as_str()) else {
             return Ok(Some(request));
         };
-        Ok(link
-            .parse()
-            .ok()
-            .and_then(|url| self.call.redirected(self.operation, request, url)))
+        Ok(link.parse().ok().and_then(|url| {
+            self.pager
+                .requester
+                .follow(self.pager.operation, request, url)
+        }))
     }
 
     /// The cursor or the link that a reply gives for the page after it.
     fn named_next(&self, reply: &Reply<'_>) -> Result<Option<Value>, Error> {
-        let next = match (&self.paging.next, &reply.content) {
+        let next = match (&self.pager.paging.next, &reply.content) {
             (Some(expression), Content::Json(body)) => Scope::with("reply", body)
                 .value(expression)
                 .map_err(|cause| {
@@ -332,7 +356,7 @@ impl<'a> List<'_, 'a> {
                 .find_map(|links| next_link(links.to_str().ok()?))
                 .into(),
         };
-        Ok(match (self.paging.kind, next) {
+        Ok(match (self.pager.paging.kind, next) {
             (_, Value::Null | Value::Bool(false)) => None,
             (_, Value::String(text)) if text.is_empty() => None,
             (PagingKind::Link, link) => {
@@ -345,10 +369,15 @@ impl<'a> List<'_, 'a> {
 
     fn page(&mut self, reply: Reply<'_>) -> Result<Page, Error> {
         // Before the filter, which could make two pages alike.
-        let hash = self.paging.kind.is_counted().then(|| {
+        let hash = self.pager.paging.kind.is_counted().then(|| {
             let mut hasher = DefaultHasher::new();
             if let Content::Json(body) = &reply.content {
-                let mut path = self.paging.items.iter().flat_map(|path| path.split('.'));
+                let mut path = self
+                    .pager
+                    .paging
+                    .items
+                    .iter()
+                    .flat_map(|path| path.split('.'));
                 path.try_fold(body, |value, key| value.get(key))
                     .unwrap_or(body)
                     .hash(&mut hasher);
@@ -356,15 +385,18 @@ impl<'a> List<'_, 'a> {
             hasher.finish()
         });
         let list = self
-            .call
+            .pager
+            .requester
             .filter
             .reply(reply)?
-            .list_at(self.paging.items.as_deref())?;
+            .list_at(self.pager.paging.items.as_deref())?;
         let count = match list.kept() {
             Kept::Json(Value::Array(items)) => items.len(),
             _ => 0,
         };
-        let mut list = list.select(&self.call.tool.select)?.narrow(&self.fields);
+        let mut list = list
+            .select(&self.pager.requester.tool.select)?
+            .narrow(&self.fields);
         self.notices.extend(std::mem::take(&mut list.notices));
         let (kept, withheld) = list.into_parts();
         self.withheld
@@ -378,7 +410,7 @@ impl<'a> List<'_, 'a> {
 
     /// Adds items while there is room, moving `at` past each. False if some are left.
     fn take(&mut self, page: Vec<Value>, at: &mut Position, next: Option<&Value>) -> bool {
-        let limit = size_limit(self.call);
+        let limit = self.pager.size_limit();
         let size = |value: &Value| json_size(value, limit);
         let state = json_size(&self.arguments, limit)
             + size(&at.page).max(next.map_or(0, size))
@@ -392,7 +424,7 @@ impl<'a> List<'_, 'a> {
             self.bytes += size(&item) + 1;
             // The first item is always taken, and cut to fit if it must be.
             if !self.items.is_empty()
-                && (self.items.len() >= self.paging.max_items || self.bytes > room)
+                && (self.items.len() >= self.pager.paging.max_items || self.bytes > room)
             {
                 return false;
             }
@@ -415,22 +447,4 @@ fn put(members: &mut Arguments, path: &str, value: Value) {
     };
     put(&mut inner, rest, value);
     members.insert(name.to_owned(), inner.into());
-}
-
-/// The target with `rel="next"` in a `Link` header (RFC 8288).
-fn next_link(header: &str) -> Option<&str> {
-    header
-        .split('<')
-        .filter_map(|link| link.split_once('>'))
-        .find_map(|(target, parameters)| {
-            let mut parameters = parameters
-                .split([';', ','])
-                .filter_map(|parameter| parameter.split_once('='));
-            let (_, relations) =
-                parameters.find(|(name, _)| name.trim().eq_ignore_ascii_case("rel"))?;
-            relations
-                .split([' ', '"'])
-                .any(|relation| relation.eq_ignore_ascii_case("next"))
-                .then_some(target)
-        })
 }

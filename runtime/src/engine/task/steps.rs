@@ -9,19 +9,17 @@ use reqwest::header::LOCATION;
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep, timeout_at};
 
-use crate::Error;
-use crate::engine::Arguments;
-use crate::engine::arguments as validate;
-use crate::engine::call::Call;
-use crate::filter::{Filtered, Kept};
-use crate::upstream::decode::Content;
-use crate::upstream::encode::style::plain;
+use crate::engine::arguments;
+use crate::error::Error;
+use crate::filter::{Content, Filtered, Kept};
+use crate::upstream::Requester;
+use crate::value::{Arguments, plain};
 use openapi2mcp_contract::expression::{Scope, has_fallback, paths_in, sole_expression};
 use openapi2mcp_contract::naming::clip;
 use openapi2mcp_contract::{Place, Step, Task};
 
 struct Run<'r, 'a> {
-    call: &'r Call<'a>,
+    requester: &'r Requester<'a>,
     whole: Scope,
     filtered: Scope,
     /// The steps that have changed something.
@@ -35,20 +33,21 @@ enum Ended {
 }
 
 pub(crate) async fn steps<'a>(
-    call: &Call<'a>,
+    requester: &Requester<'a>,
     task: &'a Task,
     arguments: Arguments,
 ) -> Result<Filtered, Error> {
-    let scope = Scope::with("input", &call.input(arguments)?);
+    let scope = Scope::with("input", &requester.input(arguments)?);
     let mut run = Run {
-        call,
+        requester,
         whole: scope.clone(),
         filtered: scope,
         writes: Vec::new(),
     };
     let mut last = None;
     for (index, step) in task.steps.iter().enumerate() {
-        call.context
+        requester
+            .context
             .progress(|| format!("Step {} of {}: {}", index + 1, task.steps.len(), step.id))
             .await;
         match run
@@ -78,7 +77,7 @@ pub(crate) async fn steps<'a>(
         (output, _) => {
             let output = run.shown().fill(output.as_ref().unwrap_or(&json!({})));
             let output = output.map_err(|cause| run.blame("The output", failed(&cause)))?;
-            Ok(call.filter.output(output.unwrap_or_default()))
+            Ok(requester.filter.output(output.unwrap_or_default()))
         }
     }
 }
@@ -103,17 +102,18 @@ impl<'a> Run<'_, 'a> {
         let started = Instant::now();
         let mut reply = self.request(step, arguments.clone()).await?;
         while let Some(poll) = &step.poll {
-            if poll
-                .fail
-                .as_ref()
-                .map_or(Ok(false), |fail| self.holds(fail))?
+            if let Some(fail) = &poll.fail
+                && self.holds(fail)?
             {
-                return Err(self.call.filter.rejection("The job failed.".into(), reply));
+                return Err(self
+                    .requester
+                    .filter
+                    .rejection("The job failed.".into(), reply));
             }
             if self.holds(&poll.until)? {
                 break;
             }
-            self.call
+            self.requester
                 .context
                 .progress(|| {
                     format!(
@@ -158,11 +158,11 @@ impl<'a> Run<'_, 'a> {
             arguments.extend(value.map(|value| (name.to_string(), value)));
         }
         let operation = &step.operation;
-        validate::arguments(
+        arguments::check(
             &operation.inputs,
             |input| operation.requires(input),
             &mut arguments,
-            &self.call.engine.contracts.definitions,
+            self.requester.upstream.definitions(),
         )?;
         Ok(arguments)
     }
@@ -200,34 +200,38 @@ impl<'a> Run<'_, 'a> {
                 .unwrap_or_default()
         };
         let sent = filled(&self.whole);
-        self.call.filter.derived(&sent, &filled(&self.filtered));
+        self.requester
+            .filter
+            .derived(&sent, &filled(&self.filtered));
         let Value::String(sent) = sent else { return };
         for path in paths {
             let value = |scope: &Scope| scope.value(path).ok().flatten().unwrap_or_default();
             let whole = value(&self.whole);
             if sent.contains(&*plain(&whole)) {
-                self.call.filter.derived(&whole, &value(&self.filtered));
+                self.requester
+                    .filter
+                    .derived(&whole, &value(&self.filtered));
             }
         }
     }
 
     async fn request(&mut self, step: &'a Step, arguments: Arguments) -> Result<Filtered, Error> {
         let reply = self
-            .call
+            .requester
             .exchange(
                 &step.operation,
-                self.call.request(&step.operation, arguments)?,
+                self.requester.request(&step.operation, arguments)?,
             )
             .await;
         // A reply that cannot be read may still be that of a write which succeeded.
-        let succeeded = reply.as_ref().map_or_else(
-            |error| error.status.is_some_and(|status| status < 300) && error.body.is_none(),
-            |_| true,
-        );
+        let succeeded = match &reply {
+            Ok(_) => true,
+            Err(error) => error.status.is_some_and(|status| status < 300) && error.body.is_none(),
+        };
         let write = format!("`{}` ({})", step.id, step.operation.route());
         if succeeded
             && !step.operation.is_read()
-            && !self.call.tool.read_only
+            && !self.requester.tool.read_only
             && !self.writes.contains(&write)
         {
             self.writes.push(write);
@@ -245,7 +249,7 @@ impl<'a> Run<'_, 'a> {
                 status
             }
         };
-        let filtered = self.call.filter.reply(reply)?;
+        let filtered = self.requester.filter.reply(reply)?;
         let shown = match filtered.kept() {
             Kept::Json(value) | Kept::Status(value) => value.clone(),
             Kept::Text(text) => text.as_str().into(),
@@ -267,7 +271,7 @@ impl<'a> Run<'_, 'a> {
     fn subject(&self, step: &Step) -> String {
         let is_named = |name: &str| {
             let mut inputs = step.operation.inputs.iter();
-            self.call.tool.select.is_empty()
+            self.requester.tool.select.is_empty()
                 || inputs.any(|input| input.name == name && input.place == Place::Path)
         };
         let given = step.arguments.iter().filter(|(name, _)| is_named(name));
@@ -279,7 +283,7 @@ impl<'a> Run<'_, 'a> {
                 .filter(|value| value.is_string() || value.is_number())?;
             Some(format!(" ({name}: {value})"))
         });
-        clip(&self.call.filter.message(shown.collect()), 200).to_owned()
+        clip(&self.requester.filter.message(shown.collect()), 200).to_owned()
     }
 
     fn blame(&self, what: &str, error: Error) -> Error {

@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use reqwest::Method;
-use tokio::time::Instant;
 
 use super::{Status, print};
 use crate::context::Context;
@@ -14,11 +13,11 @@ use openapi2mcp_contract::{Applies, Credential, Input, Operation, Source, Tool};
 
 pub(super) async fn run(engine: &Engine) -> Result<Status, String> {
     let context = Context::default();
-    let tools: Vec<&Tool> = engine.tools(&context.caller).collect();
+    let tools: Vec<&Tool> = engine.tools.of(&context.caller).collect();
     let mut rows = Vec::new();
     let is_set = |name: &str| {
         let from_caller = |own: &Credential| own.name == name && own.caller_header.is_some();
-        engine.credentials.is_set(name, &context)
+        engine.upstream.credentials.is_set(name, &context.caller)
             || engine.contracts.credentials.iter().any(from_caller)
     };
     for credential in &engine.contracts.credentials {
@@ -57,7 +56,7 @@ pub(super) async fn run(engine: &Engine) -> Result<Status, String> {
         .map(|(_, name)| name)
         .collect::<BTreeSet<_>>()
     {
-        rows.push(engine.credentials.variable(name).map_or_else(
+        rows.push(engine.upstream.credentials.variable(name).map_or_else(
             |_| ("missing", name.to_owned()),
             |_| ("ok", format!("{name} is set")),
         ));
@@ -65,7 +64,12 @@ pub(super) async fn run(engine: &Engine) -> Result<Status, String> {
     let bases = tools
         .iter()
         .flat_map(|tool| tool.operations())
-        .map(|operation| engine.base_url(operation).map_err(|error| error.message));
+        .map(|operation| {
+            engine
+                .upstream
+                .base_url(operation)
+                .map_err(|error| error.message)
+        });
     for base in bases.collect::<BTreeSet<_>>() {
         rows.push(match base {
             Ok(url) => probe(engine, url).await,
@@ -98,8 +102,9 @@ fn needs_credential(input: &Input, name: &str) -> bool {
 /// Asks for the base URL itself, with no credential: any status shows that something is there.
 async fn probe(engine: &Engine, url: url::Url) -> (&'static str, String) {
     let shown = format!("{}{}", url.origin().ascii_serialization(), url.path());
-    let deadline = Instant::now() + engine.settings.timeout;
+    let deadline = engine.upstream.transport.deadline();
     match engine
+        .upstream
         .transport
         .attempt(reqwest::Request::new(Method::HEAD, url), deadline)
         .await

@@ -130,9 +130,12 @@ fn local(host: Host, engine: &Engine) -> Result<Entry, String> {
         .collect();
     let context = crate::context::Context::default();
     let credentials = &engine.contracts.credentials;
-    let any_is_set = credentials
-        .iter()
-        .any(|credential| engine.credentials.is_set(&credential.name, &context));
+    let any_is_set = credentials.iter().any(|credential| {
+        engine
+            .upstream
+            .credentials
+            .is_set(&credential.name, &context.caller)
+    });
     for credential in credentials {
         let usual = if credential.kind == CredentialKind::Basic {
             2

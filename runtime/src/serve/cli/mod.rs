@@ -16,12 +16,12 @@ use tracing_subscriber::prelude::*;
 
 pub(crate) use tools::Terminal;
 
-use crate::engine::Engine;
+use crate::engine::{Engine, Extensions};
+use crate::error::Error;
 use crate::serve::mcp;
 use crate::settings::Settings;
 use crate::upstream::credentials::Variables;
-use crate::{Error, Server};
-use openapi2mcp_contract::naming;
+use openapi2mcp_contract::{Contracts, naming};
 
 #[derive(Args)]
 struct Flags {
@@ -89,9 +89,9 @@ pub(crate) fn runtime() -> Result<tokio::runtime::Runtime, String> {
 }
 
 /// Does what the process's arguments ask. `command`, or its `serve`, has been through [`augment`].
-pub fn run(server: Server, command: Command) -> ExitCode {
+pub(crate) fn run(contracts: Contracts, extensions: Extensions, command: Command) -> ExitCode {
     const SERVE: &str = "serve";
-    let name = &server.contracts.name;
+    let name = &contracts.name;
     let command = match command.find_subcommand(SERVE) {
         Some(_) => command.mut_subcommand(SERVE, |serve| with_variables(serve, name)),
         None => with_variables(command, name),
@@ -113,7 +113,7 @@ pub fn run(server: Server, command: Command) -> ExitCode {
         }
     };
     start_logging();
-    match act(server, flags) {
+    match act(contracts, extensions, flags) {
         Ok(Status::Done) => ExitCode::SUCCESS,
         Ok(Status::Findings) => ExitCode::from(1),
         Err(message) => {
@@ -123,10 +123,10 @@ pub fn run(server: Server, command: Command) -> ExitCode {
     }
 }
 
-fn act(server: Server, flags: Flags) -> Result<Status, String> {
+fn act(contracts: Contracts, extensions: Extensions, flags: Flags) -> Result<Status, String> {
     let engine = Arc::new(Engine::new(
-        server.contracts,
-        server.extensions,
+        contracts,
+        extensions,
         flags.settings,
         &Variables::Process,
     )?);
@@ -148,10 +148,12 @@ fn act(server: Server, flags: Flags) -> Result<Status, String> {
             .map(|()| Status::Done),
         #[cfg(feature = "http")]
         None if let Some(address) = flags.http.http => engine
+            .tools
             .check_ready()
             .and_then(|()| crate::serve::http::serve(&engine, address, flags.http))
             .map(|()| Status::Done),
         None => engine
+            .tools
             .check_ready()
             .and_then(|()| runtime.block_on(mcp::stdio::serve(Arc::clone(&engine))))
             .map(|()| Status::Done),

@@ -9,9 +9,9 @@ use futures::future::BoxFuture;
 use serde_json::json;
 
 use super::{Status, print};
-use crate::context::{Answer, Asker, Caller, Context};
+use crate::caller::{Answer, Asker, Caller};
+use crate::context::Context;
 use crate::engine::Engine;
-use crate::engine::catalog;
 use crate::filter::output::Body;
 use openapi2mcp_contract::listing::shorten;
 
@@ -27,19 +27,19 @@ impl List {
         let caller = Caller::default();
         if self.json {
             let (mut tools, mut start) = (Vec::new(), Some(0));
-            while let Some((page, next)) = start.map(|start| catalog::list(engine, &caller, start))
-            {
+            while let Some((page, next)) = start.map(|start| engine.catalog.list(&caller, start)) {
                 tools.extend(page);
                 start = next;
             }
             return print(format!("{:#}\n", json!({"tools": tools}))).map(|()| Status::Done);
         }
         let width = engine
-            .tools(&caller)
+            .tools
+            .of(&caller)
             .map(|tool| tool.name.len())
             .max()
             .unwrap_or_default();
-        let lines = engine.tools(&caller).map(|tool| {
+        let lines = engine.tools.of(&caller).map(|tool| {
             let summary = shorten(tool.summary(), 100);
             format!(
                 "{:width$}  {}  {summary}\n",
@@ -68,7 +68,7 @@ pub(super) struct Call {
 
 impl Call {
     pub async fn run(self, engine: &Arc<Engine>) -> Result<Status, String> {
-        engine.check_ready()?;
+        engine.tools.check_ready()?;
         let arguments = serde_json::from_str(&self.arguments).map_err(|error| {
             let example = r#"'{"name": "value"}'"#;
             format!("the arguments are no JSON object ({error}); write them as {example}")
@@ -82,7 +82,7 @@ impl Call {
         let output = engine
             .call(&self.tool, arguments, &context)
             .await
-            .ok_or_else(|| engine.unknown_tool(&self.tool, &context.caller))?;
+            .ok_or_else(|| engine.tools.unknown(&self.tool, &context.caller).message)?;
         if let Some(request) = context.trail().unsent.take() {
             return print(request).map(|()| Status::Done);
         }

@@ -23,9 +23,10 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 use super::Server;
 use super::reply::{self, Refusal, Response, single};
 use super::streamable::no_such_session;
-use crate::context::{Caller, lock};
+use crate::caller::Caller;
 use crate::serve::mcp::Handler;
-use crate::state::seal::random;
+use crate::state::random;
+use crate::sync::lock;
 
 /// Keeps proxies from closing a quiet stream, and finds clients that are gone.
 const KEEP_ALIVE: Duration = Duration::from_secs(15);

@@ -226,7 +226,7 @@ impl Connection {
             } else {
                 server.answer(request, self.peer).await
             };
-            server.metrics().count_reply(response.status());
+            server.metrics().count_reply(response.status().as_u16());
             if self.is_surplus || server.shutdown.announced.is_cancelled() {
                 response
                     .headers_mut()

@@ -7,7 +7,6 @@ mod auth;
 mod legacy_sse;
 mod limits;
 mod listen;
-mod metrics;
 mod options;
 mod reply;
 mod site;
@@ -31,11 +30,11 @@ use tokio_rustls::TlsAcceptor;
 use tokio_util::task::TaskTracker;
 
 pub(crate) use auth::NewKey;
-pub(crate) use metrics::Metrics;
 pub(crate) use options::Options;
 
-use crate::context::Caller;
+use crate::caller::Caller;
 use crate::engine::Engine;
+use crate::observe::metrics::{Gauge, Metrics};
 use auth::Gate;
 use legacy_sse::LegacySse;
 use limits::Limits;
@@ -103,7 +102,7 @@ impl Server {
                 .map(|(chain, key)| listen::tls(chain, key))
                 .transpose()?,
             gate: Gate::new(&engine, &options, &site)?,
-            limits: Arc::new(Limits::new(&options)),
+            limits: Arc::new(Limits::new(&options, Arc::clone(&engine.store))),
             streamable: Streamable::new(&engine, &options, shutdown.done.clone()),
             legacy_sse: LegacySse::default(),
             seats: Arc::new(Semaphore::new(options.max_sessions)),
@@ -257,23 +256,29 @@ impl Server {
 
     async fn report(&self) -> Response {
         self.streamable.forget_ended().await;
-        self.metrics().render(&[
-            (
-                "calls_in_flight",
-                "Calls that are running.",
-                self.limits.calls.len(),
-            ),
-            ("connections", "Open connections.", self.connections.len()),
-            (
-                "sessions",
-                "Open sessions.",
-                self.options.max_sessions - self.seats.available_permits(),
-            ),
-        ])
+        let text = self.metrics().render(&[
+            Gauge {
+                name: "calls_in_flight",
+                help: "Calls that are running.",
+                value: self.limits.calls.len(),
+            },
+            Gauge {
+                name: "connections",
+                help: "Open connections.",
+                value: self.connections.len(),
+            },
+            Gauge {
+                name: "sessions",
+                help: "Open sessions.",
+                value: self.options.max_sessions - self.seats.available_permits(),
+            },
+        ]);
+        let body = http_body_util::Full::from(text).boxed();
+        reply::typed(StatusCode::OK, "text/plain; version=0.0.4", body)
     }
 
     fn metrics(&self) -> &Metrics {
-        &self.engine.audit.metrics
+        &self.engine.observers.metrics
     }
 
     fn refuse(&self, refusal: Refusal) -> Response {

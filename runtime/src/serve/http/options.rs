@@ -8,9 +8,9 @@ use clap::Args;
 use clap::builder::RangedU64ValueParser;
 use url::Url;
 
-use super::limits::Rate;
 use super::site::{parse_host, parse_origin};
 use crate::settings::{parse_base_url, parse_duration};
+use crate::state::Rate;
 
 #[derive(Args, Clone, Debug)]
 #[command(next_help_heading = "HTTP")]

@@ -15,9 +15,10 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::reply::{Refusal, Response, single};
 use super::{Envelope, Options, Server};
-use crate::context::{Caller, lock};
+use crate::caller::Caller;
 use crate::engine::Engine;
 use crate::serve::mcp::{Handler, SessionEnd};
+use crate::sync::lock;
 
 const SESSION_ID: &str = "mcp-session-id";
 

@@ -7,12 +7,11 @@ use rmcp::ErrorData;
 use rmcp::model::{self, ConstString, Reference, ResourceContents};
 use serde_json::Value;
 
-use crate::Output;
-use crate::context::Caller;
-use crate::engine::arguments as validate;
-use crate::engine::{Arguments, Engine};
+use crate::caller::Caller;
+use crate::engine::{Engine, arguments};
+use crate::filter::Output;
 use crate::filter::output::Body;
-use crate::upstream::encode::style::plain;
+use crate::value::{Arguments, plain};
 use openapi2mcp_contract::expression::Scope;
 use openapi2mcp_contract::{Backing, Input, Resource, Tool};
 
@@ -37,7 +36,7 @@ fn visible<'a>(engine: &'a Engine, caller: &Caller) -> impl Iterator<Item = &'a 
         .resources
         .iter()
         .filter(move |resource| match &resource.backing {
-            Backing::Tool(name) => engine.admit(name, caller).is_some(),
+            Backing::Tool(name) => engine.tools.admit(name, caller).is_ok(),
             Backing::File { .. } => true,
         })
 }
@@ -93,9 +92,9 @@ pub(super) fn find<'a>(
             ResourceContents::text(&**text, uri).with_mime_type(&**media_type),
         )),
         Some((Backing::Tool(name), arguments)) => {
-            let inputs = engine.tool(name).map_or(&[][..], Tool::inputs);
+            let inputs = engine.tools.get(name).map_or(&[][..], Tool::inputs);
             let definitions = &engine.contracts.definitions;
-            validate::arguments(inputs, |_| false, &mut arguments.clone(), definitions)
+            arguments::check(inputs, |_| false, &mut arguments.clone(), definitions)
                 .map_err(|error| ErrorData::invalid_params(error.message, None))?;
             Ok(Found::Tool(name, arguments))
         }
@@ -198,7 +197,7 @@ pub(super) fn prompt(
             .any(|input| input.required && input.name == name)
     };
     arguments.retain(|name, value| *value != "" || is_required(name));
-    validate::arguments(
+    arguments::check(
         &prompt.inputs,
         |input| input.required,
         &mut arguments,
@@ -253,6 +252,7 @@ pub(super) fn complete(
             .find(|resource| resource.uri == wanted.uri)
             .map(|resource| match &resource.backing {
                 Backing::Tool(name) => engine
+                    .tools
                     .admit(name, caller)
                     .map_or(&[][..], |tool| tool.inputs()),
                 Backing::File { .. } => &[],

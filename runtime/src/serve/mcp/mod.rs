@@ -11,15 +11,15 @@ use base64::prelude::BASE64_STANDARD;
 use rmcp::model::{self, CallToolResponse, CallToolResult, ContentBlock, ResourceContents};
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
-use secrecy::ExposeSecret;
 use tokio_util::sync::CancellationToken;
 
-use crate::Output;
-use crate::context::{Caller, Context, lock};
-use crate::engine::catalog;
-use crate::engine::{Arguments, Engine};
+use crate::caller::Caller;
+use crate::context::Context;
+use crate::engine::Engine;
+use crate::filter::Output;
 use crate::filter::output::Body;
-use crate::observe::audit::Audit;
+use crate::observe::Outcome;
+use crate::value::Arguments;
 use peer::Peer;
 
 type Request = RequestContext<RoleServer>;
@@ -73,31 +73,29 @@ impl Handler {
         peer: &Arc<Peer>,
     ) -> Result<Output, ErrorData> {
         let context = Arc::new(Context {
-            caller: peer.caller.clone(),
-            client: Some(Arc::clone(peer) as _),
             traceparent: traceparent(request),
-            ..Context::default()
+            ..Context::new(peer.caller.clone(), Arc::clone(peer) as _)
         });
-        for secret in context.caller.credentials.values() {
-            lock(&context.known).add_credential(secret.expose_secret());
-        }
-        let mut record = Audit::begin(&self.engine, name, &arguments, &context, &request.id);
+        let observation = self.engine.observe(name, &arguments, &context, &request.id);
         let SessionEnd(session) = attached(request).cloned().unwrap_or_default();
         let call = Box::pin(self.engine.call(name, arguments, &context));
         let call = session.run_until_cancelled(call);
-        let finished = request.ct.run_until_cancelled(call).await.flatten();
-        record.outcome = match &finished {
-            None => "cancelled",
-            Some(None) => "refused",
-            Some(Some(_)) if peer.is_asking() => "asked",
-            Some(Some(output)) if output.is_error() => "error",
-            Some(Some(_)) => "ok",
+        let Some(Some(finished)) = request.ct.run_until_cancelled(call).await else {
+            return Err(ErrorData::internal_error("The call was cancelled.", None));
         };
-        finished
-            .ok_or_else(|| ErrorData::internal_error("The call was cancelled.", None))?
-            .ok_or_else(|| {
-                ErrorData::invalid_params(self.engine.unknown_tool(name, &context.caller), None)
-            })
+        let Some(output) = finished else {
+            observation.end(Outcome::Refused);
+            let unknown = self.engine.tools.unknown(name, &context.caller);
+            return Err(ErrorData::invalid_params(unknown.message, None));
+        };
+        observation.end(if peer.is_asking() {
+            Outcome::Asked
+        } else if output.is_error() {
+            Outcome::Error
+        } else {
+            Outcome::Ok
+        });
+        Ok(output)
     }
 }
 
@@ -166,7 +164,10 @@ impl ServerHandler for Handler {
         let start = start.map_err(|_| {
             ErrorData::invalid_params("The cursor is not one of this server's.", None)
         })?;
-        let (tools, next) = catalog::list(&self.engine, &self.caller(&request)?, start as usize);
+        let (tools, next) = self
+            .engine
+            .catalog
+            .list(&self.caller(&request)?, start as usize);
         let mut result = model::ListToolsResult::with_all_items(tools)
             .with_ttl_ms(LIST_TTL_MS)
             .with_cache_scope(model::CacheScope::Private);

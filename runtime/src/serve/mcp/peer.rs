@@ -16,8 +16,9 @@ use rmcp::model::{
 use rmcp::{ErrorData, RoleServer};
 
 use super::{Handler, Request};
-use crate::context::{Answer, Asker, Caller, lock};
+use crate::caller::{Answer, Asker, Caller};
 use crate::engine::Engine;
+use crate::sync::lock;
 
 /// How long a question waits for its answer.
 const PATIENCE: Duration = Duration::from_secs(600);

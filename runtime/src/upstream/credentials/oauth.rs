@@ -1,243 +1,239 @@
 //! OAuth 2 tokens by client credentials or a refresh token (RFC 6749): fetched once, kept, and
 //! renewed before they run out.
 
-use std::collections::HashMap;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
+use openapi2mcp_contract::{Credential, CredentialKind, Operation};
 use reqwest::Method;
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::Value;
 use tokio::sync::Mutex;
-use tokio::time::{Instant, timeout_at};
+use tokio::time::timeout_at;
 use url::Url;
 
-use super::basic;
-use crate::Error;
-use crate::engine::call::Call;
-use crate::upstream::Fault;
+use super::attach::basic;
+use super::variables::Variables;
+use crate::error::Error;
+use crate::filter::Secrets;
+use crate::state::{Store, Token, TokenKey};
 use crate::upstream::encode::set_header;
-use crate::upstream::encode::style::{Pair, escape, plain};
-use openapi2mcp_contract::{Credential, Operation};
+use crate::upstream::encode::style::{Pair, escape};
+use crate::upstream::transport::{Fault, Transport};
+use crate::value::plain;
 
 const EARLY: Duration = Duration::from_secs(60);
 
-pub(super) struct TokenSource {
+/// What a token is wanted for, and the means to ask for it.
+pub(crate) struct TokenRequest<'a> {
+    pub operation: &'a Operation,
+    pub base_url: &'a Url,
+    pub transport: &'a Transport,
+    pub deadline: tokio::time::Instant,
+}
+
+pub(super) struct OAuthClient {
+    /// Its variables' prefix, which no other API of the server shares.
+    name: String,
     url: String,
     client_id: Option<SecretString>,
     client_secret: Option<SecretString>,
     /// Held while a token is fetched, so that many calls at once fetch one.
-    state: Mutex<State>,
+    grant: Mutex<Grant>,
 }
 
-struct State {
+struct Grant {
     refresh_token: Option<SecretString>,
     /// Some servers want the client's secret in the form, and say so only by refusing the header.
     secret_in_form: bool,
-    /// By scope, with the time at which each is due for renewal.
-    tokens: HashMap<String, (SecretString, Option<Instant>)>,
 }
 
-/// A token in use.
-pub(crate) struct Lease<'a> {
-    pub(super) token: SecretString,
-    source: &'a TokenSource,
-}
-
-impl Lease<'_> {
-    /// Forgets a token that the API refused, unless another call has replaced it already.
-    pub async fn discard(self) {
-        let mut state = self.source.state.lock().await;
-        state
-            .tokens
-            .retain(|_, (token, _)| token.expose_secret() != self.token.expose_secret());
-    }
-}
-
-impl TokenSource {
+impl OAuthClient {
     /// `None` if the variables do not ask for tokens to be fetched.
     pub fn read(
         credential: &Credential,
-        token_url: Option<&str>,
-        refresh_url: Option<&str>,
-        read: &dyn Fn(&str) -> Result<Option<SecretString>, String>,
+        variables: &Variables,
         secrets: &mut Vec<SecretString>,
     ) -> Result<Option<Self>, String> {
-        let (client_id, client_secret, refresh_token) = (
-            read("_CLIENT_ID")?,
-            read("_CLIENT_SECRET")?,
-            read("_REFRESH_TOKEN")?,
-        );
+        let CredentialKind::OAuth {
+            token_url,
+            refresh_url,
+        } = &credential.kind
+        else {
+            return Ok(None);
+        };
+        let client_id = variables.part(credential, "CLIENT_ID")?;
+        let client_secret = variables.part(credential, "CLIENT_SECRET")?;
+        let refresh_token = variables.part(credential, "REFRESH_TOKEN")?;
         secrets.extend(client_secret.iter().chain(&refresh_token).cloned());
         if refresh_token.is_none() && (client_id.is_none() || client_secret.is_none()) {
             return Ok(None);
         }
-        let declared = refresh_url
-            .filter(|_| refresh_token.is_some())
-            .or(token_url)
-            .map(str::to_owned);
-        let url = read("_TOKEN_URL")?
-            .map(|url| url.expose_secret().to_owned())
-            .or(declared);
-        let url = url.ok_or_else(|| {
-            format!(
-                "the spec names no token URL; set {}_TOKEN_URL",
-                credential.variable
-            )
-        })?;
-        let state = Mutex::new(State {
-            refresh_token,
-            secret_in_form: false,
-            tokens: HashMap::new(),
-        });
+        let url = if let Some(url) = variables.part(credential, "TOKEN_URL")? {
+            url.expose_secret().to_owned()
+        } else if let (Some(url), Some(_)) = (refresh_url, &refresh_token) {
+            url.to_string()
+        } else if let Some(url) = token_url {
+            url.to_string()
+        } else {
+            let variable = &credential.variable;
+            return Err(format!(
+                "the spec names no token URL; set {variable}_TOKEN_URL"
+            ));
+        };
         Ok(Some(Self {
+            name: format!("{} {}", credential.variable, credential.name),
             url,
             client_id,
             client_secret,
-            state,
+            grant: Mutex::new(Grant {
+                refresh_token,
+                secret_in_form: false,
+            }),
         }))
     }
 
     pub async fn token(
         &self,
-        call: &Call<'_>,
-        operation: &Operation,
-        deadline: Instant,
-    ) -> Result<Lease<'_>, Error> {
-        let failed = |error: Error| {
+        request: &TokenRequest<'_>,
+        store: &Store,
+        secrets: &Secrets,
+    ) -> Result<SecretString, Error> {
+        let token = self.kept_or_fetched(request, store, secrets).await;
+        token.map_err(|error| {
             error.reworded(|cause| {
                 format!("No OAuth token could be fetched, so nothing was sent. {cause}")
             })
-        };
-        let mut state = timeout_at(deadline, self.state.lock())
-            .await
-            .map_err(|_| failed(call.explain(&Fault::TimedOut, true)))?;
-        // A refresh token brings the scopes that it was granted.
-        let scope = operation
-            .oauth_scope
-            .as_deref()
-            .filter(|_| state.refresh_token.is_none())
-            .unwrap_or_default();
-        let kept = state
-            .tokens
-            .get(scope)
-            .filter(|(_, due)| due.is_none_or(|due| Instant::now() < due));
-        let token = match kept {
-            Some((token, _)) => token.clone(),
-            None => {
-                let url = call
-                    .engine
-                    .base_url(operation)?
-                    .join(&self.url)
-                    .map_err(|error| failed(error.into()))?;
-                self.fetch(call, &mut state, &url, scope, deadline)
-                    .await
-                    .map_err(failed)?
-            }
-        };
-        Ok(Lease {
-            token,
-            source: self,
         })
     }
 
-    async fn fetch(
+    async fn kept_or_fetched(
         &self,
-        call: &Call<'_>,
-        state: &mut State,
-        url: &Url,
-        scope: &str,
-        deadline: Instant,
+        request: &TokenRequest<'_>,
+        store: &Store,
+        secrets: &Secrets,
     ) -> Result<SecretString, Error> {
-        let mut may_switch = self.client_secret.is_some();
-        let grant = loop {
-            let request = self.request(state, url, scope)?;
-            let received = call
-                .engine
-                .transport
-                .attempt(request, deadline)
-                .await
-                .map_err(|fault| call.explain(&fault, true))?;
-            let grant: Value = serde_json::from_slice(&received.bytes)
-                .unwrap_or_else(|_| url::form_urlencoded::parse(&received.bytes).collect());
-            // Only a standard code is shown: the rest of this reply may hold a secret.
-            let code = grant["error"].as_str().filter(|code| {
-                code.len() < 40 && code.bytes().all(|b| b.is_ascii_lowercase() || b == b'_')
-            });
-            match received.status.as_u16() {
-                200..=299 => break grant,
-                400 | 401
-                    if may_switch
-                        && matches!(code, None | Some("invalid_client" | "invalid_request")) =>
-                {
-                    (state.secret_in_form, may_switch) = (!state.secret_in_form, false);
-                }
-                _ => {
-                    return Err(Error::new(format!(
-                        "The token endpoint answered {} ({}).",
-                        received.status,
-                        code.unwrap_or("no code")
-                    )));
-                }
-            }
+        let Ok(mut grant) = timeout_at(request.deadline, self.grant.lock()).await else {
+            return Err(request.transport.explain(&Fault::TimedOut));
         };
-        let secret = |key: &str| {
-            let secret = grant[key]
-                .as_str()
-                .filter(|text| !text.is_empty())
-                .map(SecretString::from);
-            secret.inspect(|secret| call.engine.credentials.remember(secret))
+        let scope = match (&grant.refresh_token, &request.operation.oauth_scope) {
+            (None, Some(scope)) => scope.to_string(),
+            // A refresh token brings the scopes that it was granted.
+            _ => String::new(),
         };
-        let token = secret("access_token")
-            .ok_or_else(|| Error::new("The token endpoint's reply has no access token."))?;
-        if let (Some(rotated), Some(old)) = (secret("refresh_token"), &mut state.refresh_token) {
-            *old = rotated;
+        let key = TokenKey {
+            credential: self.name.clone(),
+            scope,
+        };
+        if let Some(token) = store.token(&key, Instant::now()) {
+            return Ok(token);
         }
-        let lifetime = plain(&grant["expires_in"])
-            .parse()
-            .ok()
-            .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-        let due = lifetime
-            .and_then(|lifetime| Instant::now().checked_add(lifetime - EARLY.min(lifetime / 2)));
-        state.tokens.insert(scope.to_owned(), (token.clone(), due));
-        Ok(token)
+        let reply = self.fetch(request, &mut grant, &key.scope).await?;
+        let Some(value) = secret_in(&reply, "access_token") else {
+            return Err(Error::new(
+                "The token endpoint's reply has no access token.",
+            ));
+        };
+        secrets.add_obtained(&value);
+        if let Some(rotated) = secret_in(&reply, "refresh_token") {
+            secrets.add_obtained(&rotated);
+            if grant.refresh_token.is_some() {
+                grant.refresh_token = Some(rotated);
+            }
+        }
+        let token = Token {
+            value: value.clone(),
+            renew_at: renewal_time(&reply),
+        };
+        store.keep_token(key, token);
+        Ok(value)
     }
 
-    fn request(&self, state: &State, url: &Url, scope: &str) -> Result<reqwest::Request, Error> {
-        let mut request = reqwest::Request::new(Method::POST, url.clone());
-        let mut form = match &state.refresh_token {
-            Some(token) => vec![
-                ("grant_type", "refresh_token"),
-                ("refresh_token", token.expose_secret()),
-            ],
-            None => vec![("grant_type", "client_credentials")],
-        };
-        form.extend((!scope.is_empty()).then_some(("scope", scope)));
-        let mut header =
-            |name, value: &str| set_header(request.headers_mut(), name, value).map_err(Error::new);
-        let [id, secret] = [&self.client_id, &self.client_secret]
-            .map(|part| part.as_ref().map(ExposeSecret::expose_secret));
-        match id.zip(secret).filter(|_| !state.secret_in_form) {
-            Some((id, secret)) => header(
-                "authorization",
-                &format!(
-                    "Basic {}",
-                    basic(&escape(id), &escape(secret)).expose_secret()
-                ),
-            )?,
-            None => form.extend(
-                Some("client_id")
-                    .zip(id)
-                    .into_iter()
-                    .chain(Some("client_secret").zip(secret)),
-            ),
+    /// The token endpoint's reply, if it is a success.
+    async fn fetch(
+        &self,
+        request: &TokenRequest<'_>,
+        grant: &mut Grant,
+        scope: &str,
+    ) -> Result<Value, Error> {
+        let url = request.base_url.join(&self.url)?;
+        let transport = request.transport;
+        let mut may_switch = self.client_secret.is_some();
+        loop {
+            let outgoing = self.request(grant, &url, scope)?;
+            let received = transport.attempt(outgoing, request.deadline).await;
+            let received = received.map_err(|fault| transport.explain(&fault))?;
+            let reply: Value = serde_json::from_slice(&received.bytes)
+                .unwrap_or_else(|_| url::form_urlencoded::parse(&received.bytes).collect());
+            if received.status.is_success() {
+                return Ok(reply);
+            }
+            let code = error_code(&reply);
+            let refuses_client = matches!(received.status.as_u16(), 400 | 401)
+                && matches!(code, None | Some("invalid_client" | "invalid_request"));
+            if !(refuses_client && may_switch) {
+                return Err(Error::new(format!(
+                    "The token endpoint answered {} ({}).",
+                    received.status,
+                    code.unwrap_or("no code")
+                )));
+            }
+            grant.secret_in_form = !grant.secret_in_form;
+            may_switch = false;
         }
-        header("content-type", "application/x-www-form-urlencoded")?;
-        header("accept", "application/json")?;
-        let pairs: Vec<Pair> = form
-            .into_iter()
-            .map(|(key, value)| Pair::new(key, value))
-            .collect();
-        *request.body_mut() = Some(Pair::join(&pairs, "&").into());
+    }
+
+    fn request(&self, grant: &Grant, url: &Url, scope: &str) -> Result<reqwest::Request, Error> {
+        let mut request = reqwest::Request::new(Method::POST, url.clone());
+        let headers = request.headers_mut();
+        let mut form = match &grant.refresh_token {
+            Some(token) => vec![
+                Pair::new("grant_type", "refresh_token"),
+                Pair::new("refresh_token", token.expose_secret()),
+            ],
+            None => vec![Pair::new("grant_type", "client_credentials")],
+        };
+        if !scope.is_empty() {
+            form.push(Pair::new("scope", scope));
+        }
+        if let (Some(id), Some(secret)) = (&self.client_id, &self.client_secret)
+            && !grant.secret_in_form
+        {
+            let encoded = basic(&escape(id.expose_secret()), &escape(secret.expose_secret()));
+            let value = format!("Basic {}", encoded.expose_secret());
+            set_header(headers, "authorization", &value).map_err(Error::new)?;
+        } else {
+            if let Some(id) = &self.client_id {
+                form.push(Pair::new("client_id", id.expose_secret()));
+            }
+            if let Some(secret) = &self.client_secret {
+                form.push(Pair::new("client_secret", secret.expose_secret()));
+            }
+        }
+        headers.insert("content-type", "application/x-www-form-urlencoded".parse()?);
+        headers.insert("accept", "application/json".parse()?);
+        *request.body_mut() = Some(Pair::join(&form, "&").into());
         Ok(request)
     }
+}
+
+fn secret_in(reply: &Value, key: &str) -> Option<SecretString> {
+    match reply[key].as_str()? {
+        "" => None,
+        text => Some(text.into()),
+    }
+}
+
+/// Only a standard code is shown: the rest of a failed reply may hold a secret.
+fn error_code(reply: &Value) -> Option<&str> {
+    let code = reply["error"].as_str()?;
+    if code.len() >= 40 || !code.bytes().all(|b| b.is_ascii_lowercase() || b == b'_') {
+        return None;
+    }
+    Some(code)
+}
+
+fn renewal_time(reply: &Value) -> Option<Instant> {
+    let seconds = plain(&reply["expires_in"]).parse().ok()?;
+    let lifetime = Duration::try_from_secs_f64(seconds).ok()?;
+    Instant::now().checked_add(lifetime - EARLY.min(lifetime / 2))
 }

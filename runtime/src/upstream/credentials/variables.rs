@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::fs;
 
+use openapi2mcp_contract::Credential;
 use secrecy::SecretString;
 
 pub(crate) enum Variables {
@@ -30,17 +31,31 @@ impl Variables {
             (value, None) => value.unwrap_or_default(),
         };
         let text = text.trim_start_matches('\u{feff}').trim();
-        Ok((!text.is_empty()).then(|| text.into()))
+        if text.is_empty() {
+            return Ok(None);
+        }
+        Ok(Some(text.into()))
+    }
+
+    /// One of a credential's several variables, such as `SHOP_CLIENT_ID`.
+    pub fn part(
+        &self,
+        credential: &Credential,
+        suffix: &str,
+    ) -> Result<Option<SecretString>, String> {
+        self.get(&format!("{}_{suffix}", credential.variable))
     }
 
     fn raw(&self, name: &str) -> Option<String> {
         let value = match self {
-            Self::Process => std::env::var(name).ok(),
-            Self::Given(given) => given.get(name).cloned(),
+            Self::Process => std::env::var(name).ok()?,
+            Self::Given(given) => given.get(name)?.clone(),
         };
-        let is_unfilled =
-            |value: &str| value == placeholder(name) || value == format!("${{{name}}}");
-        value.filter(|value| !value.is_empty() && !is_unfilled(value))
+        let is_unfilled = value == placeholder(name) || value == format!("${{{name}}}");
+        if value.is_empty() || is_unfilled {
+            return None;
+        }
+        Some(value)
     }
 }
 

@@ -5,23 +5,22 @@ use base64::alphabet::STANDARD;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use serde_json::{Map, Value};
 
-use super::style::{Pair, Problem, Spelling, plain};
+use super::style::{Pair, Problem, Spelling};
 use super::{Values, check_keys, multipart, xml};
-use crate::Error;
-use crate::engine::Engine;
-use crate::engine::arguments as validate;
-use openapi2mcp_contract::{Body, Format, Input, Operation, Place, Schema, Source};
+use crate::error::Error;
+use crate::value::{check, plain};
+use openapi2mcp_contract::{Body, Contracts, Format, Input, Operation, Place, Schema, Source};
 
 /// The media type and the bytes, or nothing where no body is sent.
 pub(super) fn encode(
     operation: &Operation,
     values: &Values<'_>,
-    engine: &Engine,
+    contracts: &Contracts,
 ) -> Result<Option<(String, Vec<u8>)>, Error> {
     let Some(body) = &operation.body else {
         return Ok(None);
     };
-    let definitions = &engine.contracts.definitions;
+    let definitions = &contracts.definitions;
     let whole = values.iter().find(|(input, _)| input.place == Place::Body);
     let members: Vec<(&Input, &Value)> = values
         .iter()
@@ -33,7 +32,7 @@ pub(super) fn encode(
         Some((_, value)) => value,
         None if !is_sent(body, operation, &members) => return Ok(None),
         None => {
-            assembled = assemble(body, operation, &members, engine)?;
+            assembled = assemble(body, operation, &members, contracts)?;
             &assembled
         }
     };
@@ -53,7 +52,7 @@ pub(super) fn encode(
                 let own = Spelling::of(input)
                     .pairs(value)
                     .map_err(|problem| Error::argument(&input.name, problem))?;
-                check_keys(input, &own, operation, &[], engine)?;
+                check_keys(input, &own, operation, &[], contracts)?;
                 pairs.extend(own);
             }
             if let Some((input, _)) = whole {
@@ -64,7 +63,7 @@ pub(super) fn encode(
                             .map_err(refuse)?,
                     );
                 }
-                check_keys(input, &pairs, operation, &[], engine)?;
+                check_keys(input, &pairs, operation, &[], contracts)?;
             }
             Pair::join(&pairs, "&").into_bytes()
         }
@@ -74,9 +73,11 @@ pub(super) fn encode(
                 form.add_input(input, value, definitions)
                     .map_err(|problem| Error::argument(&input.name, problem))?;
             }
-            for (name, value) in given.iter().filter(|_| whole.is_some()) {
-                form.add_member(name, value, schema, definitions)
-                    .map_err(refuse)?;
+            if whole.is_some() {
+                for (name, value) in given {
+                    form.add_member(name, value, schema, definitions)
+                        .map_err(refuse)?;
+                }
             }
             return Ok(Some(form.finish(&body.media_type)));
         }
@@ -119,7 +120,7 @@ fn assemble(
     body: &Body,
     operation: &Operation,
     members: &[(&Input, &Value)],
-    engine: &Engine,
+    contracts: &Contracts,
 ) -> Result<Value, Error> {
     let object: Map<_, _> = members
         .iter()
@@ -137,12 +138,7 @@ fn assemble(
     }
     let mut object = Value::from(object);
     if let Some(schema) = &body.schema {
-        validate::value(
-            "body",
-            schema.get(),
-            &mut object,
-            &engine.contracts.definitions,
-        )?;
+        check("body", schema.get(), &mut object, &contracts.definitions)?;
     }
     Ok(object)
 }

@@ -11,9 +11,8 @@ use reqwest::header::{self, HeaderMap, HeaderName, HeaderValue};
 use serde_json::Value;
 use url::Url;
 
-use crate::Error;
-use crate::engine::Engine;
-use openapi2mcp_contract::{CredentialKind, Input, Operation, Place, Source};
+use crate::error::Error;
+use openapi2mcp_contract::{Contracts, CredentialKind, Input, Operation, Place, Source};
 use style::{Pair, Spelling};
 
 type Values<'v> = [(&'v Input, Value)];
@@ -33,11 +32,11 @@ pub(crate) struct Request<'a> {
 pub(crate) fn request<'a>(
     operation: &'a Operation,
     values: &Values<'_>,
-    engine: &Engine,
+    mut url: Url,
+    contracts: &Contracts,
 ) -> Result<Request<'a>, Error> {
     let target = fill_path(&operation.path, values)?;
     let (path, literal_query) = target.split_once('?').unwrap_or((&target, ""));
-    let mut url = engine.base_url(operation)?;
     url.set_path(&format!("{}{path}", url.path().trim_end_matches('/')));
 
     let mut query: Vec<Pair> = Pair::split(url.query().unwrap_or_default())
@@ -56,7 +55,7 @@ pub(crate) fn request<'a>(
         match input.place {
             Place::Query | Place::QueryString | Place::Cookie => {
                 let pairs = Spelling::of(input).pairs(value).map_err(refuse)?;
-                check_keys(input, &pairs, operation, &pinned, engine)?;
+                check_keys(input, &pairs, operation, &pinned, contracts)?;
                 if input.place == Place::Cookie {
                     cookies.extend(pairs);
                     continue;
@@ -92,7 +91,7 @@ pub(crate) fn request<'a>(
         set_header(&mut headers, "cookie", &Pair::join(&cookies, "; ")).map_err(Error::new)?;
     }
 
-    let body = body::encode(operation, values, engine)?;
+    let body = body::encode(operation, values, contracts)?;
     if let Some((media_type, _)) = &body {
         set_header(&mut headers, "content-type", media_type)
             .map_err(|problem| Error::argument("media_type", problem))?;
@@ -150,16 +149,11 @@ fn check_keys(
     pairs: &[Pair],
     operation: &Operation,
     pinned: &[Pair],
-    engine: &Engine,
+    contracts: &Contracts,
 ) -> Result<(), Error> {
-    let declared = &engine
-        .contracts
-        .definitions
-        .resolve(input.schema.get())
-        .properties;
+    let declared = &contracts.definitions.resolve(input.schema.get()).properties;
     let credentials =
-        engine
-            .contracts
+        contracts
             .credentials
             .iter()
             .filter_map(|credential| match &credential.kind {
@@ -213,22 +207,17 @@ pub(crate) fn set_header(
 
 /// Puts `pairs` into the query, in place of any with their names.
 pub(crate) fn override_query(url: &mut Url, pairs: &[Pair]) {
-    let given: Vec<Pair> = Pair::split(url.query().unwrap_or_default()).collect();
-    let is_free = |pair: &Pair| {
-        pairs
-            .iter()
-            .all(|own| !own.name().eq_ignore_ascii_case(&pair.name()))
-    };
-    set_query(
-        url,
-        &given
-            .into_iter()
-            .filter(is_free)
-            .chain(pairs.iter().cloned())
-            .collect::<Vec<_>>(),
-    );
+    let mut query: Vec<Pair> = Pair::split(url.query().unwrap_or_default()).collect();
+    for own in pairs {
+        query.retain(|given| !given.name().eq_ignore_ascii_case(&own.name()));
+    }
+    query.extend_from_slice(pairs);
+    set_query(url, &query);
 }
 
 fn set_query(url: &mut Url, pairs: &[Pair]) {
-    url.set_query(Some(&*Pair::join(pairs, "&")).filter(|query| !query.is_empty()));
+    match &*Pair::join(pairs, "&") {
+        "" => url.set_query(None),
+        query => url.set_query(Some(query)),
+    }
 }

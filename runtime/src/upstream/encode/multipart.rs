@@ -3,9 +3,10 @@
 use serde_json::Value;
 
 use super::body::File;
-use super::style::{Problem, Spelling, plain};
-use crate::Error;
-use crate::state::seal;
+use super::style::{Problem, Spelling};
+use crate::error::Error;
+use crate::state;
+use crate::value::plain;
 use openapi2mcp_contract::{Definitions, Format, Input, Schema};
 
 pub(super) struct Form {
@@ -17,7 +18,7 @@ pub(super) struct Form {
 impl Form {
     pub fn new() -> Result<Self, Error> {
         Ok(Self {
-            boundary: format!("{:032x}", u128::from_le_bytes(seal::random()?)),
+            boundary: format!("{:032x}", u128::from_le_bytes(state::random()?)),
             bytes: Vec::new(),
         })
     }

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use serde_json::Value;
 
+use crate::value::plain;
 use openapi2mcp_contract::{Format, Input, Place, Style};
 
 /// Everything but the unreserved characters.
@@ -68,15 +69,6 @@ impl Pair {
 
 pub(crate) fn escape(text: &str) -> Cow<'_, str> {
     utf8_percent_encode(text, STRICT).into()
-}
-
-/// A string as it is, and anything else as JSON.
-pub(crate) fn plain(value: &Value) -> Cow<'_, str> {
-    match value {
-        Value::String(text) => text.into(),
-        Value::Null => "".into(),
-        other => other.to_string().into(),
-    }
 }
 
 /// How one input is written.

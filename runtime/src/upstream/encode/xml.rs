@@ -5,7 +5,8 @@ use std::fmt::Write;
 use quick_xml::escape::escape;
 use serde_json::Value;
 
-use super::style::{Problem, plain};
+use super::style::Problem;
+use crate::value::plain;
 use openapi2mcp_contract::{Definitions, Schema, Xml};
 
 /// `members` are the schemas of the root's children, where each is an argument of its own.

@@ -8,9 +8,10 @@ use url::{Host, Url};
 
 use super::Denial;
 use super::jwt::{self, Key, Token};
-use crate::context::{Caller, lock};
+use crate::caller::Caller;
 use crate::serve::http::Options;
 use crate::serve::http::site::Site;
+use crate::sync::lock;
 use crate::upstream::Transport;
 use crate::upstream::transport::describe;
 

@@ -15,8 +15,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::Denial;
-use crate::context::{Caller, lock};
-use crate::state::seal::random;
+use crate::caller::Caller;
+use crate::state::random;
+use crate::sync::lock;
 
 /// Tells a key from a JWT, and lets secret scanners find one.
 pub(super) const PREFIX: &str = "mcpk_";

@@ -18,7 +18,7 @@ pub(crate) use keys::NewKey;
 use super::Options;
 use super::reply::{Refusal, single};
 use super::site::Site;
-use crate::context::Caller;
+use crate::caller::Caller;
 use crate::engine::Engine;
 use issuer::Issuer;
 use keys::Keys;
@@ -79,13 +79,14 @@ impl Gate {
         }
         let everyone = Caller::default();
         let scopes: BTreeSet<_> = engine
-            .tools(&everyone)
+            .tools
+            .of(&everyone)
             .flat_map(|tool| &tool.scopes)
             .collect();
         let issuer = options
             .oauth_issuer
             .as_deref()
-            .map(|name| Issuer::new(name, options, site, &engine.transport).map(Arc::new));
+            .map(|name| Issuer::new(name, options, site, &engine.upstream.transport).map(Arc::new));
         Ok(Self {
             keys: options.api_keys.as_deref().map(Keys::open).transpose()?,
             issuer: issuer.transpose()?,

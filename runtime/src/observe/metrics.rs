@@ -5,13 +5,9 @@
 use std::collections::BTreeMap;
 use std::fmt::{self, Display, Write};
 use std::sync::Mutex;
-use std::time::Duration;
 
-use http_body_util::{BodyExt, Full};
-use hyper::StatusCode;
-
-use super::reply::{self, Response};
-use crate::context::{Trail, lock};
+use super::record::{Outcome, Record};
+use crate::sync::lock;
 
 const BUCKETS: [f64; 11] = [
     0.005, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 10.0, 30.0, 120.0,
@@ -30,50 +26,56 @@ struct Counts {
 
 #[derive(Default)]
 struct ToolCounts {
-    outcomes: BTreeMap<&'static str, u64>,
+    outcomes: BTreeMap<Outcome, u64>,
     buckets: [u64; BUCKETS.len()],
     seconds: f64,
 }
 
+/// A value that is read when the metrics are, and not counted up.
+pub(crate) struct Gauge {
+    pub name: &'static str,
+    pub help: &'static str,
+    pub value: usize,
+}
+
 impl Metrics {
-    pub(super) fn count_reply(&self, status: StatusCode) {
-        *lock(&self.0).replies.entry(status.as_u16()).or_default() += 1;
+    pub fn count_reply(&self, status: u16) {
+        *lock(&self.0).replies.entry(status).or_default() += 1;
     }
 
-    pub(super) fn count_refusal(&self, reason: &'static str) {
+    pub fn count_refusal(&self, reason: &'static str) {
         *lock(&self.0).refusals.entry(reason).or_default() += 1;
     }
 
-    pub fn count_call(&self, tool: &str, outcome: &'static str, duration: Duration, trail: &Trail) {
+    pub(super) fn count_call(&self, record: &Record<'_>) {
         let mut counts = lock(&self.0);
-        for (_, status) in &trail.requests {
-            *counts.api_requests.entry(status.unwrap_or(0)).or_default() += 1;
+        for request in &record.trail.requests {
+            *counts
+                .api_requests
+                .entry(request.status.unwrap_or(0))
+                .or_default() += 1;
         }
-        let tool = counts.tools.entry(tool.to_owned()).or_default();
-        *tool.outcomes.entry(outcome).or_default() += 1;
-        tool.seconds += duration.as_secs_f64();
+        let name = record.subject.tool.unwrap_or_default();
+        let seconds = record.duration.as_secs_f64();
+        let tool = counts.tools.entry(name.to_owned()).or_default();
+        *tool.outcomes.entry(record.outcome).or_default() += 1;
+        tool.seconds += seconds;
         for (count, bound) in tool.buckets.iter_mut().zip(BUCKETS) {
-            *count += u64::from(duration.as_secs_f64() <= bound);
+            *count += u64::from(seconds <= bound);
         }
     }
 
-    /// Each gauge is a name, its help and its value.
-    pub(super) fn render(&self, gauges: &[(&str, &str, usize)]) -> Response {
+    pub fn render(&self, gauges: &[Gauge]) -> String {
         let mut text = String::new();
-        lock(&self.0)
-            .write(&mut text, gauges)
-            .expect("a String takes every write");
-        reply::typed(
-            StatusCode::OK,
-            "text/plain; version=0.0.4",
-            Full::from(text).boxed(),
-        )
+        let written = lock(&self.0).write(&mut text, gauges);
+        written.expect("a String takes every write");
+        text
     }
 }
 
 impl Counts {
-    fn write(&self, out: &mut String, gauges: &[(&str, &str, usize)]) -> fmt::Result {
-        for (name, help, value) in gauges {
+    fn write(&self, out: &mut String, gauges: &[Gauge]) -> fmt::Result {
+        for Gauge { name, help, value } in gauges {
             heading(out, name, "gauge", help)?;
             writeln!(out, "mcp_{name} {value}")?;
         }
@@ -101,6 +103,7 @@ impl Counts {
         heading(out, "calls_total", "counter", "Tool calls.")?;
         for (tool, counts) in &self.tools {
             for (outcome, count) in &counts.outcomes {
+                let outcome = outcome.word();
                 writeln!(
                     out,
                     r#"mcp_calls_total{{tool="{tool}",outcome="{outcome}"}} {count}"#

@@ -1,0 +1,45 @@
+//! Who makes a call, and the way back to them.
+
+use std::collections::HashMap;
+
+use futures::future::BoxFuture;
+use openapi2mcp_contract::Tool;
+use secrecy::SecretString;
+use serde_json::{Map, Value};
+
+/// The verified party behind a request. The default is the local user, who may call every tool.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Caller {
+    pub name: Option<String>,
+    /// `None` where no sign-in limits the caller.
+    pub scopes: Option<Vec<String>>,
+    pub claims: Map<String, Value>,
+    /// The caller's own API credentials, by the header that the contract names.
+    pub credentials: HashMap<String, SecretString>,
+}
+
+impl Caller {
+    pub fn may_use(&self, tool: &Tool) -> bool {
+        let Some(held) = &self.scopes else {
+            return true;
+        };
+        let mut needed = tool.scopes.iter();
+        needed.all(|scope| held.iter().any(|own| own == scope))
+    }
+}
+
+/// The way back to whoever called.
+pub(crate) trait Asker: Send + Sync {
+    fn progress(&self, message: String) -> BoxFuture<'_, ()>;
+
+    /// Asks the person. An answer counts only for the same `subject`.
+    fn confirm<'a>(&'a self, question: &'a str, subject: &'a str) -> BoxFuture<'a, Answer>;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Answer {
+    Yes,
+    No,
+    /// There is no way to ask, or the answer will come with another request.
+    Unavailable,
+}

@@ -1,0 +1,119 @@
+//! A server's tools, and who may call each.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use openapi2mcp_contract::expression::paths_in;
+use openapi2mcp_contract::{Text, Tool, Work, naming};
+
+use crate::caller::Caller;
+use crate::error::Error;
+use crate::upstream::Upstream;
+
+pub(crate) struct Tools {
+    upstream: Arc<Upstream>,
+    by_name: HashMap<Text, usize>,
+}
+
+impl Tools {
+    pub fn new(upstream: Arc<Upstream>) -> Result<Self, String> {
+        let tools = &upstream.contracts.tools;
+        let mut by_name = HashMap::with_capacity(tools.len());
+        for (index, tool) in tools.iter().enumerate() {
+            let name = &tool.name;
+            if !naming::is_tool_name(name) {
+                return Err(format!(
+                    "`{name}` is no tool name; use up to 48 of a-z, 0-9 and _"
+                ));
+            }
+            if naming::OWN_TOOLS.contains(&&**name) || by_name.insert(name.clone(), index).is_some()
+            {
+                return Err(format!(
+                    "two tools are named `{name}`; rename the hand-written one"
+                ));
+            }
+            check_question(tool)?;
+        }
+        Ok(Self { upstream, by_name })
+    }
+
+    /// Refuses to serve when no request could go anywhere, or no tool is left.
+    pub fn check_ready(&self) -> Result<(), String> {
+        if self.all().is_empty() {
+            return Err("there is no tool; `openapi2mcp inspect` shows why".into());
+        }
+        if self.of(&Caller::default()).next().is_none() {
+            return Err("--read-only leaves no tool; drop the flag".into());
+        }
+        let mut ready = Ok(());
+        for operation in self.all().iter().flat_map(Tool::operations) {
+            match self.upstream.base_url(operation) {
+                Ok(_) => return Ok(()),
+                Err(error) => ready = Err(error.message),
+            }
+        }
+        ready
+    }
+
+    pub fn all(&self) -> &[Tool] {
+        &self.upstream.contracts.tools
+    }
+
+    /// Those that a caller may see and call.
+    pub fn of<'a>(&'a self, caller: &'a Caller) -> impl Iterator<Item = &'a Tool> {
+        self.all().iter().filter(|tool| self.admits(tool, caller))
+    }
+
+    /// A tool by its name, whoever may call it.
+    pub fn get(&self, name: &str) -> Option<&Tool> {
+        Some(&self.all()[*self.by_name.get(name)?])
+    }
+
+    /// The API that a tool calls, and whose schemas its arguments refer to.
+    pub fn upstream(&self, _: &Tool) -> &Upstream {
+        &self.upstream
+    }
+
+    /// The first stage of a call. A tool that is not admitted does not exist for the caller.
+    pub fn admit(&self, name: &str, caller: &Caller) -> Result<&Tool, Error> {
+        match self.get(name) {
+            Some(tool) if self.admits(tool, caller) => Ok(tool),
+            _ => Err(self.unknown(name, caller)),
+        }
+    }
+
+    pub fn admits(&self, tool: &Tool, caller: &Caller) -> bool {
+        self.upstream(tool).admits(tool, caller)
+    }
+
+    /// What to tell a caller who names a tool that they do not have.
+    pub fn unknown(&self, name: &str, caller: &Caller) -> Error {
+        let names = self.of(caller).map(|tool| &*tool.name);
+        let hint = naming::hint(naming::nearest(name, names));
+        let name = naming::clip(name, 100);
+        Error::new(format!("There is no tool named `{name}`.{hint}"))
+    }
+}
+
+/// The generator has checked every question but those of hand-written tools.
+fn check_question(tool: &Tool) -> Result<(), String> {
+    let (Some(question), Work::Custom(inputs)) = (&tool.confirm, &tool.work) else {
+        return Ok(());
+    };
+    let name = &tool.name;
+    let paths = paths_in(question)
+        .map_err(|cause| format!("the question of `{name}` is no template: {cause}"))?;
+    for path in paths {
+        let mut steps = path.split('.');
+        let is_known = match (steps.next(), steps.next()) {
+            (Some("input"), Some(argument)) => inputs.iter().any(|input| input.name == argument),
+            (root, _) => root == Some("input"),
+        };
+        if !is_known {
+            return Err(format!(
+                "the question of `{name}` reads `{path}`; it can read only `input.` and an argument"
+            ));
+        }
+    }
+    Ok(())
+}

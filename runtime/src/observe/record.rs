@@ -1,0 +1,74 @@
+//! What observers are told of a call.
+
+use std::time::Duration;
+
+use openapi2mcp_contract::Operation;
+use rmcp::model::RequestId;
+
+pub(crate) struct Record<'a> {
+    pub subject: &'a Subject<'a>,
+    pub outcome: Outcome,
+    pub duration: Duration,
+    pub trail: &'a Trail,
+}
+
+/// Who called what.
+pub(crate) struct Subject<'a> {
+    pub caller: Option<&'a str>,
+    /// Only a name of the server's own: what a client makes up could be anything.
+    pub tool: Option<&'a str>,
+    pub request_id: &'a RequestId,
+    pub traceparent: Option<&'a str>,
+}
+
+/// In the order of their words, which is that of the metrics.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Outcome {
+    /// The person was asked, and the answer will come with another call.
+    Asked,
+    Cancelled,
+    Error,
+    Ok,
+    /// The caller has no such tool.
+    Refused,
+}
+
+impl Outcome {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Asked => "asked",
+            Self::Cancelled => "cancelled",
+            Self::Error => "error",
+            Self::Ok => "ok",
+            Self::Refused => "refused",
+        }
+    }
+}
+
+/// What a call did. It holds no value, except for a dry run's request.
+#[derive(Debug, Default)]
+pub(crate) struct Trail {
+    pub requests: Vec<Attempt>,
+    /// The routes of the writes that succeeded.
+    pub writes: Vec<String>,
+    pub withheld: Vec<String>,
+    pub unsent: Option<String>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Attempt {
+    pub route: String,
+    /// `None` until it is answered.
+    pub status: Option<u16>,
+}
+
+impl Trail {
+    /// Notes a request before it is sent, so that a cancelled call still shows it.
+    pub fn begin(&mut self, operation: &Operation) -> usize {
+        self.requests.push(Attempt {
+            route: operation.route(),
+            status: None,
+        });
+        self.requests.len() - 1
+    }
+}

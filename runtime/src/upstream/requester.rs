@@ -1,0 +1,118 @@
+//! One tool's requests within one call.
+
+use openapi2mcp_contract::expression::Scope;
+use openapi2mcp_contract::{Operation, Tool};
+use serde_json::Value;
+use url::Url;
+
+use super::bind::Binder;
+use super::decode::decode;
+use super::encode::{self, Request};
+use super::guard::Guard;
+use super::send::Sender;
+use super::target::Upstream;
+use crate::context::Context;
+use crate::error::Error;
+use crate::filter::{Content, Filter, Reply};
+use crate::value::Arguments;
+
+pub(crate) struct Requester<'a> {
+    pub upstream: &'a Upstream,
+    pub context: &'a Context,
+    pub tool: &'a Tool,
+    pub filter: Filter<'a>,
+}
+
+impl<'a> Requester<'a> {
+    pub fn new(upstream: &'a Upstream, tool: &'a Tool, context: &'a Context) -> Self {
+        Self {
+            upstream,
+            context,
+            tool,
+            filter: upstream.filter(Some(tool), context),
+        }
+    }
+
+    /// The values that expressions see as `input`: the arguments, their defaults and what is pinned.
+    pub fn input(&self, arguments: Arguments) -> Result<Value, Error> {
+        let values = self.binder().bind(self.tool.inputs(), arguments)?;
+        Ok(values
+            .into_iter()
+            .map(|(input, value)| (input.name.to_string(), value))
+            .collect())
+    }
+
+    /// Binds valid arguments to an operation's inputs, and encodes them.
+    pub fn request(
+        &self,
+        operation: &'a Operation,
+        arguments: Arguments,
+    ) -> Result<Request<'a>, Error> {
+        let values = self.binder().bind(&operation.inputs, arguments)?;
+        let base_url = self.upstream.base_url(operation)?;
+        let mut request = encode::request(operation, &values, base_url, &self.upstream.contracts)?;
+        let shapes = self.guard().check_path(operation, &request)?;
+        request.shapes.extend(shapes);
+        Ok(request)
+    }
+
+    /// The same request for a link that the API gave, if that may be followed.
+    pub fn follow(
+        &self,
+        operation: &Operation,
+        request: Request<'a>,
+        link: Url,
+    ) -> Option<Request<'a>> {
+        self.guard().redirect(operation, request, link)
+    }
+
+    /// Sends a request and decodes the reply. A reply that is a failure comes back as a filtered error.
+    pub async fn exchange(
+        &self,
+        operation: &'a Operation,
+        request: Request<'a>,
+    ) -> Result<Reply<'a>, Error> {
+        let sender = Sender::new(
+            self.upstream,
+            self.tool,
+            operation,
+            self.context,
+            &self.filter,
+        );
+        let sent = sender.send(request).await?;
+        let reply = decode(sent.received, sent.request)?;
+        let status = reply.status;
+        if !status.is_success() {
+            let message = format!("The API answered {status}.{}", sent.advice);
+            return Err(self.filter.failure(message, reply));
+        }
+        if says_it_failed(operation, &reply)? {
+            let message = format!("The API answered {status} with an error.");
+            return Err(self.filter.failure(message, reply));
+        }
+        if !operation.is_read() && !self.tool.read_only {
+            self.context.trail().writes.push(operation.route());
+        }
+        Ok(reply)
+    }
+
+    fn binder(&self) -> Binder<'a> {
+        Binder::new(self.upstream, self.context)
+    }
+
+    fn guard(&self) -> Guard<'a> {
+        Guard::new(self.upstream, self.tool, &self.context.caller)
+    }
+}
+
+/// Some APIs report a failure in the body of a success.
+fn says_it_failed(operation: &Operation, reply: &Reply<'_>) -> Result<bool, Error> {
+    let (Some(expression), Content::Json(body)) = (&operation.error_when, &reply.content) else {
+        return Ok(false);
+    };
+    let judged = Scope::with("reply", body).holds(expression);
+    judged.map_err(|cause| {
+        Error::new(format!("`error_when` could not judge the reply: {cause}."))
+            .with_status(reply.status.as_u16())
+    })
+}
