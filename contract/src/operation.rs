@@ -43,6 +43,12 @@ impl Operation {
         some error_when: Text,
     }
 
+    /// Puts an input before others, since a request is written in their order.
+    pub fn insert_input(mut self, index: usize, input: Input) -> Self {
+        self.inputs.insert(index, input);
+        self
+    }
+
     pub fn secured_by(mut self, credentials: &[&'static str]) -> Self {
         self.security
             .push(credentials.iter().copied().map(Text::from).collect());
@@ -275,25 +281,29 @@ impl Format {
 
     /// The format that a media type names. Parameters and case do not matter.
     pub fn of(media_type: &str) -> Self {
-        let essence = media_type
-            .split(';')
-            .next()
-            .unwrap_or_default()
-            .trim()
-            .to_ascii_lowercase();
+        let essence = media_type.split(';').next().unwrap_or_default();
+        let essence = essence.trim().to_ascii_lowercase();
         let (main, sub) = essence.split_once('/').unwrap_or(("", &essence));
-        let has = |words: &[&str]| sub.split(['+', '.', '-']).any(|word| words.contains(&word));
-        let ends = |word: &str| sub.rsplit(['+', '.', '-']).next() == Some(word);
+        let is_xml = sub.rsplit(SUBTYPE_SEPARATORS).next() == Some("xml");
         match main {
             "multipart" => Self::Multipart,
             _ if sub == "x-www-form-urlencoded" => Self::Form,
-            _ if has(&["ndjson", "jsonl", "jsonlines"]) => Self::JsonLines,
+            _ if has_word(sub, &["ndjson", "jsonl", "jsonlines"]) => Self::JsonLines,
             "image" | "audio" | "video" | "font" => Self::Bytes,
-            _ if has(&["json"]) && !ends("xml") => Self::Json,
-            _ if ends("xml") => Self::Xml,
+            _ if has_word(sub, &["json"]) && !is_xml => Self::Json,
+            _ if is_xml => Self::Xml,
             "text" => Self::Text,
-            _ if has(&["yaml", "csv", "graphql", "sql", "javascript", "toml", "jwt"]) => Self::Text,
+            _ if has_word(sub, &TEXT_SUBTYPES) => Self::Text,
             _ => Self::Bytes,
         }
     }
+}
+
+const TEXT_SUBTYPES: [&str; 7] = ["yaml", "csv", "graphql", "sql", "javascript", "toml", "jwt"];
+const SUBTYPE_SEPARATORS: [char; 3] = ['+', '.', '-'];
+
+fn has_word(subtype: &str, words: &[&str]) -> bool {
+    subtype
+        .split(SUBTYPE_SEPARATORS)
+        .any(|word| words.contains(&word))
 }

@@ -47,8 +47,8 @@ impl Step {
 
     setters!(some poll: Poll);
 
-    pub fn argument(mut self, name: impl Into<Text>, template: Value) -> Self {
-        self.arguments.push((name.into(), template));
+    pub fn argument(mut self, name: impl Into<Text>, template: impl Into<Value>) -> Self {
+        self.arguments.push((name.into(), template.into()));
         self
     }
 
@@ -68,12 +68,12 @@ pub struct Poll {
 }
 
 impl Poll {
-    pub fn new(until: impl Into<Text>, every_millis: u64, timeout_millis: u64) -> Self {
+    pub fn new(until: impl Into<Text>, every: Duration, timeout: Duration) -> Self {
         Self {
             until: until.into(),
             fail: None,
-            every: Duration::from_millis(every_millis),
-            timeout: Duration::from_millis(timeout_millis),
+            every,
+            timeout,
         }
     }
 

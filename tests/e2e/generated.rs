@@ -1,6 +1,8 @@
 //! A generated crate builds as it is, passes the linters, and is the same server as `serve`.
 
-use openapi2mcp_tests::{Crate, Era, Project, Server, Value, json, run, snapshot};
+use std::fs;
+
+use openapi2mcp_tests::{Crate, Era, Project, Server, Value, assert_has, json, run, snapshot};
 
 /// Each feature of a spec, with names and text that would break careless code generation.
 const SPEC: &str = r##"
@@ -22,6 +24,7 @@ const SPEC: &str = r##"
       encoding: {lines: {style: deepObject, explode: true}}
       body: {lines: [{cents: {type: integer, maximum: 18446744073709551615}}]}
     GET /files/{path} as 查询: {tags: [档案], security: [], servers: [{url: '$API/archive'}]}
+    GET /names as names: {tags: [json], query: {schema: string, it: string, json: string, fn: string, foo: string, operation: string, '2': string}}
     GET /books/secret as hidden:
     POST /login as login: {body: {user!: string, password!: string}}
     schemas:
@@ -63,7 +66,7 @@ const CURATION: &str = r#"
       get_book: {operation: getBook, result: {allow: [donor.email]}}
       retitle:
         description: Copy a title to another book.
-        input: {isbn: {type: string}, to: {type: string, default: "979"}}
+        input: {isbn: {type: string}, get_books_by_isbn: {type: string, default: x}, to: {type: string, default: "979"}}
         steps:
           - id: book
             operation: getBook
@@ -125,6 +128,10 @@ fn observe(mut server: Server) -> Vec<Value> {
         ("self", json!({"body": {"medium": "Film", "minutes": 5}})),
         ("record", json!({"id": 1, "Self": "<"})),
         ("fine", json!({"lines": [{"cents": u64::MAX}]})),
+        (
+            "names",
+            json!({"schema": "a", "it": "b", "json": "c", "fn": "d", "operation": "e"}),
+        ),
         ("file", json!({"path": "a/b"})),
         ("retitle", json!({"isbn": "978"})),
     ] {
@@ -165,4 +172,24 @@ fn equal_input_gives_equal_bytes() {
         snapshot(&project.path(out))
     });
     assert!(first == second);
+}
+
+#[test]
+fn an_operation_that_tools_share_is_written_once() {
+    let project = library();
+    run(project.command("generate").args(["--out", "library-mcp"])).assert_code(0);
+    let files = fs::read_dir(project.path("library-mcp/src/tools")).unwrap();
+    let code: String = files
+        .map(|file| fs::read_to_string(file.unwrap().path()).unwrap())
+        .collect();
+    for route in [
+        r#"Method::Get, "/books")"#,
+        r#"Method::Get, "/books/{isbn}")"#,
+    ] {
+        assert_eq!(code.matches(route).count(), 1, "{route}");
+    }
+    assert_has(
+        &code,
+        &["let isbn = Input::new(", "Duration::from_secs(60)"],
+    );
 }

@@ -2,7 +2,7 @@
 //! doctest, a link, a list or anything else that rustdoc or clippy would act on.
 
 use openapi2mcp_contract::naming::clip;
-use openapi2mcp_contract::{Definitions, Input, Place, Tool, Verdict};
+use openapi2mcp_contract::{Definitions, Input, Operation, Place, Tool, Verdict};
 
 use crate::compiled::Compiled;
 
@@ -12,10 +12,14 @@ const MAX_ITEMS: usize = 40;
 const MAX_FIELDS: usize = 500;
 
 pub(super) fn module(tag: Option<&str>) -> String {
-    tag.map_or_else(
-        || " The tools with no tag.".to_owned(),
-        |tag| format!(" The tools tagged {}.", code(tag)),
-    )
+    match tag {
+        Some(tag) => format!(" The tools tagged {}, and their operations.", code(tag)),
+        None => " The tools with no tag, and their operations.".to_owned(),
+    }
+}
+
+pub(super) fn operation(operation: &Operation) -> String {
+    format!(" The operation {}.", code(&operation.route()))
 }
 
 /// The lines that tell a tool's requests, its arguments and what it withholds.
@@ -26,7 +30,10 @@ pub(super) fn tool(compiled: &Compiled, tool: &Tool) -> Vec<String> {
         .collect();
     let mut lines = match &routes[..] {
         [route] => vec![format!(" Sends {route}.")],
-        _ => section("Runs these steps", routes).skip(1).collect(),
+        _ => section("Runs these steps", routes)
+            .into_iter()
+            .skip(1)
+            .collect(),
     };
     let arguments = tool
         .arguments()
@@ -85,15 +92,17 @@ fn argument(tool: &Tool, input: &Input, definitions: &Definitions) -> String {
 }
 
 /// A titled list after a blank line, or nothing for no items.
-fn section(title: &str, mut items: Vec<String>) -> impl Iterator<Item = String> + use<> {
+fn section(title: &str, mut items: Vec<String>) -> Vec<String> {
+    if items.is_empty() {
+        return Vec::new();
+    }
     if items.len() > MAX_ITEMS {
         let more = items.split_off(MAX_ITEMS).len();
         items.push(format!("and {more} more"));
     }
-    let head = (!items.is_empty()).then(|| [String::new(), format!(" {title}:")]);
-    head.into_iter()
-        .flatten()
-        .chain(items.into_iter().map(|item| format!(" - {item}")))
+    let mut lines = vec![String::new(), format!(" {title}:")];
+    lines.extend(items.iter().map(|item| format!(" - {item}")));
+    lines
 }
 
 pub(crate) fn code(text: &str) -> String {

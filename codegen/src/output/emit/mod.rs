@@ -3,48 +3,80 @@
 //! Every contract type is taken apart without `..`, so a field that is added to one stops this
 //! module from compiling until it is emitted too.
 
+mod chain;
 mod docs;
+mod input;
+mod literal;
+mod module;
 mod names;
+mod operation;
 mod server;
-mod syntax;
 mod tool;
 
 use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
+use openapi2mcp_contract::{Operation, Tool};
+use proc_macro2::Ident;
 use quote::quote;
 
 #[cfg(feature = "scaffold")]
 pub(crate) use self::docs::code;
+use self::module::Module;
 use self::names::Names;
-use self::syntax::Module;
+use self::operation::Operations;
 use crate::compiled::Compiled;
+
+/// What goes into the module of one tag.
+struct Group<'a> {
+    name: Ident,
+    tools: Vec<(&'a Tool, &'a Ident)>,
+    /// Those that no earlier tool uses.
+    operations: Vec<&'a Operation>,
+}
 
 /// The text of each file, by its name. `mod.rs` has no inner attribute, so `include!` takes it.
 pub(crate) fn modules(compiled: &Compiled) -> BTreeMap<String, String> {
     let contracts = &compiled.contracts;
-    let mut modules = server::tables(contracts);
     let (mut module_names, mut function_names) = (Names::of_modules(), Names::of_functions());
-    let mut by_tag = IndexMap::new();
+    // Tools take their names first, so that no operation takes one from them.
+    let tools = contracts.tools.iter();
+    let tool_names: Vec<_> = tools.map(|tool| function_names.claim(&tool.name)).collect();
+    // An operation is called from inside a function, where a variable could shadow it.
+    function_names.reserve_own();
+    let mut groups = IndexMap::new();
+    let mut operations = Operations::default();
     let mut paths = Vec::new();
-    for tool in &contracts.tools {
+    for (tool, name) in contracts.tools.iter().zip(&tool_names) {
         let tag = tool.tags.first().map(|tag| &**tag);
-        let (module_name, module) = by_tag.entry(tag).or_insert_with(|| {
-            (
-                module_names.claim(tag.unwrap_or("untagged")),
-                Module::new(&docs::module(tag)),
-            )
+        let group = groups.entry(tag).or_insert_with(|| Group {
+            name: module_names.claim(tag.unwrap_or("untagged")),
+            tools: Vec::new(),
+            operations: Vec::new(),
         });
-        let name = function_names.claim(&tool.name);
-        let (docs, body) = (docs::tool(compiled, tool), tool::tool(tool));
-        module.push(quote! { #(#[doc = #docs])* pub fn #name() -> Tool { #body } });
-        paths.push(quote!(#module_name::#name));
+        group.tools.push((tool, name));
+        for operation in tool.operations() {
+            if operations.add(operation, &group.name, &mut function_names) {
+                group.operations.push(operation);
+            }
+        }
+        let module = &group.name;
+        paths.push(quote!(#module::#name));
     }
-    modules.extend(
-        by_tag
-            .into_values()
-            .map(|(name, module)| (name.to_string(), module)),
-    );
+
+    let mut modules = server::tables(contracts);
+    for (tag, group) in groups {
+        let mut module = Module::new(&docs::module(tag));
+        for (tool, name) in group.tools {
+            let docs = docs::tool(compiled, tool);
+            let body = tool::body(tool, &group.name, &operations);
+            module.push(quote! { #(#[doc = #docs])* pub fn #name() -> Tool { #body } });
+        }
+        for operation in group.operations {
+            module.push(operations.definition(operation));
+        }
+        modules.insert(group.name.to_string(), module);
+    }
 
     let mut root = Module::new("");
     root.declare(modules.keys());

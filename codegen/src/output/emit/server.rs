@@ -9,8 +9,11 @@ use openapi2mcp_contract::{
 use proc_macro2::TokenStream;
 use quote::quote;
 
-use super::syntax::{Chain, Module, raw_json, variant};
-use super::tool::{input, rule, source};
+use super::chain::{Chain, Expr};
+use super::input;
+use super::literal::{self, raw_json};
+use super::module::Module;
+use super::names::Names;
 
 pub(super) fn contracts(contracts: &Contracts) -> TokenStream {
     let Contracts {
@@ -28,83 +31,88 @@ pub(super) fn contracts(contracts: &Contracts) -> TokenStream {
         definitions,
         shapes,
     } = contracts;
-    let headers = headers.iter().map(|(name, from)| (name, source(from)));
-    Chain::new("Contracts", quote!(new(#name)))
-        .each("instructions", instructions)
-        .each("server", server)
-        .each("credential", credentials.iter().map(credential))
-        .each("header", headers.map(|(name, from)| quote!(#name, #from)))
-        .each("rule", rules.iter().map(rule))
+    let locals = &mut Names::of_locals();
+    let mut chain = Chain::new(quote!(Contracts), name);
+    if let Some(text) = instructions {
+        let text = Expr::from(text).bind_if_long("instructions", locals);
+        chain.call("instructions", text);
+    }
+    chain.each("server", server);
+    for each in credentials {
+        chain.call("credential", credential(each, locals));
+    }
+    for (name, source) in headers {
+        let source = literal::source(source);
+        chain.call("header", quote!(#name, #source));
+    }
+    chain.each("rule", rules.iter().map(literal::rule));
+    if *personal != Treatment::default() {
+        chain.call("personal", literal::treatment(*personal));
+    }
+    chain
+        .call("tools", quote!(TOOLS))
         .each(
-            "personal",
-            (*personal != Treatment::default()).then(|| variant(personal)),
+            "resource",
+            resources.iter().map(|each| resource(each, locals)),
         )
-        .each("tools", [quote!(TOOLS)])
-        .each("resource", resources.iter().map(resource))
-        .each("prompt", prompts.iter().map(prompt))
-        .each(
-            "unexposed",
-            unexposed.first().map(|_| quote!(unexposed::ROUTES)),
-        )
-        .each(
-            "definitions",
-            definitions
-                .iter()
-                .next()
-                .map(|_| quote!(definitions::SCHEMAS)),
-        )
-        .each(
-            "shapes",
-            shapes.keys().next().map(|_| quote!(shapes::SHAPES)),
-        )
-        .finish()
+        .each("prompt", prompts.iter().map(|each| prompt(each, locals)));
+    if !unexposed.is_empty() {
+        chain.call("unexposed", quote!(unexposed::ROUTES));
+    }
+    if definitions.iter().next().is_some() {
+        chain.call("definitions", quote!(definitions::SCHEMAS));
+    }
+    if !shapes.is_empty() {
+        chain.call("shapes", quote!(shapes::SHAPES));
+    }
+    chain.into_body("contracts", locals)
 }
 
 /// A module for each table that has rows. Data compiles far faster than code does.
 pub(super) fn tables(contracts: &Contracts) -> BTreeMap<String, Module> {
+    let definitions = contracts.definitions.iter().map(|(name, schema)| {
+        let schema = raw_json(schema);
+        quote!((#name, #schema))
+    });
+    let tables: [(_, _, _, Vec<_>); 3] = [
+        (
+            "definitions",
+            " The schemas that arguments share, by name.",
+            quote!(SCHEMAS: &[(&str, &str)]),
+            definitions.collect(),
+        ),
+        (
+            "shapes",
+            " What the filter knows of the objects in replies.",
+            quote!(SHAPES: &[(&str, &[Member])]),
+            contracts.shapes.values().map(shape).collect(),
+        ),
+        (
+            "unexposed",
+            " Operations that are no tool. No value, link or redirect may lead to one.",
+            quote!(ROUTES: &[&str]),
+            contracts
+                .unexposed
+                .iter()
+                .map(|route| quote!(#route))
+                .collect(),
+        ),
+    ];
     let mut modules = BTreeMap::new();
-    let mut table = |name: &str, doc: &str, head: TokenStream, rows: Vec<TokenStream>| {
+    for (name, doc, head, rows) in tables {
         if !rows.is_empty() {
             let mut module = Module::new(doc);
             module.push(quote!(pub static #head = &[#(#rows),*];));
             modules.insert(name.to_owned(), module);
         }
-    };
-    let schemas = contracts
-        .definitions
-        .iter()
-        .map(|(name, schema)| (name, raw_json(schema)));
-    table(
-        "definitions",
-        " The schemas that arguments share, by name.",
-        quote!(SCHEMAS: &[(&str, &str)]),
-        schemas
-            .map(|(name, schema)| quote!((#name, #schema)))
-            .collect(),
-    );
-    table(
-        "shapes",
-        " What the filter knows of the objects in replies.",
-        quote!(SHAPES: &[(&str, &[Member])]),
-        contracts.shapes.values().map(shape).collect(),
-    );
-    table(
-        "unexposed",
-        " Operations that are no tool. No value, link or redirect may lead to one.",
-        quote!(ROUTES: &[&str]),
-        contracts
-            .unexposed
-            .iter()
-            .map(|route| quote!(#route))
-            .collect(),
-    );
+    }
     modules
 }
 
 fn shape(Shape { name, members }: &Shape) -> TokenStream {
     let members = members.iter().map(|member| match member {
         Member::Sensitive(field, class, reason) => {
-            let class = variant(class);
+            let class = literal::class(*class);
             quote!(Member::sensitive(#field, #class, #reason))
         }
         Member::Harmless(field) => quote!(Member::harmless(#field)),
@@ -115,78 +123,86 @@ fn shape(Shape { name, members }: &Shape) -> TokenStream {
     quote!((#name, &[#(#members),*]))
 }
 
-fn credential(
-    Credential {
+fn credential(credential: &Credential, locals: &mut Names) -> Expr {
+    let Credential {
         name,
         variable,
         kind,
         applies,
         caller_header,
-    }: &Credential,
-) -> TokenStream {
-    let optional = |url: &Option<Text>| {
-        url.as_ref()
-            .map_or_else(|| quote!(None), |url| quote!(Some(#url)))
-    };
-    let kind = match kind {
-        _ if *kind == CredentialKind::bearer() => quote!(bearer()),
+    } = credential;
+    let kind = Expr::from(credential_kind(kind)).bind_if_long("kind", locals);
+    let arguments = Expr::list([name.into(), variable.into(), kind]);
+    let mut chain = Chain::new(quote!(Credential), arguments);
+    if *applies != Applies::WhereNamed {
+        chain.call("applies", literal::applies(*applies));
+    }
+    chain.each("caller_header", caller_header);
+    chain.bind(name, locals)
+}
+
+fn credential_kind(kind: &CredentialKind) -> TokenStream {
+    if *kind == CredentialKind::bearer() {
+        return quote!(CredentialKind::bearer());
+    }
+    match kind {
         CredentialKind::Key {
             place,
             name,
             prefix,
         } => {
-            let place = variant(place);
-            quote!(key(#place, #name, #prefix))
+            let place = literal::place(*place);
+            quote!(CredentialKind::key(#place, #name, #prefix))
         }
-        CredentialKind::Basic => quote!(Basic),
+        CredentialKind::Basic => quote!(CredentialKind::Basic),
         CredentialKind::OAuth {
             token_url,
             refresh_url,
         } => {
             let (token_url, refresh_url) = (optional(token_url), optional(refresh_url));
-            quote!(oauth(#token_url, #refresh_url))
+            quote!(CredentialKind::oauth(#token_url, #refresh_url))
         }
-        CredentialKind::Parameter => quote!(Parameter),
-    };
-    Chain::new(
-        "Credential",
-        quote!(new(#name, #variable, CredentialKind::#kind)),
-    )
-    .each(
-        "applies",
-        (*applies != Applies::WhereNamed).then(|| variant(applies)),
-    )
-    .each("caller_header", caller_header)
-    .finish()
+        CredentialKind::Parameter => quote!(CredentialKind::Parameter),
+    }
 }
 
-fn resource(
-    Resource {
+fn optional(text: &Option<Text>) -> TokenStream {
+    match text {
+        Some(text) => quote!(Some(#text)),
+        None => quote!(None),
+    }
+}
+
+fn resource(resource: &Resource, locals: &mut Names) -> Expr {
+    let Resource {
         uri,
         name,
         description,
         backing,
-    }: &Resource,
-) -> TokenStream {
-    let constructor = match backing {
-        Backing::Tool(tool) => quote!(tool(#uri, #name, #tool)),
-        Backing::File { media_type, text } => quote!(file(#uri, #name, #media_type, #text)),
+    } = resource;
+    let start = match backing {
+        Backing::Tool(tool) => quote!(Resource::tool(#uri, #name, #tool)),
+        Backing::File { media_type, text } => {
+            quote!(Resource::file(#uri, #name, #media_type, #text))
+        }
     };
-    Chain::new("Resource", constructor)
-        .each("description", description)
-        .finish()
+    let mut chain = Chain::starting(quote!(Resource), start);
+    chain.each("description", description);
+    chain.bind(name, locals)
 }
 
-fn prompt(
-    Prompt {
+fn prompt(prompt: &Prompt, locals: &mut Names) -> Expr {
+    let Prompt {
         name,
         description,
         inputs,
         text,
-    }: &Prompt,
-) -> TokenStream {
-    Chain::new("Prompt", quote!(new(#name, #text)))
-        .each("description", description)
-        .each("input", inputs.iter().map(input))
-        .finish()
+    } = prompt;
+    let text = Expr::from(text).bind_if_long("text", locals);
+    let mut chain = Chain::new(quote!(Prompt), Expr::list([name.into(), text]));
+    chain.each("description", description);
+    for each in inputs {
+        chain.call("input", input::bind(each, locals));
+    }
+    chain.bind(name, locals)
 }

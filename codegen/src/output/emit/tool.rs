@@ -1,17 +1,17 @@
-//! The expression that builds one tool: [`tool`], and a function for each of its parts.
+//! The body of the function that builds one tool: [`body`].
 
-use std::time::Duration;
-
-use openapi2mcp_contract::{
-    Body, FieldRule, Input, Operation, Paging, Pin, Poll, Source, Step, Target, Task, Tool, Work,
-};
-use proc_macro2::{Literal, TokenStream};
+use openapi2mcp_contract::{Paging, Poll, Step, Task, Tool, Work};
+use proc_macro2::{Ident, Literal, TokenStream};
 use quote::quote;
-use serde_json::Value;
 
-use super::syntax::{Chain, raw_json, strings, variant};
+use super::chain::{Chain, Expr};
+use super::input;
+use super::literal::{self, duration, strings, template};
+use super::names::Names;
+use super::operation::Operations;
 
-pub(super) fn tool(tool: &Tool) -> TokenStream {
+/// `module` is the one that the function is in.
+pub(super) fn body<'a>(tool: &'a Tool, module: &Ident, operations: &Operations<'a>) -> TokenStream {
     let Tool {
         name,
         title,
@@ -30,7 +30,14 @@ pub(super) fn tool(tool: &Tool) -> TokenStream {
         max_bytes,
         work,
     } = tool;
-    let chain = Chain::new("Tool", quote!(new(#name, #description)))
+    let locals = &mut Names::of_locals();
+    // No variable may shadow a function that the body calls.
+    for operation in tool.operations() {
+        locals.reserve(operations.name(operation));
+    }
+    let description = Expr::from(description).bind_if_long("description", locals);
+    let mut chain = Chain::new(quote!(Tool), Expr::list([name.into(), description]));
+    chain
         .each("title", title)
         .each("tag", tags)
         .flag("read_only", *read_only)
@@ -39,208 +46,108 @@ pub(super) fn tool(tool: &Tool) -> TokenStream {
         .flag("listed", *listed)
         .each("scope", scopes)
         .each("confirm", confirm)
-        .flag("follow_redirects", *follow_redirects)
-        .each("paging", pages.as_deref().map(paging))
-        .each("select", (!select.is_empty()).then(|| strings(select)))
-        .each("rule", rules.iter().map(rule))
-        .each("max_bytes", max_bytes.map(Literal::usize_unsuffixed));
+        .flag("follow_redirects", *follow_redirects);
     match work {
-        Work::Request(request) => chain.each("request", [operation(request)]),
-        Work::Task(steps) => chain.each("task", [task(steps)]),
-        // Only a running server makes these.
-        Work::Custom(_) => chain,
-    }
-    .finish()
-}
-
-fn operation(operation: &Operation) -> TokenStream {
-    let Operation {
-        method,
-        path,
-        server,
-        security,
-        oauth_scope,
-        inputs,
-        body: content,
-        accept,
-        shapes,
-        error_when,
-    } = operation;
-    let method = method.as_str();
-    Chain::new("Operation", quote!(new(#method, #path)))
-        .each("server", server)
-        .each("secured_by", security.iter().map(|names| strings(names)))
-        .each("oauth_scope", oauth_scope)
-        .each("input", inputs.iter().map(input))
-        .each("body", content.iter().map(body))
-        .each("accept", accept)
-        .each("returns", shapes)
-        .each("error_when", error_when)
-        .finish()
-}
-
-pub(super) fn input(input: &Input) -> TokenStream {
-    let Input {
-        name,
-        wire,
-        place,
-        schema,
-        required,
-        default,
-        source: from,
-        pins,
-        style,
-        explode,
-        reserved,
-        slashes,
-        media_type,
-    } = input;
-    let (place, schema) = (variant(place), raw_json(&*schema.peek()));
-    Chain::new("Input", quote!(new(#place, #name, #schema)))
-        .each("wire", (**wire != **name).then_some(wire.as_str()))
-        .flag("required", *required)
-        .each("default", default.as_deref().map(json))
-        .each("source", from.as_deref().map(source))
-        .each("pin", pins.iter().map(pin))
-        .each("style", style.iter().map(variant))
-        .each("explode", explode)
-        .flag("reserved", *reserved)
-        .flag("slashes", *slashes)
-        .each("media_type", media_type)
-        .finish()
-}
-
-fn pin(
-    Pin {
-        path,
-        source: from,
-        kind,
-        is_default,
-    }: &Pin,
-) -> TokenStream {
-    let (path, from) = (strings(path), source(from));
-    Chain::new("Pin", quote!(new(#path, #from)))
-        .each("kind", kind.as_ref().map(variant))
-        .flag("is_default", *is_default)
-        .finish()
-}
-
-pub(super) fn source(source: &Source) -> TokenStream {
-    match source {
-        Source::Value(value) => {
-            let value = json(value);
-            quote!(Source::Value(#value))
+        Work::Request(operation) => {
+            let request = operations.call(operation, module, locals);
+            chain.call("request", request.bind_if_long("request", locals));
         }
-        Source::Variable(name) => quote!(Source::variable(#name)),
-        Source::Claim(name) => quote!(Source::claim(#name)),
-        Source::Credential(name) => quote!(Source::credential(#name)),
-        Source::Nothing => quote!(Source::Nothing),
+        Work::Task(steps) => {
+            chain.call("task", task(steps, module, operations, locals));
+        }
+        // Only a running server makes these.
+        Work::Custom(_) => {}
     }
-}
-
-fn body(
-    Body {
-        media_type,
-        format,
-        required,
-        schema,
-    }: &Body,
-) -> TokenStream {
-    let format = variant(format);
-    Chain::new("Body", quote!(new(#format, #media_type)))
-        .flag("required", *required)
-        .each(
-            "schema",
-            schema.iter().map(|schema| raw_json(&*schema.peek())),
-        )
-        .finish()
-}
-
-pub(super) fn rule(FieldRule { treatment, target }: &FieldRule) -> TokenStream {
-    let treatment = variant(treatment);
-    match target {
-        Target::Name(name) => quote!(FieldRule::name(#treatment, #name)),
-        Target::Path(path) => quote!(FieldRule::path(#treatment, #path)),
-        Target::Member { shape, name } => quote!(FieldRule::member(#treatment, #shape, #name)),
+    chain.each("paging", pages.iter().map(|pages| paging(pages, locals)));
+    if !select.is_empty() {
+        let paths = Expr::from(strings(select));
+        chain.call("select", paths.bind_if_long("fields", locals));
     }
+    chain
+        .each("rule", rules.iter().map(literal::rule))
+        .each("max_bytes", max_bytes.map(Literal::usize_unsuffixed));
+    chain.into_body("tool", locals)
 }
 
-fn paging(
-    Paging {
+fn paging(paging: &Paging, locals: &mut Names) -> Expr {
+    let Paging {
         kind,
         argument,
         next,
         items,
         max_items,
-    }: &Paging,
-) -> TokenStream {
-    let (kind, max_items) = (variant(kind), Literal::usize_unsuffixed(*max_items));
-    Chain::new("Paging", quote!(new(#kind, #max_items)))
+    } = paging;
+    let kind = literal::paging_kind(*kind);
+    let max_items = Literal::usize_unsuffixed(*max_items);
+    let mut chain = Chain::new(quote!(Paging), quote!(#kind, #max_items));
+    chain
         .each("argument", argument)
         .each("next", next)
-        .each("items", items)
-        .finish()
+        .each("items", items);
+    chain.bind_if_long("paging", locals)
 }
 
-fn task(
-    Task {
+fn task<'a>(
+    task: &'a Task,
+    module: &Ident,
+    operations: &Operations<'a>,
+    locals: &mut Names,
+) -> Expr {
+    let Task {
         inputs,
         steps,
         output,
-    }: &Task,
-) -> TokenStream {
-    Chain::new("Task", quote!(new()))
-        .each("input", inputs.iter().map(input))
-        .each("step", steps.iter().map(step))
-        .each("output", output.iter().map(json))
-        .finish()
+    } = task;
+    let mut chain = Chain::new(quote!(Task), Expr::default());
+    for each in inputs {
+        chain.call("input", input::bind(each, locals));
+    }
+    for each in steps {
+        let request = operations.call(&each.operation, module, locals);
+        chain.call("step", step(each, request, locals));
+    }
+    if let Some(output) = output {
+        let output = Expr::from(template(output));
+        chain.call("output", output.bind_if_long("output", locals));
+    }
+    chain.bind("task", locals)
 }
 
-fn step(
-    Step {
+/// A variable that has the step's id.
+fn step(step: &Step, request: Chain, locals: &mut Names) -> Expr {
+    let Step {
         id,
-        operation: request,
+        operation: _,
         arguments,
         poll: wait,
         require,
-    }: &Step,
-) -> TokenStream {
-    let request = operation(request);
-    let arguments = arguments
-        .iter()
-        .map(|(name, template)| (name, json(template)));
-    Chain::new("Step", quote!(new(#id, #request)))
-        .each(
-            "argument",
-            arguments.map(|(name, template)| quote!(#name, #template)),
-        )
-        .each("poll", wait.iter().map(poll))
-        .each(
-            "require",
-            require
-                .iter()
-                .map(|(that, otherwise)| quote!(#that, #otherwise)),
-        )
-        .finish()
+    } = step;
+    let request = request.bind_if_long(&format!("{id} request"), locals);
+    let mut chain = Chain::new(quote!(Step), Expr::list([id.into(), request]));
+    for (name, value) in arguments {
+        let value = Expr::from(template(value)).bind_if_long(name, locals);
+        chain.call("argument", Expr::list([name.into(), value]));
+    }
+    chain.each("poll", wait.iter().map(|wait| poll(wait, locals)));
+    if let Some((that, otherwise)) = require {
+        chain.call("require", quote!(#that, #otherwise));
+    }
+    chain.bind(id, locals)
 }
 
-fn poll(
-    Poll {
+fn poll(poll: &Poll, locals: &mut Names) -> Expr {
+    let Poll {
         until,
         fail,
         every,
         timeout,
-    }: &Poll,
-) -> TokenStream {
-    let millis =
-        |time: &Duration| Literal::u64_unsuffixed(time.as_millis().try_into().unwrap_or(u64::MAX));
-    let (every, timeout) = (millis(every), millis(timeout));
-    Chain::new("Poll", quote!(new(#until, #every, #timeout)))
-        .each("fail", fail)
-        .finish()
-}
-
-fn json(value: &Value) -> TokenStream {
-    let text = raw_json(value);
-    quote!(json(#text))
+    } = poll;
+    let arguments = Expr::list([
+        Expr::from(until).bind_if_long("until", locals),
+        Expr::from(duration(*every)).bind(&locals.claim("every")),
+        Expr::from(duration(*timeout)).bind(&locals.claim("timeout")),
+    ]);
+    let mut chain = Chain::new(quote!(Poll), arguments);
+    chain.each("fail", fail);
+    chain.bind("poll", locals)
 }
