@@ -57,6 +57,25 @@ pub fn whole_paths_in(template: &str) -> Result<BTreeSet<String>, String> {
     Ok(paths_in(&plain).unwrap_or(paths))
 }
 
+/// Every name in a template's code, with the members that follow it. Unlike [`paths_in`] it keeps
+/// what the template binds itself, so it does not miss the second `a` of `{% set a = a %}`.
+pub fn paths_mentioned(template: &str) -> Vec<String> {
+    let mut paths = Vec::new();
+    let mut tokens = code_tokens(template).peekable();
+    while let Some(token) = tokens.next() {
+        if !is_path(token) {
+            continue;
+        }
+        let mut path = token.to_owned();
+        while let Some(member) = tokens.next_if(|next| next.strip_prefix('.').is_some_and(is_path))
+        {
+            path += member;
+        }
+        paths.push(path);
+    }
+    paths
+}
+
 /// The filters and tests that do not exist. minijinja looks one up only when it runs.
 pub fn unknown_functions(template: &str) -> Vec<(Usage, &str)> {
     let tokens: Vec<&str> = code_tokens(template).collect();
@@ -133,6 +152,12 @@ mod tests {
             unknown_functions(template),
             [(Usage::Filter, "uper"), (Usage::Test, "od")]
         );
+    }
+
+    #[test]
+    fn a_name_is_mentioned_even_where_it_is_bound() {
+        let template = "b {% set a = a.c[0].d %}{{ 'e' ~ a.f.g }}";
+        assert_eq!(paths_mentioned(template), ["set", "a", "a.c", "a.f.g"]);
     }
 
     #[test]

@@ -13,7 +13,9 @@ use minijinja::value::ValueKind;
 use minijinja::{Environment, Error, ErrorKind, UndefinedBehavior};
 use serde_json::Value;
 
-pub use analysis::{Usage, has_fallback, knows, paths_in, unknown_functions, whole_paths_in};
+pub use analysis::{
+    Usage, has_fallback, knows, paths_in, paths_mentioned, unknown_functions, whole_paths_in,
+};
 use values::{Digits, from_json, to_json};
 
 /// Instructions that one expression may run.

@@ -6,8 +6,9 @@ use std::fmt::{self, Display};
 use openapi2mcp_contract::naming::clip;
 use serde::Serialize;
 
-use super::judge::{self, BREAKS, Effect, WIDENS};
-use super::{Facts, Sections, first_word};
+use super::judge::{self, BREAKS, Difference, Impact, WIDENS};
+use super::vocabulary::{Fact, FieldValue, Key, Section, Title, Word};
+use super::{Facts, Sections};
 
 const MAX_VALUE: usize = 160;
 
@@ -39,19 +40,15 @@ impl Changes {
 
     pub(super) fn between(old: &Sections, new: &Sections) -> Self {
         let mut changes = Self::default();
+        let titles: BTreeSet<_> = old.keys().chain(new.keys()).collect();
+        let mut titles = Vec::from_iter(titles);
         // Tools come first, since a new one explains the new objects that follow.
-        let mut titles: Vec<_> = old
-            .keys()
-            .chain(new.keys())
-            .collect::<BTreeSet<_>>()
-            .into_iter()
-            .collect();
-        titles.sort_by_key(|title| matches!(first_word(title), "schema" | "reply"));
+        titles.sort_by_key(|title| matches!(title.kind, Some(Section::Schema | Section::Reply)));
         for title in titles {
-            match (first_word(title), old.get(title), new.get(title)) {
+            match (title.kind, old.get(title), new.get(title)) {
                 (_, Some(old), Some(new)) => changes.compare(title, old, new),
                 // A shared part comes and goes with a fact that names it, which is reported.
-                ("schema", ..) | ("reply", _, None) => {}
+                (Some(Section::Schema), ..) | (Some(Section::Reply), _, None) => {}
                 (_, _, Some(new)) => changes.push(WIDENS, title, introduce(new)),
                 (_, _, None) => changes.push(BREAKS, title, "removed".to_owned()),
             }
@@ -59,59 +56,70 @@ impl Changes {
         changes
     }
 
-    fn compare(&mut self, title: &str, old: &Facts, new: &Facts) {
+    fn compare(&mut self, title: &Title, old: &Facts, new: &Facts) {
         for key in old.0.keys().chain(new.0.keys()).collect::<BTreeSet<_>>() {
-            let (was, is) = (old.get(key), new.get(key));
-            let change = match (was, is) {
-                _ if was == is => continue,
-                (Some(was), Some(is)) => {
-                    let (was, is) = from_difference(was, is);
-                    format!("{key} was `{was}`, is now `{is}`")
+            let Some(difference) = Difference::between(old.get(key), new.get(key)) else {
+                continue;
+            };
+            // An argument that comes or goes is one change, with its description.
+            if key.kind == Some(Fact::About)
+                && let Some(path) = key.subject()
+            {
+                let argument = Fact::Argument.of(path);
+                if old.get(&argument).is_none() || new.get(&argument).is_none() {
+                    continue;
                 }
-                (None, Some("")) => format!("added {key}"),
-                (None, Some(is)) => format!("added {key} = {}", shorten(is)),
-                (_, None) => format!("removed {key}"),
-            };
-            let is_new_argument = |path| {
-                old.get(&format!("argument {path}")).is_none()
-                    || new.get(&format!("argument {path}")).is_none()
-            };
-            if !key.strip_prefix("about ").is_some_and(is_new_argument) {
-                self.push(judge::fact(first_word(key), was, is), title, change);
             }
+            self.push(
+                judge::fact(key.kind, difference),
+                title,
+                describe(key, difference),
+            );
         }
     }
 
-    fn push(&mut self, effect: Effect, subject: &str, change: String) {
+    fn push(&mut self, impact: Impact, subject: &Title, change: String) {
         let change = Change {
-            subject: subject.to_owned(),
+            subject: subject.to_string(),
             change,
         };
-        let lists = [
-            (effect.widens, &mut self.widened),
-            (effect.breaks, &mut self.breaking),
-            (!effect.widens && !effect.breaks, &mut self.wording),
-        ];
-        for (_, list) in lists.into_iter().filter(|(applies, _)| *applies) {
-            list.push(change.clone());
+        if impact.widens {
+            self.widened.push(change.clone());
+        }
+        if impact.breaks {
+            self.breaking.push(change);
+        } else if !impact.widens {
+            self.wording.push(change);
+        }
+    }
+}
+
+fn describe(key: &Key, difference: Difference<'_>) -> String {
+    match difference {
+        Difference::Added("") => format!("added {key}"),
+        Difference::Added(value) => format!("added {key} = {}", shorten(value)),
+        Difference::Removed(_) => format!("removed {key}"),
+        Difference::Changed(old, new) => {
+            let (old, new) = from_difference(old, new);
+            format!("{key} was `{old}`, is now `{new}`")
         }
     }
 }
 
 /// A new section in one line: its requests, or the fields that it shows.
 fn introduce(facts: &Facts) -> String {
-    let parts = facts
-        .0
-        .iter()
-        .filter_map(|(key, value)| match first_word(key) {
-            "request" => Some(&**value),
-            "field" if !value.starts_with("withheld") => key.strip_prefix("field "),
-            _ => None,
-        });
-    match parts.collect::<Vec<_>>().join(", ") {
-        parts if parts.is_empty() => "new".to_owned(),
-        parts => format!("new, with {}", shorten(&parts)),
+    let mut parts = Vec::new();
+    for (key, value) in &facts.0 {
+        match key.kind {
+            Some(Fact::Request) => parts.push(value.as_str()),
+            Some(Fact::Field) if !FieldValue::is_withheld(value) => parts.extend(key.subject()),
+            _ => {}
+        }
     }
+    if parts.is_empty() {
+        return "new".to_owned();
+    }
+    format!("new, with {}", shorten(&parts.join(", ")))
 }
 
 /// Shortens two values so that the place where they part still shows.

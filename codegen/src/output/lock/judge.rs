@@ -4,102 +4,134 @@ use std::cmp::Ordering;
 
 use serde_json::{Map, Value};
 
-use super::replies::EXPOSURES;
+use super::vocabulary::{Exposure, Fact, FieldValue, Personal, Word};
+
+/// What became of a fact's value.
+#[derive(Clone, Copy)]
+pub(super) enum Difference<'a> {
+    Added(&'a str),
+    Removed(&'a str),
+    /// The old value and the new one.
+    Changed(&'a str, &'a str),
+}
+
+impl<'a> Difference<'a> {
+    pub fn between(old: Option<&'a str>, new: Option<&'a str>) -> Option<Self> {
+        match (old, new) {
+            (None, Some(new)) => Some(Self::Added(new)),
+            (Some(old), None) => Some(Self::Removed(old)),
+            (Some(old), Some(new)) if old != new => Some(Self::Changed(old, new)),
+            _ => None,
+        }
+    }
+}
 
 /// A change that does neither is only wording.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Effect {
+pub(super) struct Impact {
     pub widens: bool,
     pub breaks: bool,
 }
 
-pub(super) const WIDENS: Effect = Effect {
+pub(super) const WIDENS: Impact = Impact {
     widens: true,
     breaks: false,
 };
-pub(super) const BREAKS: Effect = Effect {
+pub(super) const BREAKS: Impact = Impact {
     widens: false,
     breaks: true,
 };
-const BOTH: Effect = Effect {
+const BOTH: Impact = Impact {
     widens: true,
     breaks: true,
 };
-const HARMLESS: Effect = Effect {
+const HARMLESS: Impact = Impact {
     widens: false,
     breaks: false,
 };
 
-/// `kind` is the first word of the fact's key.
-pub(super) fn fact(kind: &str, old: Option<&str>, new: Option<&str>) -> Effect {
-    match (kind, old, new) {
-        (
-            "about" | "description" | "instructions" | "listed" | "otherwise" | "tags" | "text"
-            | "title",
-            ..,
-        )
-        | ("confirm", Some(_), Some(_)) => HARMLESS,
-        ("name" | "accept" | "body" | "poll", ..) => BREAKS,
-        // These are guards, so it is their removal that exposes.
-        (
-            "confirm" | "error-when" | "mask" | "pin" | "require" | "scope" | "select" | "withhold",
-            None,
-            _,
-        ) => BREAKS,
-        (
-            "confirm" | "error-when" | "mask" | "pin" | "require" | "scope" | "select" | "withhold",
-            _,
-            None,
-        )
-        | ("default" | "max-bytes" | "output" | "sends" | "url", _, None) => WIDENS,
-        ("select", Some(old), Some(new)) => sets(&parse(old), &parse(new)),
-        // A write that becomes a read stays under `--read-only`, and hosts run it unasked.
-        ("effect" | "header" | "mask-secret", ..) => WIDENS,
-        ("personal", Some(old), Some(new)) => rank(&["withhold", "mask", "keep"], old, new, BREAKS),
-        ("field", Some(only), None) | ("field", None, Some(only))
-            if only.starts_with(EXPOSURES[0]) =>
-        {
-            HARMLESS
-        }
-        ("field", Some(old), Some(new)) => field(old, new),
-        ("argument", None, Some(new)) if parse(new)["required"] == true => BOTH,
-        ("argument", Some(old), Some(new)) => argument(&parse(old), &parse(new)),
-        (_, _, None) => BREAKS,
-        _ => WIDENS,
-    }
-}
+pub(super) fn fact(kind: Option<Fact>, difference: Difference<'_>) -> Impact {
+    use Difference::{Added, Changed, Removed};
 
-fn rank(order: &[&str], old: &str, new: &str, lowered: Effect) -> Effect {
-    let [old, new] = [old, new].map(|word| order.iter().position(|each| *each == word));
-    if new.is_some() && new < old {
-        lowered
-    } else {
-        WIDENS
-    }
-}
-
-fn field(old: &str, new: &str) -> Effect {
-    let [(was, held), (is, holds)] =
-        [old, new].map(|value| value.split_once(", ").unwrap_or((value, "")));
-    let is_scalar = matches!(
-        holds.trim_start_matches("list of "),
-        "string" | "number" | "boolean"
-    );
-    let exposure = if was == is {
-        HARMLESS
-    } else {
-        rank(&EXPOSURES, was, is, BREAKS)
+    let Some(kind) = kind else {
+        return capability(difference);
     };
-    if held == holds || is == EXPOSURES[0] {
-        exposure
-    } else if is_scalar {
-        either(exposure, BREAKS)
-    } else {
-        BOTH
+    match (kind, difference) {
+        (Fact::Confirm, Changed(..)) => HARMLESS,
+        (Fact::Select, Changed(old, new)) => sets(&parse(old), &parse(new)),
+        (Fact::Personal, Changed(old, new)) => personal(old, new),
+        (Fact::Field, Changed(old, new)) => field(old, new),
+        (Fact::Field, Added(only) | Removed(only)) if FieldValue::is_withheld(only) => HARMLESS,
+        (Fact::Argument, Changed(old, new)) => argument(&parse(old), &parse(new)),
+        (Fact::Argument, Added(new)) if parse(new)["required"] == true => BOTH,
+        _ => by_kind(kind, difference),
     }
 }
 
-fn argument(old: &Value, new: &Value) -> Effect {
+/// For a change whose values say no more. Every kind is named, so a new one must be judged.
+fn by_kind(kind: Fact, difference: Difference<'_>) -> Impact {
+    use Fact::*;
+
+    match kind {
+        About | Description | Instructions | Listed | Otherwise | Tags | Text | Title => HARMLESS,
+        Accept | Body | Name | Poll => BREAKS,
+        Confirm | ErrorWhen | Mask | Pin | Require | Scope | Select | Withhold => guard(difference),
+        // Without one of these, something else is sent or more comes back.
+        Default | MaxBytes | Output | Sends | Url => WIDENS,
+        // A write that becomes a read stays under `--read-only`, and hosts run it unasked.
+        Effect | Header | MaskSecret => WIDENS,
+        Allow | AllowCredentials | Argument | Calls | Credential | Credentials | Field
+        | FollowRedirects | Idempotent | MayBe | OAuthScope | Paging | Personal | Place
+        | Request | Returns | Slashes | Steps => capability(difference),
+    }
+}
+
+/// A guard exposes when it goes.
+fn guard(difference: Difference<'_>) -> Impact {
+    match difference {
+        Difference::Added(_) => BREAKS,
+        Difference::Removed(_) | Difference::Changed(..) => WIDENS,
+    }
+}
+
+/// A capability exposes when it comes.
+fn capability(difference: Difference<'_>) -> Impact {
+    match difference {
+        Difference::Removed(_) => BREAKS,
+        Difference::Added(_) | Difference::Changed(..) => WIDENS,
+    }
+}
+
+fn widens_if(is_wider: bool) -> Impact {
+    if is_wider { WIDENS } else { BREAKS }
+}
+
+fn personal(old: &str, new: &str) -> Impact {
+    let (Some(old), Some(new)) = (Personal::parse(old), Personal::parse(new)) else {
+        return WIDENS;
+    };
+    widens_if(new > old)
+}
+
+fn field(old: &str, new: &str) -> Impact {
+    let (Some(old), Some(new)) = (FieldValue::parse(old), FieldValue::parse(new)) else {
+        return WIDENS;
+    };
+    let exposure = match new.exposure.cmp(&old.exposure) {
+        Ordering::Less => BREAKS,
+        Ordering::Equal => HARMLESS,
+        Ordering::Greater => WIDENS,
+    };
+    if old.holds == new.holds || new.exposure == Exposure::Withheld {
+        return exposure;
+    }
+    match new.holds.trim_start_matches("list of ") {
+        "string" | "number" | "boolean" => either(exposure, BREAKS),
+        _ => BOTH,
+    }
+}
+
+fn argument(old: &Value, new: &Value) -> Impact {
     let keywords = [old, new]
         .into_iter()
         .filter_map(Value::as_object)
@@ -112,59 +144,38 @@ fn argument(old: &Value, new: &Value) -> Effect {
 }
 
 /// An absent keyword is null.
-fn keyword(name: &str, old: &Value, new: &Value) -> Effect {
-    let is_limit = |bound: &str| {
-        name.to_lowercase()
-            .trim_start_matches("exclusive")
-            .starts_with(bound)
-    };
+fn keyword(name: &str, old: &Value, new: &Value) -> Impact {
+    let lower = name.to_lowercase();
+    let limit = lower.trim_start_matches("exclusive");
     let growth = new.as_f64().partial_cmp(&old.as_f64());
     match name {
         "default" | "format" => HARMLESS,
         "in" | "as" | "wireName" | "$ref" => BOTH,
         "style" | "explode" | "mediaType" | "xml" => BREAKS,
-        "nullable" | "reserved" | "slashes" => {
-            if new.is_null() {
-                BREAKS
-            } else {
-                WIDENS
-            }
-        }
+        "nullable" | "reserved" | "slashes" => widens_if(!new.is_null()),
         _ if old.is_null() => BREAKS,
         _ if new.is_null() => WIDENS,
         "enum" => sets(old, new),
         "forbidden" | "requires" => sets(new, old),
-        _ if is_limit("max") => {
-            if growth == Some(Ordering::Less) {
-                BREAKS
-            } else {
-                WIDENS
-            }
-        }
-        _ if is_limit("min") => {
-            if growth == Some(Ordering::Greater) {
-                BREAKS
-            } else {
-                WIDENS
-            }
-        }
+        _ if limit.starts_with("max") => widens_if(growth != Some(Ordering::Less)),
+        _ if limit.starts_with("min") => widens_if(growth != Some(Ordering::Greater)),
         _ => BOTH,
     }
 }
 
 /// Compares two lists of what is allowed.
-fn sets(old: &Value, new: &Value) -> Effect {
+fn sets(old: &Value, new: &Value) -> Impact {
     let (Some(old), Some(new)) = (old.as_array(), new.as_array()) else {
         return BOTH;
     };
-    Effect {
+    Impact {
         widens: new.iter().any(|item| !old.contains(item)),
         breaks: old.iter().any(|item| !new.contains(item)),
     }
 }
 
-fn either(a: Effect, b: Effect) -> Effect {
-    Effect {
+fn either(a: Impact, b: Impact) -> Impact {
+    Impact {
         widens: a.widens || b.widens,
         breaks: a.breaks || b.breaks,
     }
@@ -179,8 +190,8 @@ mod tests {
     use super::*;
 
     #[test]
-    fn each_change_has_its_effect() {
-        for (kind, old, new, effect) in [
+    fn each_change_has_its_impact() {
+        for (kind, old, new, impact) in [
             ("pin", "$TENANT", "", WIDENS),
             ("pin", "", "$TENANT", BREAKS),
             ("effect", "read", "write", WIDENS),
@@ -203,11 +214,20 @@ mod tests {
                 BREAKS,
             ),
             ("argument", r#"{"enum":[1,2]}"#, r#"{"enum":[2,3]}"#, BOTH),
+            ("personal", "mask", "keep", WIDENS),
+            ("personal", "mask", "withhold", BREAKS),
+            ("max-bytes", "9000", "", WIDENS),
+            ("follow-redirects", "x", "", BREAKS),
             ("description", "Old.", "New.", HARMLESS),
             ("unheard-of", "a", "b", WIDENS),
         ] {
             let [old, new] = [old, new].map(|value| Some(value).filter(|value| !value.is_empty()));
-            assert_eq!(fact(kind, old, new), effect, "{kind}: {old:?} to {new:?}");
+            let difference = Difference::between(old, new).unwrap();
+            assert_eq!(
+                fact(Fact::parse(kind), difference),
+                impact,
+                "{kind}: {old:?} to {new:?}"
+            );
         }
     }
 }

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::Facts;
+use super::vocabulary::Key;
 use crate::spec::load::Options;
 
 /// Paths are relative to the crate, with forward slashes.
@@ -22,29 +23,35 @@ pub struct Provenance {
 
 impl Provenance {
     /// Records the options that are not at their defaults.
-    pub fn with_options(self, options: &Options) -> Self {
+    pub fn with_options(mut self, options: &Options) -> Self {
         let usual = Options::default();
-        Self {
-            allow_remote_refs: options.allow_remote_refs.then_some(true),
-            max_spec_size: Some(options.max_bytes).filter(|bytes| *bytes != usual.max_bytes),
-            max_spec_depth: Some(options.max_depth).filter(|depth| *depth != usual.max_depth),
-            ..self
+        if options.allow_remote_refs {
+            self.allow_remote_refs = Some(true);
         }
+        if options.max_bytes != usual.max_bytes {
+            self.max_spec_size = Some(options.max_bytes);
+        }
+        if options.max_depth != usual.max_depth {
+            self.max_spec_depth = Some(options.max_depth);
+        }
+        self
     }
 
     pub(super) fn facts(&self) -> Facts {
         let mut facts = Facts::default();
         for (key, value) in serde_json::json!(self).as_object().into_iter().flatten() {
-            facts.some(key, (!value.is_null()).then(|| value.to_string()));
+            if !value.is_null() {
+                facts.set(Key::parse(key), value);
+            }
         }
         facts
     }
 
     pub(super) fn from_facts(facts: &Facts) -> Option<Self> {
-        let members = facts
-            .0
-            .iter()
-            .map(|(key, value)| Some((key.clone(), value.parse().ok()?)));
-        serde_json::from_value(Value::Object(members.collect::<Option<Map<_, _>>>()?)).ok()
+        let mut members = Map::new();
+        for (key, value) in &facts.0 {
+            members.insert(key.to_string(), value.parse().ok()?);
+        }
+        serde_json::from_value(Value::Object(members)).ok()
     }
 }

@@ -10,8 +10,10 @@ use openapi2mcp_contract::{
 };
 use serde_json::{Map, json};
 
+use super::vocabulary::{Fact, Key, Personal, Section, Title, Word};
 use super::{Facts, Sections, schema};
 use crate::compiled::Compiled;
+use crate::output::mark::checksum;
 
 pub(super) fn sections(compiled: &Compiled) -> Sections {
     // Shapes show in what becomes of each field. Unexposed routes are nothing that the model has.
@@ -31,51 +33,50 @@ pub(super) fn sections(compiled: &Compiled) -> Sections {
         shapes: _,
     } = &compiled.contracts;
     let mut facts = Facts::default();
-    facts.set("name", name);
-    facts.some("instructions", instructions.as_ref());
-    facts.some("url", server.as_ref());
+    facts.set(Fact::Name, name);
+    facts.some(Fact::Instructions, instructions.as_ref());
+    facts.some(Fact::Url, server.as_ref());
     let personal = match personal {
-        Treatment::Allow => "keep",
-        other => treatment_word(*other),
+        Treatment::Allow => Personal::Keep,
+        Treatment::Mask => Personal::Mask,
+        Treatment::Withhold => Personal::Withhold,
     };
-    facts.set("personal", personal);
-    credentials
-        .iter()
-        .for_each(|each| credential(&mut facts, each));
-    for (name, from) in headers {
-        facts.set(format!("header {name}"), source(from));
+    facts.set(Fact::Personal, personal.word());
+    for each in credentials {
+        credential(&mut facts, each);
     }
-    rules.iter().for_each(|each| rule(&mut facts, each));
+    for (name, from) in headers {
+        facts.set(Fact::Header.of(name), source(from));
+    }
+    for each in rules {
+        rule(&mut facts, each);
+    }
 
-    let mut sections = Sections::from([("server".to_owned(), facts)]);
-    sections.extend(
-        tools
-            .iter()
-            .map(|each| (format!("tool {}", each.name), tool(compiled, each))),
-    );
+    let mut sections = Sections::from([(Section::Server.into(), facts)]);
+    for each in tools {
+        sections.insert(Section::Tool.of(&each.name), tool(compiled, each));
+    }
     sections.extend(resources.iter().map(resource));
     sections.extend(prompts.iter().map(prompt));
     for (name, shared) in definitions.iter() {
-        let facts = sections.entry(format!("schema {name}")).or_default();
+        let facts = sections.entry(Section::Schema.of(name)).or_default();
         schema::record(facts, "value", shared, Map::new());
     }
     sections
 }
 
-fn credential(
-    facts: &mut Facts,
-    Credential {
+fn credential(facts: &mut Facts, credential: &Credential) {
+    let Credential {
         name,
         variable,
         kind,
         applies,
         caller_header,
-    }: &Credential,
-) {
-    let from = caller_header.as_ref().map_or_else(
-        || format!("${variable}"),
-        |header| format!("the caller's {header}"),
-    );
+    } = credential;
+    let from = match caller_header {
+        Some(header) => format!("the caller's {header}"),
+        None => format!("${variable}"),
+    };
     let how = match kind {
         CredentialKind::Key {
             place,
@@ -87,10 +88,11 @@ fn credential(
             token_url,
             refresh_url,
         } => {
-            let urls = [token_url, refresh_url].into_iter().flatten();
-            urls.fold(format!("OAuth, from {from}"), |text, url| {
-                format!("{text}, through {url}")
-            })
+            let mut text = format!("OAuth, from {from}");
+            for url in token_url.iter().chain(refresh_url) {
+                text += &format!(", through {url}");
+            }
+            text
         }
         CredentialKind::Parameter => format!("a parameter, from {from}"),
     };
@@ -99,7 +101,7 @@ fn credential(
         Applies::Always => ", on every request",
         Applies::WheneverSet => ", on every request if set",
     };
-    facts.set(format!("credential {name}"), how + when);
+    facts.set(Fact::Credential.of(name), how + when);
 }
 
 fn tool(compiled: &Compiled, tool: &Tool) -> Facts {
@@ -122,47 +124,53 @@ fn tool(compiled: &Compiled, tool: &Tool) -> Facts {
         work,
     } = tool;
     let mut facts = Facts::default();
-    facts.set("description", description);
-    facts.some("title", title.as_ref());
-    facts.some("tags", list(tags));
-    facts.set("effect", tool.effect().word());
-    facts.flag("idempotent", *idempotent);
-    facts.flag("listed", *listed);
-    scopes
-        .iter()
-        .for_each(|scope| facts.flag(format!("scope {scope}"), true));
-    facts.some("confirm", confirm.as_ref());
-    facts.flag("follow-redirects", *follow_redirects);
-    facts.some("paging", pages.as_deref().map(paging));
-    facts.some("select", list(select));
-    rules.iter().for_each(|each| rule(&mut facts, each));
-    facts.some("max-bytes", max_bytes.map(|bytes| bytes.to_string()));
+    facts.set(Fact::Description, description);
+    facts.some(Fact::Title, title.as_ref());
+    facts.some(Fact::Tags, list(tags));
+    facts.set(Fact::Effect, tool.effect().word());
+    facts.flag(Fact::Idempotent, *idempotent);
+    facts.flag(Fact::Listed, *listed);
+    for scope in scopes {
+        facts.flag(Fact::Scope.of(scope), true);
+    }
+    facts.some(Fact::Confirm, confirm.as_ref());
+    facts.flag(Fact::FollowRedirects, *follow_redirects);
+    facts.some(Fact::Paging, pages.as_deref().map(paging));
+    facts.some(Fact::Select, list(select));
+    for each in rules {
+        rule(&mut facts, each);
+    }
+    facts.some(Fact::MaxBytes, *max_bytes);
     if let Some(details) = compiled.details.get(&**name) {
-        details
-            .returns
-            .iter()
-            .for_each(|object| facts.flag(format!("returns {object}"), true));
-        facts.flag("allow-credentials", details.allow_credentials.is_some());
+        for object in &details.returns {
+            facts.flag(Fact::Returns.of(object), true);
+        }
+        facts.flag(Fact::AllowCredentials, details.allow_credentials.is_some());
     }
     match work {
-        Work::Request(request) => operation(&mut facts, "", request),
+        Work::Request(request) => operation(&mut facts, None, request),
         Work::Task(steps) => task(&mut facts, steps),
         Work::Custom(_) => {}
     }
     // The argument that picks a page is part of the `paging` fact.
     let paged_by = pages.as_ref().and_then(|pages| pages.argument.as_ref());
-    for each in tool
-        .inputs()
-        .iter()
-        .filter(|each| Some(&each.name) != paged_by)
-    {
-        input(&mut facts, each, tool.requires(each));
+    for each in tool.inputs() {
+        if Some(&each.name) != paged_by {
+            input(&mut facts, each, tool.requires(each));
+        }
     }
     facts
 }
 
-/// `step` is empty, or a space and the step's id.
-fn operation(facts: &mut Facts, step: &str, operation: &Operation) {
+/// In a task, a fact about a request names its step.
+fn step_key(kind: Fact, step: Option<&str>) -> Key {
+    match step {
+        Some(id) => kind.of(id),
+        None => kind.into(),
+    }
+}
+
+fn operation(facts: &mut Facts, step: Option<&str>, operation: &Operation) {
     let Operation {
         method,
         path,
@@ -175,35 +183,45 @@ fn operation(facts: &mut Facts, step: &str, operation: &Operation) {
         shapes: _,
         error_when,
     } = operation;
-    facts.set(format!("request{step}"), format!("{method} {path}"));
-    facts.some(format!("url{step}"), server.as_ref());
-    let alternatives = security.iter().map(|names| {
-        if names.is_empty() {
-            "none".to_owned()
-        } else {
-            names.join(" and ")
-        }
-    });
-    let alternatives = alternatives.reduce(|all, next| format!("{all} or {next}"));
-    facts.some(format!("credentials{step}"), alternatives);
-    facts.some(format!("oauth-scope{step}"), oauth_scope.as_ref());
-    facts.some(format!("accept{step}"), accept.as_ref());
-    facts.some(format!("error-when{step}"), error_when.as_ref());
-    if let Some(Body {
+    facts.set(step_key(Fact::Request, step), format!("{method} {path}"));
+    facts.some(step_key(Fact::Url, step), server.as_ref());
+    if !security.is_empty() {
+        facts.set(step_key(Fact::Credentials, step), alternatives(security));
+    }
+    facts.some(step_key(Fact::OAuthScope, step), oauth_scope.as_ref());
+    facts.some(step_key(Fact::Accept, step), accept.as_ref());
+    facts.some(step_key(Fact::ErrorWhen, step), error_when.as_ref());
+    let Some(Body {
         media_type,
         format: _,
         required,
         schema,
     }) = body
-    {
-        facts.set(
-            format!("body{step}"),
-            format!("{media_type}{}", if *required { "" } else { ", optional" }),
-        );
-        if let Some(whole) = schema.as_ref().filter(|_| step.is_empty()) {
-            schema::record(facts, "(body)", &whole.peek(), Map::new());
+    else {
+        return;
+    };
+    let optional = if *required { "" } else { ", optional" };
+    facts.set(
+        step_key(Fact::Body, step),
+        format!("{media_type}{optional}"),
+    );
+    // A step's body is no argument.
+    if let (Some(whole), None) = (schema, step) {
+        schema::record(facts, "(body)", &whole.peek(), Map::new());
+    }
+}
+
+/// Such as `key and token or none`.
+fn alternatives(security: &[Vec<Text>]) -> String {
+    let mut alternatives = Vec::new();
+    for names in security {
+        if names.is_empty() {
+            alternatives.push("none".to_owned());
+        } else {
+            alternatives.push(names.join(" and "));
         }
     }
+    alternatives.join(" or ")
 }
 
 fn input(facts: &mut Facts, input: &Input, is_required: bool) {
@@ -223,7 +241,10 @@ fn input(facts: &mut Facts, input: &Input, is_required: bool) {
         media_type,
     } = input;
     if let Some(from) = from {
-        return facts.set(format!("pin {} {wire}", place.word()), source(from));
+        return facts.set(
+            Fact::Pin.of(format!("{} {wire}", place.word())),
+            source(from),
+        );
     }
     for Pin {
         path,
@@ -232,185 +253,173 @@ fn input(facts: &mut Facts, input: &Input, is_required: bool) {
         is_default,
     } in pins
     {
-        let kind = if *is_default { "default" } else { "pin" };
-        facts.set(format!("{kind} {name}.{}", path.join(".")), source(from));
+        let kind = if *is_default {
+            Fact::Default
+        } else {
+            Fact::Pin
+        };
+        facts.set(kind.of(format!("{name}.{}", path.join("."))), source(from));
     }
-    facts.some(
-        format!("default {name}"),
-        default.as_ref().map(|value| value.to_string()),
-    );
-    let sending = [
-        ("in", Some(json!(place.word()))),
-        ("as", (**wire != **name).then(|| json!(wire.as_str()))),
-        ("required", is_required.then_some(json!(true))),
-        ("style", style.map(|style| json!(style.word()))),
-        ("explode", explode.map(|explode| json!(explode))),
-        ("reserved", reserved.then_some(json!(true))),
-        ("slashes", slashes.then_some(json!(true))),
-        ("mediaType", media_type.as_ref().map(|name| json!(name))),
-    ];
-    let sending = sending
-        .into_iter()
-        .filter_map(|(key, value)| Some((key.to_owned(), value?)));
-    schema::record(facts, name, &schema.peek(), sending.collect());
+    facts.some(Fact::Default.of(name), default.as_ref());
+
+    let mut sending = Map::new();
+    sending.insert("in".into(), place.word().into());
+    if **wire != **name {
+        sending.insert("as".into(), wire.as_str().into());
+    }
+    if is_required {
+        sending.insert("required".into(), true.into());
+    }
+    if let Some(style) = style {
+        sending.insert("style".into(), style.word().into());
+    }
+    if let Some(explode) = explode {
+        sending.insert("explode".into(), json!(explode));
+    }
+    if *reserved {
+        sending.insert("reserved".into(), true.into());
+    }
+    if *slashes {
+        sending.insert("slashes".into(), true.into());
+    }
+    if let Some(media_type) = media_type {
+        sending.insert("mediaType".into(), json!(media_type));
+    }
+    schema::record(facts, name, &schema.peek(), sending);
 }
 
-fn task(
-    facts: &mut Facts,
-    Task {
+fn task(facts: &mut Facts, task: &Task) {
+    let Task {
         inputs: _,
         steps,
         output,
-    }: &Task,
-) {
-    facts.set(
-        "steps",
-        steps
-            .iter()
-            .map(|step| &*step.id)
-            .collect::<Vec<_>>()
-            .join(", "),
-    );
-    facts.some("output", output.as_ref().map(|output| output.to_string()));
-    for Step {
-        id,
-        operation: request,
-        arguments,
-        poll,
-        require,
-    } in steps
-    {
-        operation(facts, &format!(" {id}"), request);
-        for (name, template) in arguments {
-            facts.set(format!("sends {id}.{name}"), template.to_string());
-        }
-        for input in &request.inputs {
-            facts.some(
-                format!("pin {id}.{}", input.name),
-                input.source.as_deref().map(source),
-            );
-            let default = input.default.as_ref().map(|value| value.to_string());
-            let is_sent =
-                default.is_some() || arguments.iter().any(|(name, _)| *name == input.name);
-            let place = format!("{} {}", input.place.word(), input.wire);
-            facts.some(
-                format!("place {id}.{}", input.name),
-                is_sent.then_some(place),
-            );
-            facts.some(format!("default {id}.{}", input.name), default);
-            facts.flag(format!("slashes {id}.{}", input.name), input.slashes);
-        }
-        if let Some(Poll {
-            until,
-            fail,
-            every,
-            timeout,
-        }) = poll
-        {
-            let fail = fail
-                .as_ref()
-                .map(|fail| format!(", failing if {fail}"))
-                .unwrap_or_default();
-            let [every, timeout] = [*every, *timeout].map(humantime::format_duration);
-            facts.set(
-                format!("poll {id}"),
-                format!("every {every} for {timeout} until {until}{fail}"),
-            );
-        }
-        if let Some((that, otherwise)) = require {
-            facts.set(format!("require {id}"), that);
-            facts.set(format!("otherwise {id}"), otherwise);
-        }
+    } = task;
+    let ids: Vec<_> = steps.iter().map(|step| &*step.id).collect();
+    facts.set(Fact::Steps, ids.join(", "));
+    facts.some(Fact::Output, output.as_ref());
+    for each in steps {
+        step(facts, each);
     }
 }
 
-fn paging(
-    Paging {
+fn step(facts: &mut Facts, step: &Step) {
+    let Step {
+        id,
+        operation: request,
+        arguments,
+        poll: wait,
+        require,
+    } = step;
+    operation(facts, Some(id), request);
+    for (name, template) in arguments {
+        facts.set(Fact::Sends.of(format!("{id}.{name}")), template);
+    }
+    for input in &request.inputs {
+        let subject = &format!("{id}.{}", input.name);
+        facts.some(Fact::Pin.of(subject), input.source.as_deref().map(source));
+        if input.default.is_some() || arguments.iter().any(|(name, _)| *name == input.name) {
+            let place = format!("{} {}", input.place.word(), input.wire);
+            facts.set(Fact::Place.of(subject), place);
+        }
+        facts.some(Fact::Default.of(subject), input.default.as_ref());
+        facts.flag(Fact::Slashes.of(subject), input.slashes);
+    }
+    facts.some(Fact::Poll.of(id), wait.as_ref().map(poll));
+    if let Some((that, otherwise)) = require {
+        facts.set(Fact::Require.of(id), that);
+        facts.set(Fact::Otherwise.of(id), otherwise);
+    }
+}
+
+fn poll(poll: &Poll) -> String {
+    let Poll {
+        until,
+        fail,
+        every,
+        timeout,
+    } = poll;
+    let [every, timeout] = [*every, *timeout].map(humantime::format_duration);
+    let mut text = format!("every {every} for {timeout} until {until}");
+    if let Some(fail) = fail {
+        text += &format!(", failing if {fail}");
+    }
+    text
+}
+
+fn paging(paging: &Paging) -> String {
+    let Paging {
         kind,
         argument,
         next,
         items,
         max_items,
-    }: &Paging,
-) -> String {
-    let parts = [("argument", argument), ("next", next), ("items", items)];
-    let parts = parts
-        .into_iter()
-        .filter_map(|(label, text)| Some(format!(", {label} {}", text.as_ref()?)));
-    let start = match kind {
-        PagingKind::Page { first } | PagingKind::Offset { first } => format!(" from {first}"),
-        PagingKind::Cursor | PagingKind::Link => String::new(),
-    };
-    let (by, parts) = (kind.word(), parts.collect::<String>());
-    format!("by {by}{start}, at most {max_items}{parts}")
+    } = paging;
+    let mut text = format!("by {}", kind.word());
+    if let PagingKind::Page { first } | PagingKind::Offset { first } = kind {
+        text += &format!(" from {first}");
+    }
+    text += &format!(", at most {max_items}");
+    for (label, part) in [("argument", argument), ("next", next), ("items", items)] {
+        if let Some(part) = part {
+            text += &format!(", {label} {part}");
+        }
+    }
+    text
 }
 
-fn resource(
-    Resource {
+fn resource(resource: &Resource) -> (Title, Facts) {
+    let Resource {
         uri,
         name,
         description,
         backing,
-    }: &Resource,
-) -> (String, Facts) {
+    } = resource;
     let mut facts = Facts::default();
-    facts.set("title", name);
-    facts.some("description", description.as_ref());
+    facts.set(Fact::Title, name);
+    facts.some(Fact::Description, description.as_ref());
     match backing {
-        Backing::Tool(tool) => facts.set("calls", tool),
+        Backing::Tool(tool) => facts.set(Fact::Calls, tool),
         Backing::File { media_type, text } => {
-            facts.set(
-                "text",
-                format!(
-                    "{media_type}, checksum {}",
-                    crate::output::mark::checksum([text.as_bytes()])
-                ),
-            );
+            let sum = checksum([text.as_bytes()]);
+            facts.set(Fact::Text, format!("{media_type}, checksum {sum}"));
         }
     }
-    (format!("resource {uri}"), facts)
+    (Section::Resource.of(uri), facts)
 }
 
-fn prompt(
-    Prompt {
+fn prompt(prompt: &Prompt) -> (Title, Facts) {
+    let Prompt {
         name,
         description,
         inputs,
         text,
-    }: &Prompt,
-) -> (String, Facts) {
+    } = prompt;
     let mut facts = Facts::default();
-    facts.some("description", description.as_ref());
-    facts.set("text", text);
-    inputs
-        .iter()
-        .for_each(|each| input(&mut facts, each, each.required));
-    (format!("prompt {name}"), facts)
+    facts.some(Fact::Description, description.as_ref());
+    facts.set(Fact::Text, text);
+    for each in inputs {
+        input(&mut facts, each, each.required);
+    }
+    (Section::Prompt.of(name), facts)
 }
 
 fn rule(facts: &mut Facts, FieldRule { treatment, target }: &FieldRule) {
     let (Target::Name(name) | Target::Path(name) | Target::Member { name, .. }) = target;
     let is_secret = judge_name(name.rsplit('.').next().unwrap_or(name), "", Kind::Text)
         .is_some_and(|found| found.class != Class::Personal);
-    // The filter would withhold such a field, so masking it shows more.
-    let word = match treatment {
-        Treatment::Mask if is_secret => "mask-secret",
-        other => treatment_word(*other),
+    let kind = match treatment {
+        Treatment::Allow => Fact::Allow,
+        // The filter would withhold such a field, so masking it shows more.
+        Treatment::Mask if is_secret => Fact::MaskSecret,
+        Treatment::Mask => Fact::Mask,
+        Treatment::Withhold => Fact::Withhold,
     };
     let target = match target {
         Target::Name(name) => format!("any {name}"),
         Target::Path(path) => format!("path {path}"),
         Target::Member { shape, name } => format!("{shape}.{name}"),
     };
-    facts.flag(format!("{word} {target}"), true);
-}
-
-fn treatment_word(treatment: Treatment) -> &'static str {
-    match treatment {
-        Treatment::Allow => "allow",
-        Treatment::Mask => "mask",
-        Treatment::Withhold => "withhold",
-    }
+    facts.flag(kind.of(target), true);
 }
 
 fn source(source: &Source) -> String {
@@ -425,7 +434,10 @@ fn source(source: &Source) -> String {
 
 /// A sorted JSON array, or nothing for no items.
 fn list(items: &[Text]) -> Option<String> {
-    let mut sorted: Vec<_> = items.iter().collect();
+    if items.is_empty() {
+        return None;
+    }
+    let mut sorted = Vec::from_iter(items);
     sorted.sort();
-    (!items.is_empty()).then(|| json!(sorted).to_string())
+    Some(json!(sorted).to_string())
 }

@@ -7,16 +7,15 @@ use std::collections::{BTreeMap, HashSet, VecDeque};
 
 use indexmap::IndexSet;
 use openapi2mcp_contract::naming::glob_matches;
-use openapi2mcp_contract::{Target, Task, Tool, Verdict, Work};
+use openapi2mcp_contract::{Step, Target, Task, Tool, Verdict, Work, expression};
+use serde_json::Value;
 
+use super::vocabulary::{Exposure, Fact, FieldValue, Section, Word};
 use super::{Facts, Sections};
 use crate::compiled::{Compiled, ReplyField, fields_of, node};
 
-/// From the least exposed to the most.
-pub(super) const EXPOSURES: [&str; 4] = ["withheld", "masked", "shown", "allowed"];
-
-/// An index into [`EXPOSURES`], by object and field.
-type Exposed<'a> = BTreeMap<&'a str, BTreeMap<&'a str, usize>>;
+/// By object and field.
+type Exposed<'a> = BTreeMap<&'a str, BTreeMap<&'a str, Exposure>>;
 /// The objects that a value may be, and as much of its path as can still affect a verdict.
 type Visit<'a> = (Vec<&'a str>, Vec<&'a str>, bool);
 
@@ -26,34 +25,30 @@ pub(super) fn sections(compiled: &Compiled) -> Sections {
     for tool in &compiled.contracts.tools {
         let is_plain = tool.rules.is_empty() && tool.select.is_empty() && tool.paging.is_none();
         let mut own = HashSet::new();
-        walk(
-            compiled,
-            tool,
-            if is_plain { &mut common } else { &mut own },
-            &mut exposed,
-        );
+        let seen = if is_plain { &mut common } else { &mut own };
+        walk(compiled, tool, seen, &mut exposed);
     }
-    let section = |(name, fields): (&str, BTreeMap<&str, usize>)| {
-        let object = &compiled.replies[name];
-        let mut facts = Facts::default();
-        for (field, exposure) in fields {
-            let holds = object
-                .fields
-                .get(field)
-                .map(describe)
-                .or_else(|| object.others.clone());
-            facts.set(
-                format!("field {field}"),
-                format!("{}, {}", EXPOSURES[exposure], holds.unwrap_or_default()),
-            );
-        }
-        object
-            .also
-            .iter()
-            .for_each(|other| facts.flag(format!("may-be {other}"), true));
-        (format!("reply {name}"), facts)
-    };
-    exposed.into_iter().map(section).collect()
+    let mut sections = Sections::new();
+    for (name, fields) in exposed {
+        sections.insert(Section::Reply.of(name), facts(compiled, name, fields));
+    }
+    sections
+}
+
+fn facts(compiled: &Compiled, name: &str, fields: BTreeMap<&str, Exposure>) -> Facts {
+    let object = &compiled.replies[name];
+    let mut facts = Facts::default();
+    for (field, exposure) in fields {
+        let holds = &match object.fields.get(field) {
+            Some(declared) => describe(declared),
+            None => object.others.clone().unwrap_or_default(),
+        };
+        facts.set(Fact::Field.of(field), FieldValue { exposure, holds });
+    }
+    for other in &object.also {
+        facts.flag(Fact::MayBe.of(other), true);
+    }
+    facts
 }
 
 fn walk<'a>(
@@ -83,22 +78,25 @@ fn walk<'a>(
         }
         for (name, (field, mut holds)) in fields_of(&compiled.replies, &names) {
             let node = node(tool, &policy, &holders, &path, name, field);
+            if !node.is_selected {
+                continue;
+            }
             let exposure = match node.verdict {
-                _ if !node.is_selected => continue,
-                Verdict::Withhold(_) => 0,
-                Verdict::Mask(_) => 1,
-                Verdict::Keep => 2,
-                Verdict::Allow => 3,
+                Verdict::Withhold(_) => Exposure::Withheld,
+                Verdict::Mask(_) => Exposure::Masked,
+                Verdict::Keep => Exposure::Shown,
+                Verdict::Allow => Exposure::Allowed,
             };
             for &object in &objects {
                 let declared = &compiled.replies[object];
                 if declared.fields.contains_key(name) || (name == "*" && declared.others.is_some())
                 {
-                    let most = exposed.entry(object).or_default().entry(name).or_default();
+                    let fields = exposed.entry(object).or_default();
+                    let most = fields.entry(name).or_insert(exposure);
                     *most = exposure.max(*most);
                 }
             }
-            if !holds.is_empty() && matches!(node.verdict, Verdict::Keep | Verdict::Allow) {
+            if !holds.is_empty() && exposure >= Exposure::Shown {
                 holds.sort_unstable();
                 pending.push_back((holds, node.path));
             }
@@ -108,15 +106,13 @@ fn walk<'a>(
 
 /// Each entry is the objects that one returned value may be.
 fn roots<'a>(compiled: &'a Compiled, tool: &'a Tool) -> Vec<Vec<&'a str>> {
-    let details = compiled.details.get(&*tool.name);
-    let returns = details.into_iter().flat_map(|details| &details.returns);
-    let mut roots = vec![returns.map(String::as_str).collect()];
-    let failures = details.into_iter().flat_map(|details| &details.failures);
-    roots.extend(
-        failures
-            .filter(|_| tool.select.is_empty())
-            .map(|name| vec![&**name]),
-    );
+    let mut roots = Vec::new();
+    if let Some(details) = compiled.details.get(&*tool.name) {
+        roots.push(details.returns.iter().map(String::as_str).collect());
+        if tool.select.is_empty() {
+            roots.extend(details.failures.iter().map(|name| vec![&**name]));
+        }
+    }
     if let Work::Task(task) = &tool.work
         && passes_on_objects(compiled, task)
     {
@@ -131,70 +127,65 @@ fn passes_on_objects(compiled: &Compiled, task: &Task) -> bool {
     let (Some(output), Some((_, earlier))) = (&task.output, task.steps.split_last()) else {
         return false;
     };
-    let is_plain = |name: &str| {
-        let objects = compiled.replies.values();
-        let mut fields = objects
-            .filter_map(|object| object.fields.get(name))
-            .peekable();
-        fields.peek().is_some() && fields.all(|field| field.holds.is_none())
-    };
-    let output = output.to_string();
-    let code = output
-        .split("{{")
-        .skip(1)
-        .filter_map(|rest| rest.split("}}").next());
-    let code = code.chain(output.split("{%").skip(1));
-    let mut paths =
-        code.flat_map(|code| code.split(|c: char| !c.is_alphanumeric() && !"_.".contains(c)));
-    paths.any(|path| {
+    let mut pending = vec![output];
+    while let Some(value) = pending.pop() {
+        match value {
+            Value::Array(items) => pending.extend(items),
+            Value::Object(members) => pending.extend(members.values()),
+            Value::String(template) if reads_object(compiled, template, earlier) => return true,
+            _ => {}
+        }
+    }
+    false
+}
+
+fn reads_object(compiled: &Compiled, template: &str, steps: &[Step]) -> bool {
+    expression::paths_mentioned(template).iter().any(|path| {
         let mut keys = path.split('.');
-        let first = keys.next();
-        earlier.iter().any(|step| Some(&*step.id) == first)
-            && !keys.next_back().is_some_and(is_plain)
+        let (first, last) = (keys.next(), keys.next_back());
+        steps.iter().any(|step| Some(&*step.id) == first)
+            && !last.is_some_and(|name| is_plain_field(compiled, name))
     })
 }
 
+/// Whether a field of this name is declared, and never as one that holds an object.
+fn is_plain_field(compiled: &Compiled, name: &str) -> bool {
+    let objects = compiled.replies.values();
+    let mut fields = objects
+        .filter_map(|object| object.fields.get(name))
+        .peekable();
+    fields.peek().is_some() && fields.all(|field| field.holds.is_none())
+}
+
+/// The known objects among `names`, and those that they may also be.
 fn with_branches<'a>(compiled: &'a Compiled, names: &[&'a str]) -> IndexSet<&'a str> {
-    let is_known = |name: &&str| compiled.replies.contains_key(*name);
-    let mut objects: IndexSet<&str> = names.iter().copied().filter(is_known).collect();
-    let mut next = 0;
-    while let Some(&name) = objects.get_index(next) {
-        objects.extend(
-            compiled.replies[name]
-                .also
-                .iter()
-                .map(String::as_str)
-                .filter(is_known),
-        );
-        next += 1;
+    let mut objects = IndexSet::new();
+    let mut pending = VecDeque::from(names.to_vec());
+    while let Some(name) = pending.pop_front() {
+        if let Some(object) = compiled.replies.get(name)
+            && objects.insert(name)
+        {
+            pending.extend(object.also.iter().map(String::as_str));
+        }
     }
     objects
 }
 
 /// The dotted paths that treat a field by where it is, in lower case.
 fn patterns(compiled: &Compiled, tool: &Tool) -> Vec<String> {
-    let items = tool.items_path();
-    let ruled = compiled
-        .contracts
-        .rules
-        .iter()
-        .chain(&tool.rules)
-        .filter_map(|rule| match &rule.target {
-            Target::Path(path) => Some(&**path),
-            _ => None,
-        });
-    let paths = ruled.chain(tool.select.iter().map(|path| &**path));
-    let paths = paths.flat_map(|path| {
-        [
-            Some(path.to_owned()),
-            items.map(|items| format!("{items}.{path}")),
-        ]
-    });
+    let mut paths: Vec<_> = tool.select.iter().map(|path| path.to_lowercase()).collect();
+    for rule in compiled.contracts.rules.iter().chain(&tool.rules) {
+        if let Target::Path(path) = &rule.target {
+            paths.push(path.to_lowercase());
+        }
+    }
+    if let Some(items) = tool.items_path() {
+        let items = items.to_lowercase();
+        let in_items: Vec<_> = paths.iter().map(|path| format!("{items}.{path}")).collect();
+        paths.extend(in_items);
+        paths.push(items);
+    }
     paths
-        .flatten()
-        .chain(items.map(str::to_owned))
-        .map(|path| path.to_lowercase())
-        .collect()
 }
 
 /// Whether `pattern` names something below `path`.
@@ -208,13 +199,12 @@ fn leads_into(path: &[&str], pattern: &str) -> bool {
     }) && steps.next().is_some()
 }
 
-fn describe(
-    ReplyField {
+fn describe(field: &ReplyField) -> String {
+    let ReplyField {
         kind,
         is_list,
         holds,
-    }: &ReplyField,
-) -> String {
+    } = field;
     let kind = holds.as_deref().unwrap_or(kind.word());
     if *is_list {
         format!("list of {kind}")

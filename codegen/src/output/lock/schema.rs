@@ -4,6 +4,7 @@ use openapi2mcp_contract::Schema;
 use serde_json::{Map, Value, json};
 
 use super::Facts;
+use super::vocabulary::{Fact, Word};
 
 /// `rules` holds what is known of the value from outside, such as whether it is required.
 pub(super) fn record(facts: &mut Facts, path: &str, schema: &Schema, rules: Map<String, Value>) {
@@ -20,7 +21,7 @@ fn node(facts: &mut Facts, path: &str, schema: Value, mut rules: Map<String, Val
     };
     for (keyword, mut value) in keywords {
         match (&*keyword, &mut value) {
-            ("description", Value::String(text)) => facts.set(format!("about {path}"), text),
+            ("description", Value::String(text)) => facts.set(Fact::About.of(path), text),
             ("properties", Value::Object(properties)) => {
                 for (name, property) in properties {
                     let mut rules = Map::new();
@@ -58,5 +59,5 @@ fn node(facts: &mut Facts, path: &str, schema: Value, mut rules: Map<String, Val
         required.sort_by_cached_key(Value::to_string);
         rules.insert("requires".to_owned(), required.into());
     }
-    facts.set(format!("argument {path}"), Value::Object(rules).to_string());
+    facts.set(Fact::Argument.of(path), Value::Object(rules));
 }

@@ -1,0 +1,244 @@
+//! The lock's fixed words, as types. Each is spelled once, for both writing and reading.
+
+use std::fmt::{self, Display, Write};
+
+/// An enum whose variants the lock spells as one word each.
+pub(super) trait Word: Copy {
+    fn word(self) -> &'static str;
+
+    /// `None` for a word that this version does not know.
+    fn parse(word: &str) -> Option<Self>;
+
+    /// Such as `tool get_order`.
+    fn of(self, subject: impl Display) -> Label<Self> {
+        Label::new(self, &format!("{} {subject}", self.word()))
+    }
+}
+
+macro_rules! words {
+    ($(#[$doc:meta])* $name:ident { $($variant:ident = $word:literal,)+ }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+        pub(super) enum $name {
+            $($variant,)+
+        }
+
+        impl Word for $name {
+            fn word(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $word,)+
+                }
+            }
+
+            fn parse(word: &str) -> Option<Self> {
+                match word {
+                    $($word => Some(Self::$variant),)+
+                    _ => None,
+                }
+            }
+        }
+    };
+}
+
+words! {
+    /// What a section is about, in the order of the file.
+    Section {
+        Source = "source",
+        Server = "server",
+        Tool = "tool",
+        Resource = "resource",
+        Prompt = "prompt",
+        Schema = "schema",
+        Reply = "reply",
+    }
+}
+
+words! {
+    /// What a line in a section says.
+    Fact {
+        About = "about",
+        Accept = "accept",
+        Allow = "allow",
+        AllowCredentials = "allow-credentials",
+        Argument = "argument",
+        Body = "body",
+        Calls = "calls",
+        Confirm = "confirm",
+        Credential = "credential",
+        Credentials = "credentials",
+        Default = "default",
+        Description = "description",
+        Effect = "effect",
+        ErrorWhen = "error-when",
+        Field = "field",
+        FollowRedirects = "follow-redirects",
+        Header = "header",
+        Idempotent = "idempotent",
+        Instructions = "instructions",
+        Listed = "listed",
+        Mask = "mask",
+        MaskSecret = "mask-secret",
+        MaxBytes = "max-bytes",
+        MayBe = "may-be",
+        Name = "name",
+        OAuthScope = "oauth-scope",
+        Otherwise = "otherwise",
+        Output = "output",
+        Paging = "paging",
+        Personal = "personal",
+        Pin = "pin",
+        Place = "place",
+        Poll = "poll",
+        Request = "request",
+        Require = "require",
+        Returns = "returns",
+        Scope = "scope",
+        Select = "select",
+        Sends = "sends",
+        Slashes = "slashes",
+        Steps = "steps",
+        Tags = "tags",
+        Text = "text",
+        Title = "title",
+        Url = "url",
+        Withhold = "withhold",
+    }
+}
+
+words! {
+    /// How much of a field the model sees, from the least to the most.
+    Exposure {
+        Withheld = "withheld",
+        Masked = "masked",
+        Shown = "shown",
+        Allowed = "allowed",
+    }
+}
+
+words! {
+    /// How much of contact data the model sees, from the least to the most.
+    Personal {
+        Withhold = "withhold",
+        Mask = "mask",
+        Keep = "keep",
+    }
+}
+
+/// A word, and what it is said of. Labels sort as the file spells them.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Label<W> {
+    text: String,
+    /// `None` for a word that this version does not know.
+    pub kind: Option<W>,
+}
+
+pub(super) type Title = Label<Section>;
+pub(super) type Key = Label<Fact>;
+
+impl<W: Word> Label<W> {
+    fn new(kind: W, text: &str) -> Self {
+        Self {
+            text: escape(text),
+            kind: Some(kind),
+        }
+    }
+
+    pub fn parse(text: &str) -> Self {
+        let mut words = text.split(|c: char| !c.is_ascii_lowercase() && c != '-');
+        Self {
+            text: text.to_owned(),
+            kind: words.next().and_then(W::parse),
+        }
+    }
+
+    /// What follows the word.
+    pub fn subject(&self) -> Option<&str> {
+        Some(self.text.split_once(' ')?.1)
+    }
+}
+
+impl Key {
+    /// With no `=`, which would end it.
+    pub fn escape_equals(&mut self) {
+        self.text = self.text.replace('=', "\\u003d");
+    }
+
+    /// Tells it from another that is spelled the same.
+    pub fn add_prime(&mut self) {
+        self.text.push('\'');
+    }
+}
+
+impl<W: Word> From<W> for Label<W> {
+    fn from(kind: W) -> Self {
+        Self::new(kind, kind.word())
+    }
+}
+
+impl<W> Display for Label<W> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.text)
+    }
+}
+
+/// The value of a [`Fact::Field`], such as `shown, list of Order`.
+pub(super) struct FieldValue<'a> {
+    pub exposure: Exposure,
+    pub holds: &'a str,
+}
+
+impl<'a> FieldValue<'a> {
+    pub fn parse(value: &'a str) -> Option<Self> {
+        let (word, holds) = value.split_once(',').unwrap_or((value, ""));
+        Some(Self {
+            exposure: Exposure::parse(word)?,
+            holds: holds.strip_prefix(' ').unwrap_or(holds),
+        })
+    }
+
+    pub fn is_withheld(value: &'a str) -> bool {
+        Self::parse(value).is_some_and(|field| field.exposure == Exposure::Withheld)
+    }
+}
+
+impl Display for FieldValue<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}, {}", self.exposure.word(), self.holds)
+    }
+}
+
+/// Keeps text on one line, with nothing that a reviewer cannot see.
+pub(super) fn escape(text: &str) -> String {
+    let mut escaped = String::with_capacity(text.len());
+    for character in text.chars() {
+        match character {
+            ' '..='~' => escaped.push(character),
+            '\n' => escaped.push_str("\\n"),
+            _ if character.escape_debug().len() == 1 => escaped.push(character),
+            // This is JSON's form, so that a value that is JSON stays JSON.
+            _ => {
+                for unit in character.encode_utf16(&mut [0; 2]) {
+                    let _ = write!(escaped, "\\u{unit:04x}");
+                }
+            }
+        }
+    }
+    if escaped.ends_with(' ') {
+        escaped.replace_range(escaped.len() - 1.., "\\u0020");
+    }
+    escaped
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_label_reads_back_as_it_was_written() {
+        for subject in ["id", "", " ", "a b", "\n", "名前"] {
+            let key = Fact::MaskSecret.of(subject);
+            assert!(Key::parse(&key.to_string()) == key, "{key}");
+        }
+        assert_eq!(Key::parse("unheard-of id").kind, None);
+    }
+}
