@@ -184,23 +184,31 @@ fn a_new_field_that_select_leaves_out_is_no_drift() {
 
 #[test]
 fn a_new_field_that_a_task_passes_on_from_an_earlier_step_widens() {
-    let project = Project::new(SPEC).curation(
-        r#"
-        tools:
-          loan:
-            description: Show a loan.
-            steps:
-              - {id: book, operation: getBook, arguments: {isbn: "1"}}
-              - {id: member, operation: getMember, arguments: {id: "2"}}
-            output: {shelf: "{{ book.shelf }}"}"#,
-    );
-    generate(&project, &[]).assert_code(0);
-    set(
-        &project,
-        "components schemas Book properties shelf properties bay",
-        json!({"type": "string"}),
-    );
-    assert_drift(&project, "widened", &["bay"]);
+    for template in [
+        "{{ book.shelf }}",
+        "{{ book['shelf'] }}",
+        "{% set book = book %}{{ book }}",
+        "{% for book in [book] %}{{ book }}{% endfor %}",
+        "{% with book = book %}{{ book }}{% endwith %}",
+    ] {
+        let project = Project::new(SPEC).curation(&format!(
+            r#"
+            tools:
+              loan:
+                description: Show a loan.
+                steps:
+                  - {{id: book, operation: getBook, arguments: {{isbn: "1"}}}}
+                  - {{id: member, operation: getMember, arguments: {{id: "2"}}}}
+                output: {{shelf: "{template}"}}"#
+        ));
+        generate(&project, &[]).assert_code(0);
+        set(
+            &project,
+            "components schemas Book properties shelf properties bay",
+            json!({"type": "string"}),
+        );
+        assert_drift(&project, "widened", &["bay"]);
+    }
 }
 
 #[test]
@@ -244,6 +252,23 @@ fn the_users_files_stay_and_stale_ones_go() {
     for name in ["library-mcp/src/custom.rs", "library-mcp/src/tools/mine.rs"] {
         assert_has(&read(&project, name), &["// Mine."]);
     }
+}
+
+#[test]
+fn a_vendor_folder_of_an_earlier_version_is_brought_up_to_date() {
+    let project = generated();
+    let current = snapshot(project.folder());
+    // Earlier versions had no contract crate, and kept its files in the runtime.
+    let vendor = project.path("library-mcp/vendor");
+    let moved = vendor.join("openapi2mcp-runtime/src/contract");
+    fs::rename(vendor.join("openapi2mcp-contract/src"), moved).unwrap();
+    fs::remove_dir_all(vendor.join("openapi2mcp-contract")).unwrap();
+
+    assert_lacks(
+        &generate(&project, &[]).assert_code(0).stderr,
+        &["Cargo.toml"],
+    );
+    assert!(snapshot(project.folder()) == current);
 }
 
 #[test]

@@ -11,7 +11,13 @@ import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-PACKAGES = ["openapi2mcp", "openapi2mcp-codegen", "openapi2mcp-runtime", "openapi2mcp-templates"]
+PACKAGES = [
+    "openapi2mcp",
+    "openapi2mcp-codegen",
+    "openapi2mcp-contract",
+    "openapi2mcp-runtime",
+    "openapi2mcp-templates",
+]
 # Every build shares this folder, so that third-party crates are compiled once.
 TARGET = ROOT / "target" / "install-check"
 ENVIRONMENT = {**os.environ, "CARGO_TARGET_DIR": str(TARGET), "CARGO_PROFILE_DEV_DEBUG": "false"}

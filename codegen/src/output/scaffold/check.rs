@@ -33,17 +33,15 @@ pub struct Drift {
 
 impl Check {
     pub fn open(folder: &Path) -> Result<Self, Error> {
-        let missing = || {
-            Error::at(
+        let Some(lock) = Lock::read(folder)? else {
+            return Err(Error::at(
                 folder,
                 format!("there is no {} here", lock::FILE),
                 "give the folder that `openapi2mcp generate` wrote",
-            )
+            ));
         };
-        Ok(Self {
-            folder: folder.to_owned(),
-            lock: Lock::read(folder)?.ok_or_else(missing)?,
-        })
+        let folder = folder.to_owned();
+        Ok(Self { folder, lock })
     }
 
     /// The inputs that the lock records, with `spec` in place of its spec if one is given.
@@ -99,15 +97,13 @@ impl Check {
         if self.folder.join("build.rs").exists() && !tools.join("mod.rs").exists() {
             return Vec::new();
         }
-        let is_current = |name: &str, text: &str| {
-            let files = fs::read(tools.join(name))
-                .ok()
-                .zip(mark::marked(name, text));
-            files.is_some_and(|(old, new)| mark::same_text(&old, new.as_bytes()))
-        };
-        let stale = emit::modules(compiled)
-            .into_iter()
-            .filter(|(name, text)| !is_current(name, text));
-        stale.map(|(name, _)| format!("src/tools/{name}")).collect()
+        let mut stale = Vec::new();
+        for (name, text) in emit::modules(compiled) {
+            match (fs::read(tools.join(&name)), mark::marked(&name, &text)) {
+                (Ok(old), Some(new)) if mark::same_text(&old, new.as_bytes()) => {}
+                _ => stale.push(format!("src/tools/{name}")),
+            }
+        }
+        stale
     }
 }

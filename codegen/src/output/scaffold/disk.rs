@@ -7,17 +7,12 @@ use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
+use super::vendor;
 use crate::Error;
 use crate::output::lock;
 use crate::output::mark::{self, Mark};
 
 const STAGING: &str = ".openapi2mcp-staging";
-/// The folders in which a marked file that is no longer generated is removed.
-const SWEPT: [&str; 3] = [
-    "src/tools",
-    "vendor/openapi2mcp-runtime",
-    "vendor/openapi2mcp-codegen",
-];
 /// The time of a new vendored file: before any build, so that Cargo reuses one of equal source.
 const LONG_AGO: Duration = Duration::from_secs(1_000_000_000);
 
@@ -50,12 +45,9 @@ pub(super) fn refuse_foreign(folder: &Path) -> Result<(), Error> {
         }
         entries => entries.map_err(|error| Error::io("read", folder, &error))?,
     };
-    let is_marked = |name| {
-        fs::read(folder.join(name)).is_ok_and(|content| mark::read(&content) != Mark::Absent)
-    };
     let is_ours = [lock::FILE, "src/tools/mod.rs", "README.md"]
-        .into_iter()
-        .any(is_marked)
+        .iter()
+        .any(|name| is_marked(&folder.join(name)))
         || folder.join(STAGING).exists();
     if is_ours || entries.all(|entry| entry.is_ok_and(|entry| entry.file_name() == ".git")) {
         return Ok(());
@@ -65,6 +57,10 @@ pub(super) fn refuse_foreign(folder: &Path) -> Result<(), Error> {
         "this folder is not empty, and holds no generated crate",
         HELP,
     ))
+}
+
+fn is_marked(path: &Path) -> bool {
+    fs::read(path).is_ok_and(|content| mark::read(&content) != Mark::Absent)
 }
 
 pub(super) fn read(path: &Path) -> Result<Option<Vec<u8>>, Error> {
@@ -95,22 +91,10 @@ impl<'a> Plan<'a> {
                 });
             }
         }
-        for path in SWEPT
-            .iter()
-            .flat_map(|swept| files_under(&folder.join(swept)))
-            .filter(|path| !wanted.contains(path))
-        {
-            let old = read(&path)?.filter(|old| mark::read(old) != Mark::Absent);
-            edits.extend(old.map(|old| Edit {
-                path,
-                old: Some(old),
-                new: None,
-            }));
+        edits.extend(removals(folder, &wanted)?);
+        if !force {
+            refuse_lost_work(&edits)?;
         }
-        Error::gather(edits.iter().filter(|edit| !force && edit.loses_work()).map(|edit| {
-            let help = "move your change to the curation or to a file of your own, then pass --force to discard it";
-            Error::at(&edit.path, "this generated file was edited by hand", help)
-        }))?;
         for (name, text) in files.users {
             let path = folder.join(name);
             if path.symlink_metadata().is_err() {
@@ -146,9 +130,9 @@ impl<'a> Plan<'a> {
         let outcome = self.stage(&staging).and_then(|()| self.commit(&staging));
         let _ = fs::remove_dir_all(&staging);
         if outcome.is_err() {
-            absent
-                .iter()
-                .for_each(|folder| drop(fs::remove_dir(folder)));
+            for folder in absent {
+                let _ = fs::remove_dir(folder);
+            }
         }
         outcome
     }
@@ -158,15 +142,9 @@ impl<'a> Plan<'a> {
         let vendor = self.folder.join("vendor");
         for (number, edit) in self.edits.iter().enumerate() {
             let Some(content) = &edit.new else { continue };
-            let write = || {
-                let mut file = File::create(staging.join(number.to_string()))?;
-                file.write_all(content)?;
-                if edit.old.is_none() && edit.path.starts_with(&vendor) {
-                    file.set_modified(SystemTime::UNIX_EPOCH + LONG_AGO)?;
-                }
-                Ok(())
-            };
-            write().map_err(|error| Error::io("write", &edit.path, &error))?;
+            let is_backdated = edit.old.is_none() && edit.path.starts_with(&vendor);
+            write_new(&staging.join(number.to_string()), content, is_backdated)
+                .map_err(|error| Error::io("write", &edit.path, &error))?;
         }
         Ok(())
     }
@@ -179,10 +157,9 @@ impl<'a> Plan<'a> {
                 _ => self.remove(&edit.path),
             };
             if let Err(error) = outcome {
-                self.edits[..number]
-                    .iter()
-                    .rev()
-                    .for_each(|edit| drop(self.undo(edit)));
+                for done in self.edits[..number].iter().rev() {
+                    let _ = self.undo(done);
+                }
                 return Err(Error::io("replace", &edit.path, &error));
             }
         }
@@ -206,6 +183,45 @@ impl<'a> Plan<'a> {
             .try_for_each(fs::remove_dir);
         Ok(())
     }
+}
+
+/// Marked files that are no longer generated go. Any other file is the user's.
+fn removals(folder: &Path, wanted: &HashSet<PathBuf>) -> Result<Vec<Edit>, Error> {
+    let mut paths = files_under(&folder.join("src/tools"));
+    for package in vendor::folders() {
+        paths.extend(files_under(&folder.join(package)));
+    }
+    paths.retain(|path| !wanted.contains(path));
+    let mut edits = Vec::new();
+    for path in paths {
+        if let Some(old) = read(&path)?
+            && mark::read(&old) != Mark::Absent
+        {
+            edits.push(Edit {
+                path,
+                old: Some(old),
+                new: None,
+            });
+        }
+    }
+    Ok(edits)
+}
+
+fn refuse_lost_work(edits: &[Edit]) -> Result<(), Error> {
+    const HELP: &str = "move your change to the curation or to a file of your own, then pass --force to discard it";
+    let edited = edits.iter().filter(|edit| edit.loses_work());
+    Error::gather(
+        edited.map(|edit| Error::at(&edit.path, "this generated file was edited by hand", HELP)),
+    )
+}
+
+fn write_new(path: &Path, content: &[u8], is_backdated: bool) -> io::Result<()> {
+    let mut file = File::create(path)?;
+    file.write_all(content)?;
+    if is_backdated {
+        file.set_modified(SystemTime::UNIX_EPOCH + LONG_AGO)?;
+    }
+    Ok(())
 }
 
 impl Edit {

@@ -3,8 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use openapi2mcp_contract::Contracts;
-use openapi2mcp_contract::naming;
+use openapi2mcp_contract::{Contracts, Tool, naming};
 use openapi2mcp_templates::crate_files::{Crate, ToolRow};
 use proc_macro2::Literal;
 use toml::Table;
@@ -81,37 +80,24 @@ pub(super) fn all(
     if layout.vendor {
         generated.extend(vendor::files(layout.build_rs));
     }
-    let generated = generated.into_iter().map(|(name, content)| {
-        let marked = str::from_utf8(&content)
-            .ok()
-            .and_then(|text| mark::marked(&name, text));
-        (name, marked.map_or(content, String::into_bytes))
-    });
-    let users = texts
-        .users
-        .into_iter()
-        .map(|(name, text)| (name.to_owned(), text));
-    Ok(Files {
-        generated: generated.collect(),
-        users: users.collect(),
-    })
+    let mut files = Files::default();
+    for (name, mut content) in generated {
+        if let Ok(text) = str::from_utf8(&content)
+            && let Some(marked) = mark::marked(&name, text)
+        {
+            content = marked.into_bytes();
+        }
+        files.generated.insert(name, content);
+    }
+    for (name, text) in texts.users {
+        files.users.insert(name.to_owned(), text);
+    }
+    Ok(files)
 }
 
 fn describe(destination: &Destination, compiled: &Compiled, provenance: &Provenance) -> Crate {
     let (layout, contracts) = (&destination.layout, &compiled.contracts);
-    let cell = |text: &str| emit::code(text).replace('|', "\\|");
-    let tools = contracts
-        .tools
-        .iter()
-        .take(MAX_README_TOOLS)
-        .map(|tool| ToolRow {
-            name: tool.name.to_string(),
-            effect: tool.effect().word(),
-            requests: tool
-                .operations()
-                .map(|operation| cell(&operation.route()))
-                .collect(),
-        });
+    let tools = contracts.tools.iter().take(MAX_README_TOOLS).map(tool_row);
     Crate {
         package: destination.package.clone(),
         title: emit::code(&compiled.title),
@@ -130,19 +116,28 @@ fn describe(destination: &Destination, compiled: &Compiled, provenance: &Provena
     }
 }
 
+fn tool_row(tool: &Tool) -> ToolRow {
+    let routes = tool
+        .operations()
+        .map(|operation| emit::code(&operation.route()));
+    ToolRow {
+        name: tool.name.to_string(),
+        effect: tool.effect().word(),
+        // A bar would end the table's cell.
+        requests: routes.map(|route| route.replace('|', "\\|")).collect(),
+    }
+}
+
 /// Every variable that the contracts read.
 pub(super) fn variables(contracts: &Contracts) -> BTreeSet<String> {
-    let credentials = contracts
-        .credentials
-        .iter()
-        .flat_map(|credential| credential.variables());
-    credentials
-        .chain(
-            contracts
-                .variables()
-                .map(|(_, variable)| variable.to_owned()),
-        )
-        .collect()
+    let mut variables = BTreeSet::new();
+    for credential in &contracts.credentials {
+        variables.extend(credential.variables());
+    }
+    for (_, variable) in contracts.variables() {
+        variables.insert(variable.to_owned());
+    }
+    variables
 }
 
 /// The calls of a `build.rs` that reads what this run read, such as `new("spec.yaml")`.
@@ -155,22 +150,20 @@ pub(super) fn builder_calls(provenance: &Provenance) -> Vec<String> {
         max_spec_depth,
         ..
     } = provenance;
-    let arguments = [
-        ("new", Some(Literal::string(spec))),
-        ("curation", curation.as_deref().map(Literal::string)),
-        ("name", name.as_deref().map(Literal::string)),
-        ("max_spec_size", max_spec_size.map(Literal::u64_unsuffixed)),
-        (
-            "max_spec_depth",
-            max_spec_depth.map(Literal::usize_unsuffixed),
-        ),
-    ];
-    let calls = arguments
-        .into_iter()
-        .filter_map(|(method, argument)| Some((method, argument?)));
+    let mut calls = vec![format!("new({})", Literal::string(spec))];
+    if let Some(path) = curation {
+        calls.push(format!("curation({})", Literal::string(path)));
+    }
+    if let Some(name) = name {
+        calls.push(format!("name({})", Literal::string(name)));
+    }
+    if let Some(bytes) = max_spec_size {
+        calls.push(format!("max_spec_size({bytes})"));
+    }
+    if let Some(levels) = max_spec_depth {
+        calls.push(format!("max_spec_depth({levels})"));
+    }
     calls
-        .map(|(method, argument)| format!("{method}({argument})"))
-        .collect()
 }
 
 /// The shell command that repeats this run from inside the crate.
@@ -184,29 +177,31 @@ pub(super) fn command(provenance: &Provenance) -> String {
         max_spec_depth,
         default_name: _,
     } = provenance;
-    let quoted = |word: &str| {
-        let is_plain = word
-            .chars()
-            .all(|c| c.is_alphanumeric() || "./-_:".contains(c));
-        if is_plain {
-            word.to_owned()
-        } else {
-            format!("'{}'", word.replace('\'', r"'\''"))
-        }
-    };
-    let flags = [
-        curation
-            .as_ref()
-            .map(|path| format!(" --curation {}", quoted(path))),
-        name.as_ref()
-            .map(|name| format!(" --name {}", quoted(name))),
-        allow_remote_refs.map(|_| " --allow-remote-refs".to_owned()),
-        max_spec_size.map(|bytes| format!(" --max-spec-size {bytes}")),
-        max_spec_depth.map(|levels| format!(" --max-spec-depth {levels}")),
-    ];
-    format!(
-        "openapi2mcp generate {}{} --out .",
-        quoted(spec),
-        flags.into_iter().flatten().collect::<String>()
-    )
+    let mut command = format!("openapi2mcp generate {}", shell_word(spec));
+    if let Some(path) = curation {
+        command += &format!(" --curation {}", shell_word(path));
+    }
+    if let Some(name) = name {
+        command += &format!(" --name {}", shell_word(name));
+    }
+    if allow_remote_refs.is_some() {
+        command += " --allow-remote-refs";
+    }
+    if let Some(bytes) = max_spec_size {
+        command += &format!(" --max-spec-size {bytes}");
+    }
+    if let Some(levels) = max_spec_depth {
+        command += &format!(" --max-spec-depth {levels}");
+    }
+    command + " --out ."
+}
+
+fn shell_word(text: &str) -> String {
+    if text
+        .chars()
+        .all(|c| c.is_alphanumeric() || "./-_:".contains(c))
+    {
+        return text.to_owned();
+    }
+    format!("'{}'", text.replace('\'', r"'\''"))
 }

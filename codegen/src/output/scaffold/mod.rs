@@ -26,7 +26,7 @@ use crate::{Error, default_name};
 
 /// Names that Cargo refuses for a package or a binary, or that would shadow a dependency.
 const RESERVED: &str = "build deps examples incremental test std core alloc self super crate serde \
-    serde_json schemars openapi2mcp-runtime openapi2mcp-codegen";
+    serde_json schemars openapi2mcp-contract openapi2mcp-runtime openapi2mcp-codegen";
 
 /// What the person asked for. What they leave out stays as the crate has it.
 pub struct Choices {
@@ -62,7 +62,10 @@ impl Destination {
         let named = manifest
             .as_ref()
             .and_then(|manifest| manifest.get("package")?.get("name")?.as_str());
-        let package = named.map_or_else(|| package_name(folder), str::to_owned);
+        let package = match named {
+            Some(name) => name.to_owned(),
+            None => package_name(folder),
+        };
         let layout = Layout::choose(folder, manifest.as_ref(), &choices);
         Ok(Self {
             folder: folder.to_owned(),
@@ -87,9 +90,8 @@ impl Destination {
             Err(_) if self.force => None,
             earlier => earlier?,
         };
-        if let Some(curation) = earlier
-            .as_ref()
-            .and_then(|lock| lock.provenance.curation.as_ref())
+        if let Some(earlier) = &earlier
+            && let Some(curation) = &earlier.provenance.curation
             && provenance.curation.is_none()
             && !self.force
         {

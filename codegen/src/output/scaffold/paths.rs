@@ -5,22 +5,22 @@ use std::path::{Component, Path, PathBuf};
 
 use openapi2mcp_contract::naming::glob_matches;
 use openapi2mcp_contract::sensitive::{Kind, judge_name};
-use toml::Table;
+use toml::{Table, Value};
 use url::Url;
 
 /// An absolute path without links or `..`, for something that need not exist yet.
 pub(super) fn resolve(path: &Path) -> PathBuf {
     let absolute = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
-    absolute
-        .components()
-        .fold(PathBuf::new(), |mut resolved, component| {
-            if component == Component::ParentDir {
-                resolved.pop();
-            } else {
-                resolved.push(component);
-            }
-            fs::canonicalize(&resolved).unwrap_or(resolved)
-        })
+    let mut resolved = PathBuf::new();
+    for component in absolute.components() {
+        if component == Component::ParentDir {
+            resolved.pop();
+        } else {
+            resolved.push(component);
+        }
+        resolved = fs::canonicalize(&resolved).unwrap_or(resolved);
+    }
+    resolved
 }
 
 /// The way from the folder `base` to `file`. A file that is a link stays one, so that it can be
@@ -51,59 +51,63 @@ pub(super) fn from_here(folder: &Path, path: &str) -> PathBuf {
 }
 
 pub(super) fn without_secrets(url: &Url) -> String {
-    let is_secret = |name: &str| {
-        let name = name.to_lowercase();
-        ["key", "token", "sig", "auth", "code", "credential"]
-            .iter()
-            .any(|word| name.contains(word))
-            || judge_name(&name, "", Kind::Text).is_some()
-    };
     let mut clean = url.clone();
     let _ = (clean.set_username(""), clean.set_password(None));
-    let pairs = url.query().into_iter().flat_map(|query| query.split('&'));
-    let kept: Vec<_> = pairs
-        .filter(|pair| !is_secret(pair.split('=').next().unwrap_or(pair)))
-        .collect();
-    clean.set_query((!kept.is_empty()).then(|| kept.join("&")).as_deref());
+    clean.set_query(None);
+    if let Some(query) = url.query() {
+        let kept: Vec<_> = query
+            .split('&')
+            .filter(|pair| !may_be_secret(pair))
+            .collect();
+        if !kept.is_empty() {
+            clean.set_query(Some(&kept.join("&")));
+        }
+    }
     clean.into()
+}
+
+/// Judges one `name=value` of a query. It errs towards yes, since the lock is committed.
+fn may_be_secret(pair: &str) -> bool {
+    const HINTS: [&str; 6] = ["key", "token", "sig", "auth", "code", "credential"];
+    let name = pair.split('=').next().unwrap_or(pair).to_lowercase();
+    HINTS.iter().any(|hint| name.contains(hint)) || judge_name(&name, "", Kind::Text).is_some()
 }
 
 /// Whether the nearest workspace around `folder` already counts it among its members.
 pub(super) fn is_workspace_member(folder: &Path) -> bool {
     let folder = resolve(folder);
-    let nearest = folder.ancestors().skip(1).find_map(|root| {
-        let mut manifest: Table = fs::read_to_string(root.join("Cargo.toml"))
-            .ok()?
-            .parse()
-            .ok()?;
-        Some((
-            folder.strip_prefix(root).ok()?,
-            manifest.remove("workspace")?,
-        ))
-    });
-    let Some((inside, workspace)) = nearest else {
-        return false;
-    };
-    let paths = |key| {
-        workspace
-            .get(key)
-            .and_then(|list| list.as_array())
-            .into_iter()
-            .flatten()
-            .filter_map(|path| path.as_str())
-    };
-    let covers = |member: &str| {
-        let steps: Vec<_> = member
-            .split('/')
-            .filter(|step| !matches!(*step, "" | "."))
-            .collect();
-        steps.len() == inside.iter().count()
-            && steps
-                .iter()
-                .zip(inside)
-                .all(|(step, name)| glob_matches(step, &name.to_string_lossy()))
-    };
-    paths("members").any(covers) && !paths("exclude").any(|path| inside.starts_with(path))
+    for root in folder.ancestors().skip(1) {
+        if let Some(workspace) = workspace_table(root)
+            && let Ok(inside) = folder.strip_prefix(root)
+        {
+            return listed(&workspace, "members").any(|member| covers(member, inside))
+                && !listed(&workspace, "exclude").any(|path| inside.starts_with(path));
+        }
+    }
+    false
+}
+
+fn workspace_table(root: &Path) -> Option<Value> {
+    let text = fs::read_to_string(root.join("Cargo.toml")).ok()?;
+    text.parse::<Table>().ok()?.remove("workspace")
+}
+
+fn listed<'a>(workspace: &'a Value, key: &str) -> impl Iterator<Item = &'a str> {
+    let paths = workspace.get(key).and_then(Value::as_array);
+    paths.into_iter().flatten().filter_map(Value::as_str)
+}
+
+/// Whether a pattern among a workspace's `members` names this path.
+fn covers(member: &str, path: &Path) -> bool {
+    let steps: Vec<_> = member
+        .split('/')
+        .filter(|step| !matches!(*step, "" | "."))
+        .collect();
+    steps.len() == path.iter().count()
+        && steps
+            .iter()
+            .zip(path)
+            .all(|(step, name)| glob_matches(step, &name.to_string_lossy()))
 }
 
 #[cfg(test)]

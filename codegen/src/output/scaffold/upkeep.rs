@@ -10,10 +10,10 @@ const INCLUDE: &str = r#"mod tools { include!(concat!(env!("OUT_DIR"), "/tools/m
 
 /// Each note names a file and the change to make in it.
 pub(super) fn notes(destination: &Destination, compiled: &Compiled, lock: &Lock) -> Vec<String> {
-    let read = |name| user_file(&destination.folder, name);
+    let folder = &destination.folder;
     let build_rs = destination.layout.build_rs;
     let mut notes = manifest_notes(destination);
-    if let Some(main) = read("src/main.rs") {
+    if let Some(main) = user_file(folder, "src/main.rs") {
         if build_rs && main.contains("mod tools;") {
             notes.push(format!(
                 "src/main.rs: replace `mod tools;` with `{INCLUDE}`"
@@ -25,28 +25,29 @@ pub(super) fn notes(destination: &Destination, compiled: &Compiled, lock: &Lock)
             );
         }
     }
-    if let Some(script) = read("build.rs").filter(|_| build_rs) {
-        let script: String = script.split_whitespace().collect();
-        let lacks = |call: &String| {
-            !script.contains(
-                &call
-                    .trim_end_matches(')')
-                    .split_whitespace()
-                    .collect::<String>(),
-            )
-        };
-        let missing = builder_calls(&lock.provenance).into_iter().filter(lacks);
-        notes.extend(
-            missing.map(|call| format!("build.rs: the builder needs `{call}` to match this run")),
-        );
+    if build_rs && let Some(script) = user_file(folder, "build.rs") {
+        let script = without_spaces(&script);
+        for call in builder_calls(&lock.provenance) {
+            // A formatter may put a comma before the closing parenthesis.
+            if !script.contains(&without_spaces(call.trim_end_matches(')'))) {
+                notes.push(format!(
+                    "build.rs: the builder needs `{call}` to match this run"
+                ));
+            }
+        }
     }
-    if let Some(example) = read(".env.example") {
-        let missing = variables(&compiled.contracts)
-            .into_iter()
-            .filter(|name| !example.contains(&format!("{name}=")));
-        notes.extend(missing.map(|name| format!(".env.example: add `{name}=`")));
+    if let Some(example) = user_file(folder, ".env.example") {
+        for name in variables(&compiled.contracts) {
+            if !example.contains(&format!("{name}=")) {
+                notes.push(format!(".env.example: add `{name}=`"));
+            }
+        }
     }
     notes
+}
+
+fn without_spaces(code: &str) -> String {
+    code.split_whitespace().collect()
 }
 
 fn manifest_notes(destination: &Destination) -> Vec<String> {
