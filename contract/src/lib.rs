@@ -39,9 +39,10 @@ macro_rules! setters {
 
 mod credential;
 mod fields;
-mod library;
 mod method;
 mod operation;
+mod prompt;
+mod resource;
 mod schema;
 mod task;
 mod tool;
@@ -65,9 +66,10 @@ use std::collections::BTreeMap;
 
 pub use credential::{Applies, Credential, CredentialKind, Source};
 pub use fields::{Field, FieldRule, Member, Policy, Shape, Shapes, Target, Treatment, Verdict};
-pub use library::{Backing, Prompt, Resource};
 pub use method::Method;
 pub use operation::{Body, Format, Input, Operation, Pin, Place, Style};
+pub use prompt::Prompt;
+pub use resource::{Backing, Resource};
 pub use schema::{Definitions, LazySchema, Notes, Schema, Type, Xml};
 pub use task::{Paging, PagingKind, Poll, Step, Task};
 pub use tool::{Effect, Tool, Work};
@@ -151,21 +153,22 @@ impl Contracts {
 
     /// Each header or input that a variable pins, with that variable.
     pub fn variables(&self) -> impl Iterator<Item = (&str, &str)> {
-        let inputs = self.tools.iter().flat_map(Tool::all_inputs);
-        let pinned = inputs.flat_map(|input| {
-            let inner = input
-                .pins
-                .iter()
-                .filter_map(|pin| Some((&**pin.path.last()?, &pin.source)));
-            input
-                .source
-                .iter()
-                .map(|source| (input.wire.as_str(), &**source))
-                .chain(inner)
-        });
-        let headers = self.headers.iter().map(|(name, source)| (&**name, source));
-        headers
-            .chain(pinned)
+        let mut pinned = Vec::new();
+        for (name, source) in &self.headers {
+            pinned.push((&**name, source));
+        }
+        for input in self.tools.iter().flat_map(Tool::all_inputs) {
+            if let Some(source) = &input.source {
+                pinned.push((input.wire.as_str(), source));
+            }
+            for pin in &input.pins {
+                if let Some(name) = pin.path.last() {
+                    pinned.push((name, &pin.source));
+                }
+            }
+        }
+        pinned
+            .into_iter()
             .filter_map(|(target, source)| match source {
                 Source::Variable(name) => Some((target, &**name)),
                 _ => None,

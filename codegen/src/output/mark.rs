@@ -41,9 +41,11 @@ pub(crate) fn same_text(a: &[u8], b: &[u8]) -> bool {
 
 /// FNV-1a, which is the same in every release and on every machine. It detects accidents only.
 pub(crate) fn checksum<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> String {
-    let step = |sum: u64, byte| (sum ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
-    let bytes = parts.into_iter().flat_map(without_returns);
-    format!("{:016x}", bytes.fold(0xcbf2_9ce4_8422_2325, step))
+    let mut sum: u64 = 0xcbf2_9ce4_8422_2325;
+    for byte in parts.into_iter().flat_map(without_returns) {
+        sum = (sum ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+    }
+    format!("{sum:016x}")
 }
 
 fn without_returns(bytes: &[u8]) -> impl Iterator<Item = u8> {

@@ -1,7 +1,7 @@
 //! What a server exposes, what it does not, and why: [`Compiled::write_report`] in full, and
 //! [`Compiled::summary`] in a few lines.
 //!
-//! Every format shows the same entries, and makes one tool's at a time.
+//! Every format shows the same tools, and makes one tool's at a time.
 
 pub(crate) mod reply;
 pub(crate) mod summary;
@@ -15,7 +15,7 @@ use serde::Serialize;
 
 use crate::compiled::Compiled;
 use crate::diagnostic::one_line;
-use tool::ToolEntry;
+use tool::ToolReport;
 
 /// The forms of a report.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,7 +60,7 @@ fn write_json(compiled: &Compiled, out: &mut dyn Write) -> io::Result<()> {
     write_list(
         out,
         "tools",
-        entries(compiled).inspect(|entry| oversized.extend(Oversized::of(entry))),
+        tools(compiled).inspect(|tool| oversized.extend(Oversized::of(tool))),
     )?;
     write_list(out, "skipped", &compiled.skipped)?;
     let warnings = compiled.warnings.iter().map(serde_json::to_value);
@@ -82,12 +82,12 @@ fn write_list(
     write!(out, "\n]")
 }
 
-fn entries(compiled: &Compiled) -> impl Iterator<Item = ToolEntry<'_>> {
+fn tools(compiled: &Compiled) -> impl Iterator<Item = ToolReport<'_>> {
     compiled
         .contracts
         .tools
         .iter()
-        .map(|tool| ToolEntry::new(compiled, tool))
+        .map(|tool| ToolReport::new(compiled, tool))
 }
 
 /// The warning for a tool whose schema does not fit even when folded.
@@ -100,13 +100,18 @@ struct Oversized {
 }
 
 impl Oversized {
-    fn of(entry: &ToolEntry<'_>) -> Option<Self> {
-        let (name, bytes) = (entry.name, entry.size.input_schema);
-        (bytes > SCHEMA_BUDGET).then(|| Self {
+    fn of(tool: &ToolReport<'_>) -> Option<Self> {
+        let (name, bytes) = (tool.name, tool.size.input_schema);
+        if bytes <= SCHEMA_BUDGET {
+            return None;
+        }
+        let message = format!(
+            "the arguments of `{name}` take {bytes} bytes, and some hosts cut a schema at {SCHEMA_BUDGET}"
+        );
+        Some(Self {
             tool: name.to_owned(),
             severity: "warning",
-            message: format!("the arguments of `{name}` take {bytes} bytes, \
- and some hosts cut a schema at {SCHEMA_BUDGET}"),
+            message,
             help: "name the tool under `tools` in the curation, and hide the arguments that it does not need",
         })
     }

@@ -66,6 +66,16 @@ impl<'a> Reply<'a> {
         reply
     }
 
+    /// Whether a declared field reaches the model, if only masked.
+    pub fn comes_back(&self, path: &str) -> bool {
+        let is_left_out = self.returns.left_out.iter().any(|other| other == path);
+        let is_withheld = self
+            .withheld
+            .iter()
+            .any(|field| !field.masked && field.path == path);
+        !is_left_out && !is_withheld
+    }
+
     fn add(&mut self, node: &ReplyNode<'a>) {
         let path = node.path.join(".");
         self.returns.fields.insert(path.clone(), type_word(node));
@@ -125,7 +135,10 @@ fn share(compiled: &Compiled, total: usize) -> usize {
 
 /// The field's name, the reason, and whether it is only masked.
 fn withheld<'a>(node: &ReplyNode<'a>) -> Option<(&'a str, &'a str, bool)> {
-    let name = node.path.last().filter(|_| node.is_selected)?;
+    if !node.is_selected {
+        return None;
+    }
+    let name = node.path.last()?;
     match node.verdict {
         Verdict::Withhold(reason) => Some((name, reason, false)),
         Verdict::Mask(reason) => Some((name, reason, true)),

@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 
 use indexmap::IndexSet;
+use openapi2mcp_contract::{Applies, Contracts, Credential, CredentialKind, Tool, naming};
 use serde::Serialize;
 
 use super::reply::withheld_everywhere;
 use super::tool::placement;
 use super::{count, one_line};
 use crate::compiled::{Compiled, SkipKind};
-use openapi2mcp_contract::{Applies, Contracts, Credential, CredentialKind, Tool};
 
 /// Something that whoever runs the server has to set.
 #[derive(PartialEq, Serialize)]
@@ -56,7 +56,9 @@ impl Compiled {
 /// Such as `3 (2 read, 1 write)`.
 fn tally<'a>(words: impl Iterator<Item = &'a str>) -> String {
     let mut counts = BTreeMap::<_, usize>::new();
-    words.for_each(|word| *counts.entry(word).or_default() += 1);
+    for word in words {
+        *counts.entry(word).or_default() += 1;
+    }
     let total: usize = counts.values().sum();
     let mut parts = Vec::from_iter(counts);
     parts.sort_by_key(|&(_, number)| std::cmp::Reverse(number));
@@ -90,20 +92,21 @@ fn withheld(compiled: &Compiled) -> String {
 /// Where requests and credentials go, unless a flag or a variable says otherwise.
 pub(super) fn servers(compiled: &Compiled) -> IndexSet<&str> {
     let contracts = &compiled.contracts;
-    let operations = contracts.tools.iter().flat_map(Tool::operations);
-    let own = operations.flat_map(|operation| &operation.server);
-    let issuers = contracts
-        .credentials
-        .iter()
-        .flat_map(|credential| match &credential.kind {
-            CredentialKind::OAuth {
-                token_url,
-                refresh_url,
-            } => [token_url.as_ref(), refresh_url.as_ref()],
-            _ => [None, None],
-        });
-    let all = contracts.server.iter().chain(own).chain(issuers.flatten());
-    all.map(|url| &**url).collect()
+    let mut servers = IndexSet::from_iter(contracts.server.as_deref());
+    for operation in contracts.tools.iter().flat_map(Tool::operations) {
+        servers.extend(operation.server.as_deref());
+    }
+    for credential in &contracts.credentials {
+        if let CredentialKind::OAuth {
+            token_url,
+            refresh_url,
+        } = &credential.kind
+        {
+            servers.extend(token_url.as_deref());
+            servers.extend(refresh_url.as_deref());
+        }
+    }
+    servers
 }
 
 pub(crate) fn variables(compiled: &Compiled) -> Vec<Variable> {
@@ -129,13 +132,14 @@ pub(crate) fn variables(compiled: &Compiled) -> Vec<Variable> {
     let mut operations = contracts.tools.iter().flat_map(|tool| tool.operations());
     let needs_url =
         contracts.server.is_none() && operations.any(|operation| operation.server.is_none());
-    let base_url = needs_url.then(|| Variable {
-        set: openapi2mcp_contract::naming::setting(&contracts.name, "base-url")
-            + " (or --base-url)",
-        purpose: "the API's address, which the spec does not give".to_owned(),
-    });
-    let mut all: Vec<Variable> = Vec::new();
-    for variable in base_url.into_iter().chain(credentials).chain(pinned) {
+    let mut all = Vec::new();
+    if needs_url {
+        all.push(Variable {
+            set: naming::setting(&contracts.name, "base-url") + " (or --base-url)",
+            purpose: "the API's address, which the spec does not give".to_owned(),
+        });
+    }
+    for variable in credentials.chain(pinned) {
         if all.iter().all(|known| known.set != variable.set) {
             all.push(variable);
         }
@@ -145,23 +149,22 @@ pub(crate) fn variables(compiled: &Compiled) -> Vec<Variable> {
 
 /// Whether every operation that takes this credential takes another in its place.
 fn has_stand_in(contracts: &Contracts, credential: &Credential) -> bool {
-    let operations = contracts.tools.iter().flat_map(Tool::operations);
-    let mut users = operations
-        .filter(|operation| {
-            operation
-                .security
-                .iter()
-                .flatten()
-                .any(|name| *name == credential.name)
-        })
-        .peekable();
-    users.peek().is_some()
-        && users.all(|operation| {
-            operation
-                .security
-                .iter()
-                .any(|names| !names.is_empty() && !names.contains(&credential.name))
-        })
+    let name = &credential.name;
+    let mut is_taken = false;
+    for operation in contracts.tools.iter().flat_map(Tool::operations) {
+        let alternatives = &operation.security;
+        if !alternatives.iter().any(|names| names.contains(name)) {
+            continue;
+        }
+        if alternatives
+            .iter()
+            .all(|names| names.is_empty() || names.contains(name))
+        {
+            return false;
+        }
+        is_taken = true;
+    }
+    is_taken
 }
 
 pub(super) fn kind_word(kind: SkipKind) -> &'static str {

@@ -5,10 +5,10 @@ use std::io::{self, Write};
 use openapi2mcp_contract::listing::{MAX_LISTED, shorten};
 use serde_json::Value;
 
-use super::reply::Reply;
+use super::reply::{Reply, Withheld};
 use super::summary::kind_word;
-use super::tool::{Argument, StepEntry, ToolEntry};
-use super::{Oversized, entries, one_line};
+use super::tool::{Argument, StepReport, ToolReport};
+use super::{Oversized, one_line, tools};
 use crate::compiled::Compiled;
 
 const WIDTH: usize = 88;
@@ -16,10 +16,10 @@ const WIDTH: usize = 88;
 pub(super) fn write(compiled: &Compiled, out: &mut dyn Write) -> io::Result<()> {
     let mut oversized = Vec::new();
     let mut bytes = 0;
-    for entry in entries(compiled) {
-        write_tool(&entry, out)?;
-        oversized.extend(Oversized::of(&entry));
-        bytes += entry.size.total;
+    for tool in tools(compiled) {
+        write_tool(&tool, out)?;
+        oversized.extend(Oversized::of(&tool));
+        bytes += tool.size.total;
     }
     write_skipped(compiled, out)?;
     for warning in &compiled.warnings {
@@ -41,107 +41,98 @@ pub(super) fn write(compiled: &Compiled, out: &mut dyn Write) -> io::Result<()> 
     )
 }
 
-fn write_tool(entry: &ToolEntry<'_>, out: &mut dyn Write) -> io::Result<()> {
-    let folded = if entry.size.folded { ", folded" } else { "" };
+fn write_tool(tool: &ToolReport<'_>, out: &mut dyn Write) -> io::Result<()> {
+    let folded = if tool.size.folded { ", folded" } else { "" };
     writeln!(
         out,
         "{} ({}, {} bytes{folded})",
-        entry.name, entry.effect, entry.size.total
+        tool.name,
+        tool.effect.word(),
+        tool.size.total
     )?;
-    let summary = entry.description.lines().next().unwrap_or_default();
+    let summary = tool.description.lines().next().unwrap_or_default();
     writeln!(out, "  {}", one_line(&shorten(summary, WIDTH + 10)))?;
-    rows(out, "takes", wrapped(entry.arguments.iter().map(argument)))?;
+    rows(out, "takes", wrapped(tool.arguments.iter().map(argument)))?;
+    let dropped = tool.dropped.iter();
     rows(
         out,
         "drops",
-        entry
-            .dropped
-            .iter()
-            .map(|input| format!("{}: {}", input.name, input.reason)),
+        dropped.map(|input| format!("{}: {}", input.name, input.reason)),
     )?;
     rows(
         out,
         "scopes",
-        wrapped(entry.scopes.iter().map(|scope| scope.to_string())),
+        wrapped(tool.scopes.iter().map(|scope| scope.to_string())),
     )?;
-    rows(out, "asks", entry.confirm)?;
+    rows(out, "asks", tool.confirm)?;
+    let adds = tool.adds.iter();
     rows(
         out,
         "adds",
-        entry
-            .adds
-            .iter()
-            .map(|added| format!("{}: {}", added.what, added.from)),
+        adds.map(|added| format!("{}: {}", added.what, added.from)),
     )?;
-    if entry.steps.is_empty() {
-        rows(out, "calls", entry.operations)?;
+    if tool.steps.is_empty() {
+        rows(out, "calls", tool.operations)?;
     }
-    rows(out, "steps", entry.steps.iter().flat_map(step))?;
-    rows(out, "pages", entry.paging.as_ref())?;
-    rows(
-        out,
-        "follows",
-        entry
-            .follow_redirects
-            .then_some("redirects to other origins"),
-    )?;
-    rows(
-        out,
-        "exempt",
-        entry
-            .allow_credentials
-            .map(|reason| format!("handles credentials: {reason}")),
-    )?;
-    write_reply(&entry.reply, out)?;
-    rows(out, "allows", wrapped(entry.allow.iter().cloned()))?;
+    rows(out, "steps", tool.steps.iter().flat_map(step))?;
+    rows(out, "pages", tool.paging.as_ref())?;
+    if tool.follow_redirects {
+        rows(out, "follows", ["redirects to other origins"])?;
+    }
+    if let Some(reason) = tool.allow_credentials {
+        rows(out, "exempt", [format!("handles credentials: {reason}")])?;
+    }
+    write_reply(&tool.reply, out)?;
+    rows(out, "allows", wrapped(tool.allow.iter().cloned()))?;
     writeln!(out)
 }
 
 fn argument(argument: &Argument<'_>) -> String {
     let optional = if argument.required { "" } else { "?" };
-    let default = argument
-        .default
-        .map_or(String::new(), |value| format!(" = {value}"));
-    format!("{}{optional}: {}{default}", argument.name, argument.kind)
+    let mut text = format!("{}{optional}: {}", argument.name, argument.kind);
+    if let Some(default) = argument.default {
+        text += &format!(" = {default}");
+    }
+    text
 }
 
-fn step(step: &StepEntry<'_>) -> Vec<String> {
+fn step(step: &StepReport<'_>) -> Vec<String> {
     let arguments = step
         .arguments
         .iter()
         .map(|(name, template)| format!("{name}: {template}"));
-    let poll = step.poll.iter().map(|poll| format!("repeats {poll}"));
-    let require = step.require.map(|that| format!("requires {that}"));
-    let details = wrapped(arguments)
-        .into_iter()
-        .chain(poll)
-        .chain(require)
-        .map(|line| format!("  {line}"));
-    [format!("{} = {}", step.id, step.operation)]
-        .into_iter()
-        .chain(details)
-        .collect()
+    let mut details = wrapped(arguments);
+    if let Some(poll) = &step.poll {
+        details.push(format!("repeats {poll}"));
+    }
+    if let Some(that) = step.require {
+        details.push(format!("requires {that}"));
+    }
+    let mut lines = vec![format!("{} = {}", step.id, step.operation)];
+    lines.extend(details.iter().map(|line| format!("  {line}")));
+    lines
 }
 
 fn write_reply(reply: &Reply<'_>, out: &mut dyn Write) -> io::Result<()> {
     rows(out, "returns", returned(reply))?;
     for (label, masked) in [("masks", true), ("withholds", false)] {
         let fields = reply.withheld.iter().filter(|field| field.masked == masked);
-        rows(
-            out,
-            label,
-            fields.map(|field| {
-                let elsewhere = if field.also.is_empty() {
-                    ""
-                } else {
-                    " (and elsewhere)"
-                };
-                format!("{}{elsewhere}: {}", field.path, field.reason)
-            }),
-        )?;
+        rows(out, label, fields.map(withheld))?;
     }
-    let note = "deeper fields are filtered by the same rules, but not shown";
-    rows(out, "note", reply.returns.partly_searched.then_some(note))
+    if reply.returns.partly_searched {
+        let note = "deeper fields are filtered by the same rules, but not shown";
+        rows(out, "note", [note])?;
+    }
+    Ok(())
+}
+
+fn withheld(field: &Withheld<'_>) -> String {
+    let Withheld { path, reason, .. } = field;
+    if field.also.is_empty() {
+        format!("{path}: {reason}")
+    } else {
+        format!("{path} (and elsewhere): {reason}")
+    }
 }
 
 fn returned(reply: &Reply<'_>) -> Vec<String> {
@@ -163,17 +154,10 @@ fn returned(reply: &Reply<'_>) -> Vec<String> {
     if !lines.is_empty() {
         return lines;
     }
-    let is_gone = |path: &String| {
-        returns.left_out.contains(path)
-            || reply
-                .withheld
-                .iter()
-                .any(|field| !field.masked && field.path == *path)
-    };
     let mut names: Vec<_> = returns
         .fields
         .keys()
-        .filter(|path| !path.contains('.') && !is_gone(path))
+        .filter(|path| !path.contains('.') && reply.comes_back(path))
         .cloned()
         .collect();
     if names.len() > NAMED {

@@ -1,29 +1,30 @@
-//! One tool's contract, spelled out for a reader. See [`ToolEntry::new`].
+//! One tool's contract, spelled out for a reader. See [`ToolReport::new`].
 
+use indexmap::{IndexMap, IndexSet};
 use openapi2mcp_contract::size::json_size;
 use openapi2mcp_contract::{
-    Applies, Contracts, Credential, CredentialKind, Definitions, Input, Operation, Paging, Schema,
-    Source, Step, Target, Text, Tool, Treatment, Type, Work, listing,
+    Applies, Contracts, Credential, CredentialKind, Definitions, Effect, Input, Operation, Paging,
+    Poll, Schema, Source, Step, Target, Text, Tool, Treatment, Work, listing,
 };
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 use serde_json::Value;
 
 use super::reply::Reply;
 use crate::compiled::Compiled;
 
 #[derive(Serialize)]
-pub(super) struct ToolEntry<'a> {
+pub(super) struct ToolReport<'a> {
     pub name: &'a str,
     pub operations: &'a [String],
     pub description: &'a str,
     pub tags: &'a [Text],
-    /// `read`, `write` or `destructive`.
-    pub effect: &'static str,
+    #[serde(serialize_with = "effect_word")]
+    pub effect: Effect,
     pub arguments: Vec<Argument<'a>>,
     /// What the server puts into the requests.
-    pub adds: Vec<Addition>,
+    pub adds: IndexSet<Addition>,
     pub dropped: Vec<Dropped<'a>>,
-    pub steps: Vec<StepEntry<'a>>,
+    pub steps: Vec<StepReport<'a>>,
     #[serde(flatten)]
     pub reply: Reply<'a>,
     /// What the `allow` rules in force name, whether the spec declares it or not.
@@ -57,7 +58,7 @@ pub(super) struct Argument<'a> {
     pub default: Option<&'a Value>,
 }
 
-#[derive(PartialEq, Serialize)]
+#[derive(PartialEq, Eq, Hash, Serialize)]
 pub(super) struct Addition {
     pub what: String,
     pub from: String,
@@ -71,10 +72,10 @@ pub(super) struct Dropped<'a> {
 }
 
 #[derive(Serialize)]
-pub(super) struct StepEntry<'a> {
+pub(super) struct StepReport<'a> {
     pub id: &'a str,
     pub operation: String,
-    pub arguments: indexmap::IndexMap<&'a str, &'a Value>,
+    pub arguments: IndexMap<&'a str, &'a Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub poll: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -92,7 +93,7 @@ pub(super) struct Size {
     pub folded: bool,
 }
 
-impl<'a> ToolEntry<'a> {
+impl<'a> ToolReport<'a> {
     pub fn new(compiled: &'a Compiled, tool: &'a Tool) -> Self {
         let definitions = &compiled.contracts.definitions;
         let details = compiled.details.get(&*tool.name);
@@ -102,7 +103,7 @@ impl<'a> ToolEntry<'a> {
             operations: details.map_or(&[], |details| &details.operations),
             description: &tool.description,
             tags: &tool.tags,
-            effect: tool.effect().word(),
+            effect: tool.effect(),
             arguments: tool
                 .arguments()
                 .map(|input| argument(tool, input, definitions))
@@ -127,6 +128,10 @@ impl<'a> ToolEntry<'a> {
     }
 }
 
+fn effect_word<S: Serializer>(effect: &Effect, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(effect.word())
+}
+
 fn argument<'a>(tool: &Tool, input: &'a Input, definitions: &Definitions) -> Argument<'a> {
     Argument {
         name: &input.name,
@@ -139,58 +144,57 @@ fn argument<'a>(tool: &Tool, input: &'a Input, definitions: &Definitions) -> Arg
 }
 
 fn type_word(schema: &Schema, definitions: &Definitions) -> String {
-    let word = |schema: &Schema| match schema.kind {
-        _ if schema.is_file() => "file",
-        _ if !schema.choices.is_empty() => "enum",
-        None if !schema.any_of.is_empty() => "union",
-        kind => kind.map_or("any", Type::word),
-    };
     let schema = definitions.resolve(schema);
     match &schema.items {
-        Some(items) => format!("{}[]", word(definitions.resolve(items))),
-        None => word(schema).to_owned(),
+        Some(items) => format!("{}[]", kind_word(definitions.resolve(items))),
+        None => kind_word(schema).to_owned(),
     }
 }
 
-fn additions(contracts: &Contracts, tool: &Tool) -> Vec<Addition> {
-    let credentials = tool
-        .operations()
-        .flat_map(|operation| credentials(contracts, operation));
-    let headers = contracts
-        .headers
-        .iter()
-        .map(|(name, source)| (format!("header {name}"), source, false));
-    let pinned =
-        headers
-            .chain(tool.all_inputs().flat_map(pins))
-            .filter_map(|(what, source, is_default)| {
-                let from =
-                    origin(contracts, source)? + if is_default { ", unless given" } else { "" };
-                Some(Addition { what, from })
-            });
-    let mut all = Vec::new();
-    for addition in credentials.chain(pinned) {
-        if !all.contains(&addition) {
-            all.push(addition);
+fn kind_word(schema: &Schema) -> &'static str {
+    match schema.kind {
+        _ if schema.is_file() => "file",
+        _ if !schema.choices.is_empty() => "enum",
+        Some(kind) => kind.word(),
+        None if schema.any_of.is_empty() => "any",
+        None => "union",
+    }
+}
+
+fn additions(contracts: &Contracts, tool: &Tool) -> IndexSet<Addition> {
+    let mut all = IndexSet::new();
+    for operation in tool.operations() {
+        all.extend(
+            contracts
+                .credentials
+                .iter()
+                .filter_map(|each| credential(each, operation)),
+        );
+    }
+    for (name, source) in &contracts.headers {
+        all.extend(pinned(contracts, format!("header {name}"), source));
+    }
+    for input in tool.all_inputs() {
+        let name = format!("{} {}", input.place.word(), input.wire);
+        if let Some(source) = &input.source {
+            all.extend(pinned(contracts, name.clone(), source));
+        }
+        for pin in &input.pins {
+            let what = format!("{name}.{}", pin.path.join("."));
+            if let Some(mut addition) = pinned(contracts, what, &pin.source) {
+                if pin.is_default {
+                    addition.from += ", unless given";
+                }
+                all.insert(addition);
+            }
         }
     }
     all
 }
 
-/// Each place in an input that the server fills, and whether the model may overrule it.
-fn pins(input: &Input) -> impl Iterator<Item = (String, &Source, bool)> {
-    let name = || format!("{} {}", input.place.word(), input.wire);
-    let whole = input
-        .source
-        .iter()
-        .map(move |source| (name(), &**source, false));
-    whole.chain(input.pins.iter().map(move |pin| {
-        (
-            format!("{}.{}", name(), pin.path.join(".")),
-            &pin.source,
-            pin.is_default,
-        )
-    }))
+fn pinned(contracts: &Contracts, what: String, source: &Source) -> Option<Addition> {
+    let from = origin(contracts, source)?;
+    Some(Addition { what, from })
 }
 
 fn origin(contracts: &Contracts, source: &Source) -> Option<String> {
@@ -207,23 +211,20 @@ fn origin(contracts: &Contracts, source: &Source) -> Option<String> {
     }
 }
 
-fn credentials<'a>(
-    contracts: &'a Contracts,
-    operation: &'a Operation,
-) -> impl Iterator<Item = Addition> + 'a {
-    contracts.credentials.iter().filter_map(|credential| {
-        let names = |alternative: &Vec<Text>| alternative.contains(&credential.name);
-        let is_named = operation.security.iter().any(names);
-        let is_needed = match credential.applies {
-            Applies::Always => true,
-            Applies::WhereNamed if !is_named => return None,
-            _ => is_named && operation.security.iter().all(names),
-        };
-        let from = credential.to_set() + if is_needed { "" } else { ", if set" };
-        Some(Addition {
-            what: placement(&credential.kind)?,
-            from,
-        })
+fn credential(credential: &Credential, operation: &Operation) -> Option<Addition> {
+    let alternatives = &operation.security;
+    let naming = alternatives
+        .iter()
+        .filter(|names| names.contains(&credential.name));
+    let is_needed = match (credential.applies, naming.count()) {
+        (Applies::Always, _) => true,
+        (Applies::WhereNamed, 0) => return None,
+        (Applies::WheneverSet, 0) => false,
+        (_, count) => count == alternatives.len(),
+    };
+    Some(Addition {
+        what: placement(&credential.kind)?,
+        from: credential.to_set() + if is_needed { "" } else { ", if set" },
     })
 }
 
@@ -243,8 +244,8 @@ fn allow_rules(contracts: &Contracts, tool: &Tool) -> Vec<String> {
     allowed.collect()
 }
 
-fn step(step: &Step) -> StepEntry<'_> {
-    StepEntry {
+fn step(step: &Step) -> StepReport<'_> {
+    StepReport {
         id: &step.id,
         operation: step.operation.route(),
         arguments: step
@@ -252,19 +253,18 @@ fn step(step: &Step) -> StepEntry<'_> {
             .iter()
             .map(|(name, template)| (&**name, template))
             .collect(),
-        poll: step.poll.as_ref().map(|poll| {
-            let fail = poll
-                .fail
-                .as_ref()
-                .map_or(String::new(), |fail| format!("; fails if {fail}"));
-            let [every, timeout] = [poll.every, poll.timeout].map(humantime::format_duration);
-            format!(
-                "every {every} for up to {timeout}, until {}{fail}",
-                poll.until
-            )
-        }),
+        poll: step.poll.as_ref().map(poll),
         require: step.require.as_ref().map(|(that, _)| &**that),
     }
+}
+
+fn poll(poll: &Poll) -> String {
+    let [every, timeout] = [poll.every, poll.timeout].map(humantime::format_duration);
+    let mut text = format!("every {every} for up to {timeout}, until {}", poll.until);
+    if let Some(fail) = &poll.fail {
+        text += &format!("; fails if {fail}");
+    }
+    text
 }
 
 fn paging(paging: &Paging) -> String {

@@ -3,9 +3,8 @@
 mod paging;
 
 use indexmap::IndexMap;
-use openapi2mcp_contract::Method;
 use openapi2mcp_contract::sensitive::Kind;
-use openapi2mcp_contract::{Applies, CredentialKind, Tool, Verdict, listing};
+use openapi2mcp_contract::{Applies, CredentialKind, Method, Tool, Verdict, listing, template};
 use openapi2mcp_templates::starter::{Example, Starter, Tag};
 
 use crate::compiled::{Compiled, SkipKind};
@@ -17,6 +16,8 @@ use crate::output::report::summary::variables;
 /// The longest lists that still read at a glance.
 const MAX_TAGS: usize = 30;
 const MAX_LINES: usize = 10;
+/// A wider selector does not push the comments of the others to the right.
+const MAX_ALIGNED: usize = 44;
 
 /// What `init` writes.
 pub struct StarterFiles {
@@ -73,57 +74,63 @@ impl Compiled {
     }
 }
 
+/// How many tools a selector names.
+#[derive(Default)]
+struct TagSize {
+    all: usize,
+    reads: usize,
+}
+
 /// The largest tags, and how many more there are. With no tags, the paths' first segments stand in.
 fn tags(tools: &[Tool]) -> (Vec<Tag>, usize) {
-    let mut sizes = IndexMap::<String, (usize, usize)>::new();
+    let mut sizes = IndexMap::<String, TagSize>::new();
     let is_tagged = tools.iter().any(|tool| !tool.tags.is_empty());
     for tool in tools {
-        let tags = tool
-            .tags
-            .iter()
-            .map(|tag| format!("{{tag: {}}}", scalar(tag)));
-        let paths = tool
-            .operations()
-            .filter(|_| !is_tagged)
-            .filter_map(|operation| path_selector(&operation.path));
-        for selector in tags.chain(paths) {
-            let (all, reads) = sizes.entry(selector).or_default();
-            *all += 1;
-            *reads += usize::from(tool.read_only);
+        let selectors: Vec<_> = if is_tagged {
+            tool.tags
+                .iter()
+                .map(|tag| format!("{{tag: {}}}", scalar(tag)))
+                .collect()
+        } else {
+            tool.operations()
+                .filter_map(|operation| path_selector(&operation.path))
+                .collect()
+        };
+        for selector in selectors {
+            let size = sizes.entry(selector).or_default();
+            size.all += 1;
+            size.reads += usize::from(tool.read_only);
         }
     }
-    sizes.sort_by(|_, one, _, other| other.0.cmp(&one.0));
-    let width = sizes
-        .keys()
-        .take(MAX_TAGS)
-        .map(String::len)
-        .filter(|&width| width <= 44)
+    sizes.sort_by(|_, one, _, other| other.all.cmp(&one.all));
+    let more = sizes.len().saturating_sub(MAX_TAGS);
+    sizes.truncate(MAX_TAGS);
+    let widths = sizes.keys().map(String::len);
+    let width = widths
+        .filter(|&width| width <= MAX_ALIGNED)
         .max()
         .unwrap_or(0);
-    let tag = |(selector, &(all, reads)): (&String, _)| Tag {
+    let tags = sizes.iter().map(|(selector, size)| Tag {
         selector: format!("{selector:width$}"),
-        size: format!("{}, {reads} read-only", count(all, "tool")),
-    };
-    (
-        sizes.iter().take(MAX_TAGS).map(tag).collect(),
-        sizes.len().saturating_sub(MAX_TAGS),
-    )
+        size: format!("{}, {} read-only", count(size.all, "tool"), size.reads),
+    });
+    (tags.collect(), more)
 }
 
 /// Selects everything under the first segment that names a resource, not a version.
 fn path_selector(path: &str) -> Option<String> {
-    let is_prefix = |segment: &&str| {
-        matches!(*segment, "" | "api" | "rest")
-            || segment.contains(|c: char| c == '{' || c.is_ascii_digit())
-    };
     let segments: Vec<_> = path.split(['?', '#']).next()?.split('/').collect();
-    let start = segments.get(
-        ..=segments
-            .iter()
-            .take_while(|segment| is_prefix(segment))
-            .count(),
-    )?;
-    Some(format!("{{path: {}}}", scalar(&(start.join("/") + "/**"))))
+    let last = segments
+        .iter()
+        .position(|segment| names_resource(segment))?;
+    let pattern = segments[..=last].join("/") + "/**";
+    Some(format!("{{path: {}}}", scalar(&pattern)))
+}
+
+fn names_resource(segment: &str) -> bool {
+    !matches!(segment, "" | "api" | "rest")
+        && template::is_literal(segment)
+        && !segment.contains(|c: char| c.is_ascii_digit())
 }
 
 /// One tool for each way of paging that was recognised, or else any that reads.
@@ -136,12 +143,18 @@ fn examples(compiled: &Compiled) -> Vec<Example> {
     let mut ways = IndexMap::<_, Vec<_>>::new();
     for tool in reads.clone() {
         if let Some(guess) = paging::recognise(compiled, tool) {
-            ways.entry((guess.by, guess.argument))
+            ways.entry((guess.kind.word(), guess.argument))
                 .or_default()
                 .push((tool, guess));
         }
     }
     ways.sort_by(|_, one, _, other| other.len().cmp(&one.len()));
+    if ways.is_empty() {
+        return reads
+            .take(1)
+            .map(|tool| example(compiled, tool, None))
+            .collect();
+    }
     let paged = ways.values().take(3).map(|tools| {
         let (tool, guess) = &tools[0];
         let note = format!(
@@ -155,22 +168,22 @@ fn examples(compiled: &Compiled) -> Vec<Example> {
             ..example(compiled, tool, guess.items)
         }
     });
-    let plain = reads
-        .take(usize::from(ways.is_empty()))
-        .map(|tool| example(compiled, tool, None));
-    paged.chain(plain).collect()
+    paged.collect()
 }
 
 fn example(compiled: &Compiled, tool: &Tool, items: Option<&str>) -> Example {
     let (fields, _) = compiled.reply_fields(tool, 200);
-    let plain = fields.iter().filter(|field| {
-        field.verdict == Verdict::Keep && matches!(field.kind, Kind::Text | Kind::Number)
-    });
-    let names = plain.filter_map(|field| {
-        let (name, parents) = field.path.split_last()?;
-        (parents == items.as_slice() && is_word(name)).then(|| scalar(name))
-    });
-    let mut names: Vec<_> = names.collect();
+    let mut names = Vec::new();
+    for field in &fields {
+        if let Some((name, parents)) = field.path.split_last()
+            && parents == items.as_slice()
+            && field.verdict == Verdict::Keep
+            && matches!(field.kind, Kind::Text | Kind::Number)
+            && is_word(name)
+        {
+            names.push(scalar(name));
+        }
+    }
     names.sort_by_key(|name| !["id", "name", "title", "status", "state"].contains(&&**name));
     names.truncate(3);
     let details = compiled.details.get(&*tool.name);
@@ -211,14 +224,16 @@ fn scalar(text: &str) -> String {
             .chars()
             .all(|c| c.is_ascii_alphanumeric() || "_-./*".contains(c))
         && !["true", "false", "null", "yes", "no", "on", "off"].contains(&&*text.to_lowercase());
-    let escape = |c: char| match c {
-        '"' | '\\' => format!("\\{c}"),
-        _ if is_unprintable(c) => format!("\\u{:04x}", u32::from(c)),
-        _ => c.to_string(),
-    };
     if is_plain {
-        text.to_owned()
-    } else {
-        format!("\"{}\"", text.chars().map(escape).collect::<String>())
+        return text.to_owned();
     }
+    let mut quoted = String::from('"');
+    for c in text.chars() {
+        match c {
+            '"' | '\\' => quoted.extend(['\\', c]),
+            _ if is_unprintable(c) => quoted += &format!("\\u{:04x}", u32::from(c)),
+            _ => quoted.push(c),
+        }
+    }
+    quoted + "\""
 }

@@ -3,7 +3,7 @@
 //! This is a guess, so it only ever becomes a comment for a person to confirm.
 
 use openapi2mcp_contract::sensitive::Kind;
-use openapi2mcp_contract::{Input, Tool, Verdict};
+use openapi2mcp_contract::{Input, PagingKind, Tool, Verdict};
 
 use super::{is_word, scalar};
 use crate::compiled::{Compiled, ReplyNode};
@@ -20,12 +20,11 @@ const ITEMS: &str = "data items results values value records";
 const ASIDES: &str = "errors warnings links messages included";
 
 pub(super) struct Guess<'a> {
-    pub by: &'static str,
+    pub kind: PagingKind,
     /// The argument that picks a page, or the field that links to the next.
     pub argument: &'a str,
     next: Option<String>,
     pub items: Option<&'a str>,
-    first: Option<u64>,
 }
 
 pub(super) fn recognise<'a>(compiled: &'a Compiled, tool: &'a Tool) -> Option<Guess<'a>> {
@@ -34,60 +33,73 @@ pub(super) fn recognise<'a>(compiled: &'a Compiled, tool: &'a Tool) -> Option<Gu
         field.verdict == Verdict::Keep && field.path.iter().all(|step| is_word(step))
     });
     let items = items(&fields);
+    let details = compiled.details.get(&*tool.name);
     // Paging needs to know where the list is.
-    if items.is_none()
-        && !compiled
-            .details
-            .get(&*tool.name)
-            .is_some_and(|details| details.may_be_list)
-    {
+    if items.is_none() && !details.is_some_and(|details| details.may_be_list) {
         return None;
     }
-    let argument = |names| tool.arguments().find(|input| is_among(&input.wire, names));
-    let field = |names| {
-        let mut outside = fields
-            .iter()
-            .filter(|field| field.path.len() <= 2 && Some(field.path[0]) != items);
-        outside.find(|field| {
-            field.kind == Kind::Text && is_among(field.path[field.path.len() - 1], names)
-        })
+    let (kind, argument, next) = if let Some(input) = argument(tool, CURSORS)
+        && let Some(list) = items
+        && let Some(next) = next_cursor(&fields, list)
+    {
+        (PagingKind::Cursor, &*input.name, Some(next))
+    } else if let Some(input) = argument(tool, PAGES) {
+        let first = first_page(compiled, input);
+        (PagingKind::Page { first }, &*input.name, None)
+    } else if let Some(input) = argument(tool, OFFSETS) {
+        (PagingKind::Offset { first: 0 }, &*input.name, None)
+    } else {
+        let link = text_beside(&fields, items?, NEXT_LINKS)?;
+        (PagingKind::Link, *link.path.last()?, Some(expression(link)))
     };
-    let guess = |by, input: &'a Input, next| Guess {
-        by,
-        argument: &input.name,
+    Some(Guess {
+        kind,
+        argument,
         next,
         items,
-        first: None,
-    };
-    let expression = |field: &ReplyNode<'_>| format!("reply.{}", field.path.join("."));
-
-    if let (Some(input), Some(list)) = (argument(CURSORS), items) {
-        let has = |path: &[&str]| fields.iter().any(|field| field.path == path);
-        let last_id = (has(&["has_more"]) && has(&[list, "id"]))
-            .then(|| format!("reply.{list}[-1].id if reply.has_more"));
-        if let Some(next) = field(NEXT_CURSORS).map(expression).or(last_id) {
-            return Some(guess("cursor", input, Some(next)));
-        }
-    }
-    if let Some(input) = argument(PAGES) {
-        let schema = compiled.contracts.definitions.resolve(input.schema.get());
-        let starts = schema.default.as_ref().and_then(|value| value.as_u64());
-        return Some(Guess {
-            first: starts.filter(|&first| first == 0),
-            ..guess("page", input, None)
-        });
-    }
-    if let Some(input) = argument(OFFSETS) {
-        return Some(guess("offset", input, None));
-    }
-    let link = field(NEXT_LINKS).filter(|_| items.is_some())?;
-    Some(Guess {
-        by: "link",
-        argument: link.path.last()?,
-        next: Some(expression(link)),
-        items,
-        first: None,
     })
+}
+
+fn argument<'a>(tool: &'a Tool, names: &str) -> Option<&'a Input> {
+    tool.arguments().find(|input| is_among(&input.wire, names))
+}
+
+fn first_page(compiled: &Compiled, input: &Input) -> u64 {
+    let schema = compiled.contracts.definitions.resolve(input.schema.get());
+    match &schema.default {
+        Some(default) if default.as_u64() == Some(0) => 0,
+        _ => 1,
+    }
+}
+
+/// An expression for the cursor: a field that holds it, or else the id of the last item.
+fn next_cursor(fields: &[ReplyNode<'_>], list: &str) -> Option<String> {
+    if let Some(field) = text_beside(fields, list, NEXT_CURSORS) {
+        return Some(expression(field));
+    }
+    let has_more = fields.iter().any(|field| field.path == ["has_more"]);
+    if has_more && fields.iter().any(|field| field.path == [list, "id"]) {
+        return Some(format!("reply.{list}[-1].id if reply.has_more"));
+    }
+    None
+}
+
+/// A text field with one of these names, near the top of the reply and outside its list.
+fn text_beside<'f, 'a>(
+    fields: &'f [ReplyNode<'a>],
+    list: &str,
+    names: &str,
+) -> Option<&'f ReplyNode<'a>> {
+    fields.iter().find(|field| match field.path[..] {
+        [top @ name] | [top, name] => {
+            top != list && field.kind == Kind::Text && is_among(name, names)
+        }
+        _ => false,
+    })
+}
+
+fn expression(field: &ReplyNode<'_>) -> String {
+    format!("reply.{}", field.path.join("."))
 }
 
 /// The list in a reply that wraps one. With many fields around it, the reply is an item itself.
@@ -102,13 +114,14 @@ fn items<'a>(fields: &[ReplyNode<'a>]) -> Option<&'a str> {
         .map(|field| field.path[0])
         .filter(|name| !is_among(name, ASIDES))
         .collect();
+    if let Some(list) = lists.iter().find(|name| is_among(name, ITEMS)) {
+        return Some(list);
+    }
     let is_item = top.len() > 8 || top.iter().any(|field| field.path == ["id"]);
-    let only = lists.first().filter(|_| lists.len() == 1 && !is_item);
-    lists
-        .iter()
-        .find(|name| is_among(name, ITEMS))
-        .or(only)
-        .copied()
+    match lists[..] {
+        [only] if !is_item => Some(only),
+        _ => None,
+    }
 }
 
 fn is_among(name: &str, names: &str) -> bool {
@@ -120,22 +133,19 @@ fn is_among(name: &str, names: &str) -> bool {
 
 impl Guess<'_> {
     pub fn to_yaml(&self) -> String {
-        let settings = [
-            Some(format!("by: {}", self.by)),
-            (self.by != "link").then(|| format!("argument: {}", scalar(self.argument))),
-            self.first.map(|first| format!("first: {first}")),
-            self.next
-                .as_ref()
-                .map(|next| format!("next: {}", scalar(next))),
-            self.items.map(|items| format!("items: {}", scalar(items))),
-        ];
-        format!(
-            "{{{}, max_items: 100}}",
-            settings
-                .into_iter()
-                .flatten()
-                .collect::<Vec<_>>()
-                .join(", ")
-        )
+        let mut settings = vec![format!("by: {}", self.kind.word())];
+        if self.kind != PagingKind::Link {
+            settings.push(format!("argument: {}", scalar(self.argument)));
+        }
+        if let PagingKind::Page { first: 0 } = self.kind {
+            settings.push("first: 0".to_owned());
+        }
+        if let Some(next) = &self.next {
+            settings.push(format!("next: {}", scalar(next)));
+        }
+        if let Some(items) = self.items {
+            settings.push(format!("items: {}", scalar(items)));
+        }
+        format!("{{{}, max_items: 100}}", settings.join(", "))
     }
 }

@@ -1,6 +1,6 @@
-//! What a server offers beside its tools: resources and prompts.
+//! The resources that a server offers.
 
-use super::{Input, Text};
+use super::Text;
 
 /// Something that the client may read by its URI.
 #[derive(Clone, Debug)]
@@ -46,25 +46,4 @@ impl Resource {
     }
 
     setters!(some description: Text);
-}
-
-/// A message template that the person picks in their host.
-#[derive(Clone, Debug, Default)]
-pub struct Prompt {
-    pub name: Text,
-    pub description: Option<Text>,
-    pub inputs: Vec<Input>,
-    pub text: Text,
-}
-
-impl Prompt {
-    pub fn new(name: impl Into<Text>, text: impl Into<Text>) -> Self {
-        Self {
-            name: name.into(),
-            text: text.into(),
-            ..Self::default()
-        }
-    }
-
-    setters!(some description: Text, push input: Input => inputs);
 }
