@@ -24,7 +24,9 @@ impl Checker<'_> {
         match value {
             Value::Array(items) => {
                 for (index, item) in items.iter_mut().enumerate() {
-                    item_schema(schema, index).inspect(|rules| self.forgive(rules, item));
+                    if let Some(rules) = item_schema(schema, index) {
+                        self.forgive(rules, item);
+                    }
                 }
             }
             Value::Object(members) => members.retain(|key, member| {

@@ -8,6 +8,7 @@ use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 use regex_lite::Regex;
 use serde_json::{Map, Number, Value};
 
+use crate::schema::pattern;
 use crate::{Definitions, Schema, Type};
 use crate::{decimal, naming};
 
@@ -59,19 +60,16 @@ impl Fault {
         self
     }
 
+    /// Greater for a value that came nearer to passing.
+    fn closeness(&self) -> (bool, usize) {
+        (!self.is_mismatch || self.steps.len() > 1, self.steps.len())
+    }
+
     pub fn path(&self, argument: &str) -> String {
         [argument]
             .into_iter()
             .chain(self.steps.iter().rev().map(String::as_str))
             .collect()
-    }
-}
-
-fn ensure(holds: bool, rule: impl FnOnce() -> String) -> Checked {
-    if holds {
-        Ok(())
-    } else {
-        Err(Fault::new(rule()))
     }
 }
 
@@ -88,12 +86,13 @@ impl<'a> Checker<'a> {
     pub fn visit<T>(&self, work: impl FnOnce() -> T) -> Option<T> {
         let depth = self.depth.get();
         self.fuel.set(self.fuel.get().checked_sub(1)?);
-        (depth < MAX_DEPTH).then(|| {
-            self.depth.set(depth + 1);
-            let done = work();
-            self.depth.set(depth);
-            done
-        })
+        if depth >= MAX_DEPTH {
+            return None;
+        }
+        self.depth.set(depth + 1);
+        let done = work();
+        self.depth.set(depth);
+        Some(done)
     }
 
     pub fn admits(&self, schema: &Schema, value: &Value) -> bool {
@@ -101,10 +100,11 @@ impl<'a> Checker<'a> {
     }
 
     pub fn check(&self, schema: &Schema, value: &Value) -> Checked {
-        (self
-            .visit(|| self.check_node(schema, value))
-            .filter(|_| self.fuel.get() > 0))
-        .unwrap_or_else(|| Err(Fault::new("is too large or too deeply nested to check")))
+        match self.visit(|| self.check_node(schema, value)) {
+            // A check that ran out of fuel may have passed only because a `not` gave up.
+            Some(checked) if self.fuel.get() > 0 => checked,
+            _ => Err(Fault::new("is too large or too deeply nested to check")),
+        }
     }
 
     fn check_node(&self, schema: &Schema, value: &Value) -> Checked {
@@ -116,11 +116,16 @@ impl<'a> Checker<'a> {
         }
         if schema.is_file() {
             let content = value.get("content").unwrap_or(value);
-            return ensure(content.is_string(), || {
-                "must be base64, or an object with base64 as `content`".into()
-            });
+            if !content.is_string() {
+                return Err(Fault::new(
+                    "must be base64, or an object with base64 as `content`",
+                ));
+            }
+            return Ok(());
         }
-        if let Some(kind) = schema.kind.filter(|&kind| !has_type(value, kind)) {
+        if let Some(kind) = schema.kind
+            && !has_type(value, kind)
+        {
             return Err(Fault::mismatch(format!("must be of type {}", kind.word())));
         }
         check_choices(&schema.choices, value)?;
@@ -131,15 +136,14 @@ impl<'a> Checker<'a> {
             Value::Object(members) => self.check_members(schema, members)?,
             Value::Null | Value::Bool(_) => {}
         }
-        schema
-            .all_of
-            .iter()
-            .try_for_each(|part| self.check(part, value))?;
-        let is_ruled_out = schema
-            .not
-            .as_ref()
-            .is_some_and(|not| self.admits(not, value));
-        ensure(!is_ruled_out, || "has a form that the API rules out".into())?;
+        for part in &schema.all_of {
+            self.check(part, value)?;
+        }
+        if let Some(not) = &schema.not
+            && self.admits(not, value)
+        {
+            return Err(Fault::new("has a form that the API rules out"));
+        }
         self.check_union(&schema.any_of, value)
     }
 
@@ -168,17 +172,10 @@ impl<'a> Checker<'a> {
                 ..faults.swap_remove(0)
             });
         }
-        let closeness = |fault: &Fault| {
-            (
-                !fault.is_mismatch || fault.steps.len() > 1,
-                fault.steps.len(),
-            )
-        };
-        faults
-            .into_iter()
-            .rev()
-            .max_by_key(closeness)
-            .map_or(Ok(()), Err)
+        match faults.into_iter().rev().max_by_key(Fault::closeness) {
+            Some(closest) => Err(closest),
+            None => Ok(()),
+        }
     }
 
     fn check_items(&self, schema: &Schema, items: &[Value]) -> Checked {
@@ -191,14 +188,16 @@ impl<'a> Checker<'a> {
         }
         if schema.unique_items {
             let distinct: HashSet<String> = items.iter().cloned().map(super::canonical).collect();
-            ensure(distinct.len() == items.len(), || {
-                "must not repeat an item".into()
-            })?;
+            if distinct.len() < items.len() {
+                return Err(Fault::new("must not repeat an item"));
+            }
         }
-        let is_met = |wanted: &Schema| items.iter().any(|item| self.admits(wanted, item));
-        ensure(schema.contains.as_deref().is_none_or(is_met), || {
-            "lacks the item that the API requires".into()
-        })
+        if let Some(wanted) = &schema.contains
+            && !items.iter().any(|item| self.admits(wanted, item))
+        {
+            return Err(Fault::new("lacks the item that the API requires"));
+        }
+        Ok(())
     }
 
     fn check_members(&self, schema: &Schema, members: &Map<String, Value>) -> Checked {
@@ -231,35 +230,36 @@ impl<'a> Checker<'a> {
             .forbidden
             .iter()
             .any(|name| name.eq_ignore_ascii_case(key));
-        ensure(!is_forbidden || schema.properties.contains_key(key), || {
-            "cannot be set through this tool".into()
-        })?;
-        if let Some(names) = &schema.property_names {
-            ensure(self.admits(names, &key.into()), || {
-                "is not a name that the API allows".into()
-            })?;
+        if is_forbidden && !schema.properties.contains_key(key) {
+            return Err(Fault::new("cannot be set through this tool"));
+        }
+        if let Some(names) = &schema.property_names
+            && !self.admits(names, &key.into())
+        {
+            return Err(Fault::new("is not a name that the API allows"));
         }
         let mut rules = member_schemas(schema, key).peekable();
-        ensure(!schema.closed || rules.peek().is_some(), || {
-            let near = naming::nearest(key, schema.properties.keys().map(String::as_str));
-            near.map_or("is unknown".into(), |near| {
-                format!("is unknown; the nearest name is `{near}`")
-            })
-        })?;
+        if schema.closed && rules.peek().is_none() {
+            let declared = schema.properties.keys().map(String::as_str);
+            return Err(Fault::new(match naming::nearest(key, declared) {
+                Some(near) => format!("is unknown; the nearest name is `{near}`"),
+                None => "is unknown".to_owned(),
+            }));
+        }
         rules.try_for_each(|rules| self.check(rules, member))
     }
 }
 
 /// The branch that a value's discriminator selects. Specs often misstate those, so else all.
 pub(super) fn candidates<'s>(branches: &'s [Schema], value: &Value) -> &'s [Schema] {
-    let is_selected = |branch: &&Schema| {
-        let when = branch.when.as_deref();
-        when.is_some_and(|(property, name)| value.get(property).is_some_and(|given| given == name))
-    };
+    for branch in branches {
+        if let Some((property, name)) = branch.when.as_deref()
+            && value.get(property).is_some_and(|given| given == name)
+        {
+            return std::slice::from_ref(branch);
+        }
+    }
     branches
-        .iter()
-        .find(is_selected)
-        .map_or(branches, std::slice::from_ref)
 }
 
 pub(super) fn item_schema(schema: &Schema, index: usize) -> Option<&Schema> {
@@ -273,70 +273,87 @@ pub(super) fn member_schemas<'s>(
     let patterned = schema
         .pattern_properties
         .iter()
-        .filter(|(pattern, _)| matches(pattern, key));
+        .filter(|(pattern, _)| compiled(pattern).is_some_and(|regex| regex.is_match(key)));
     let mut declared = schema
         .properties
         .get(key)
         .into_iter()
         .chain(patterned.map(|(_, rules)| rules))
         .peekable();
-    let others = schema
-        .additional_properties
-        .as_deref()
-        .filter(|_| declared.peek().is_none());
+    let others = match declared.peek() {
+        Some(_) => None,
+        None => schema.additional_properties.as_deref(),
+    };
     declared.chain(others)
 }
 
 fn has_type(value: &Value, kind: Type) -> bool {
     match (value, kind) {
         (Value::Number(number), Type::Integer) => decimal::as_integer(number).is_some(),
-        (Value::Null, Type::Null)
-        | (Value::Bool(_), Type::Boolean)
-        | (Value::Number(_), Type::Number)
-        | (Value::String(_), Type::String)
-        | (Value::Array(_), Type::Array)
-        | (Value::Object(_), Type::Object) => true,
-        _ => false,
+        _ => Type::of(value) == kind,
+    }
+}
+
+fn is_same(choice: &Value, value: &Value) -> bool {
+    match (choice, value) {
+        (Value::Number(choice), Value::Number(number)) => decimal::compare(choice, number).is_eq(),
+        _ => choice == value,
     }
 }
 
 fn check_choices(choices: &[Value], value: &Value) -> Checked {
     const SHOWN: usize = 20;
-    let is_same = |choice: &Value| match (choice, value) {
-        (Value::Number(choice), Value::Number(number)) => decimal::compare(choice, number).is_eq(),
-        _ => choice == value,
-    };
-    if choices.is_empty() || choices.iter().any(is_same) {
+    if choices.is_empty() || choices.iter().any(|choice| is_same(choice, value)) {
         return Ok(());
     }
     let shown: Vec<String> = choices.iter().take(SHOWN).map(Value::to_string).collect();
     let mut rule = format!("must be one of {}", shown.join(", "));
     if choices.len() > SHOWN {
         rule += &format!(" and {} more", choices.len() - SHOWN);
-        let near = value
-            .as_str()
-            .and_then(|text| naming::nearest(text, choices.iter().filter_map(Value::as_str)));
-        rule.extend(near.map(|near| format!("; the nearest is {near:?}")));
+        if let Some(text) = value.as_str()
+            && let Some(near) = naming::nearest(text, choices.iter().filter_map(Value::as_str))
+        {
+            rule += &format!("; the nearest is {near:?}");
+        }
     }
     Err(Fault::mismatch(rule))
 }
 
 fn check_number(schema: &Schema, number: &Number) -> Checked {
-    let bound = |limit: &Option<Number>, holds: fn(Ordering) -> bool, words: &str| match limit {
-        Some(limit) => ensure(holds(decimal::compare(number, limit)), || {
-            format!("must be {words} {limit}")
-        }),
-        None => Ok(()),
-    };
-    bound(&schema.minimum, Ordering::is_ge, "at least")?;
-    bound(&schema.maximum, Ordering::is_le, "at most")?;
-    bound(&schema.exclusive_minimum, Ordering::is_gt, "more than")?;
-    bound(&schema.exclusive_maximum, Ordering::is_lt, "less than")?;
-    (schema.multiple_of.iter()).try_for_each(|step| {
-        ensure(decimal::is_multiple(number, step), || {
-            format!("must be a multiple of {step}")
-        })
-    })
+    check_bound(number, &schema.minimum, Ordering::is_ge, "at least")?;
+    check_bound(number, &schema.maximum, Ordering::is_le, "at most")?;
+    check_bound(
+        number,
+        &schema.exclusive_minimum,
+        Ordering::is_gt,
+        "more than",
+    )?;
+    check_bound(
+        number,
+        &schema.exclusive_maximum,
+        Ordering::is_lt,
+        "less than",
+    )?;
+    if let Some(step) = &schema.multiple_of
+        && !decimal::is_multiple(number, step)
+    {
+        return Err(Fault::new(format!("must be a multiple of {step}")));
+    }
+    Ok(())
+}
+
+fn check_bound(
+    number: &Number,
+    limit: &Option<Number>,
+    holds: fn(Ordering) -> bool,
+    words: &str,
+) -> Checked {
+    if let Some(limit) = limit
+        && !holds(decimal::compare(number, limit))
+    {
+        return Err(Fault::new(format!("must be {words} {limit}")));
+    }
+    Ok(())
 }
 
 fn check_text(schema: &Schema, text: &str) -> Checked {
@@ -346,34 +363,40 @@ fn check_text(schema: &Schema, text: &str) -> Checked {
         schema.max_length,
         "characters",
     )?;
-    (schema.pattern.iter()).try_for_each(|pattern| {
-        ensure(matches(pattern, text), || {
-            format!("must match the pattern {pattern}")
-        })
-    })
+    let Some(pattern) = &schema.pattern else {
+        return Ok(());
+    };
+    match compiled(pattern) {
+        Some(regex) if regex.is_match(text) => Ok(()),
+        Some(_) => Err(Fault::new(format!("must match the pattern {pattern}"))),
+        None => Err(Fault::new(format!(
+            "cannot be checked, since the server does not support the pattern {pattern}"
+        ))),
+    }
 }
 
 fn check_count(count: usize, least: Option<u32>, most: Option<u32>, things: &str) -> Checked {
     let count = u32::try_from(count).unwrap_or(u32::MAX);
-    let (least, most) = (least.unwrap_or(0), most.unwrap_or(u32::MAX));
-    ensure(count >= least, || {
-        format!("must have at least {least} {things}")
-    })?;
-    ensure(count <= most, || {
-        format!("must have at most {most} {things}")
-    })
+    if let Some(least) = least
+        && count < least
+    {
+        return Err(Fault::new(format!("must have at least {least} {things}")));
+    }
+    if let Some(most) = most
+        && count > most
+    {
+        return Err(Fault::new(format!("must have at most {most} {things}")));
+    }
+    Ok(())
 }
 
 /// Patterns come only from contracts, so the cache is bounded.
-fn matches(pattern: &str, text: &str) -> bool {
+fn compiled(pattern: &str) -> Option<Arc<Regex>> {
     static COMPILED: LazyLock<Mutex<HashMap<String, Option<Arc<Regex>>>>> =
         LazyLock::new(Mutex::default);
-    let compile = || Regex::new(pattern).ok().map(Arc::new);
-    let regex = COMPILED
-        .lock()
-        .unwrap_or_else(PoisonError::into_inner)
+    let mut cache = COMPILED.lock().unwrap_or_else(PoisonError::into_inner);
+    cache
         .entry(pattern.to_owned())
-        .or_insert_with(compile)
-        .clone();
-    regex.is_some_and(|regex| regex.is_match(text))
+        .or_insert_with(|| pattern::compile(pattern).ok().map(Arc::new))
+        .clone()
 }

@@ -1,12 +1,15 @@
 //! Reads the keywords that a schema has of its own: [`Reader::keywords`].
+//!
+//! The contract's [`read`] knows the standard. Here is what specs add to it or get wrong.
 
 use std::mem::take;
 
 use indexmap::IndexSet;
+use openapi2mcp_contract::schema::read;
 use openapi2mcp_contract::{Schema, Type, Xml};
-use serde_json::Number;
+use serde_json::Value;
 
-use super::{Role, values, weight};
+use super::{Role, weight};
 use crate::spec::load::{Json, Node};
 use crate::spec::model::reader::Reader;
 
@@ -15,9 +18,8 @@ impl<'d> Reader<'d> {
     pub(super) fn keywords(&mut self, node: Node<'d>) -> Schema {
         let mut schema = Schema::default();
         for (key, value) in node.members() {
-            if !annotate(&mut schema, key, value) && !bound(&mut schema, key, value) {
-                self.rule(&mut schema, key, value, node);
-            }
+            annotate(&mut schema, key, value);
+            self.rule(&mut schema, key, value, node);
         }
         // Before 3.1 these are flags on the plain bounds.
         if node.flag("exclusiveMinimum") == Some(true) {
@@ -38,7 +40,7 @@ impl<'d> Reader<'d> {
                 .collect();
         }
         mark_file(&mut schema, node);
-        values::take_null(&mut schema);
+        read::take_null_choice(&mut schema);
         self.spend(schema.description.as_ref().map_or(0, String::len) + 48 * schema.choices.len());
         schema
     }
@@ -47,72 +49,39 @@ impl<'d> Reader<'d> {
     pub(super) fn annotations(&mut self, node: Node<'d>) -> Schema {
         let mut schema = Schema::default();
         for (key, value) in node.members() {
+            read::annotation(&mut schema, key, value);
             annotate(&mut schema, key, value);
         }
-        schema.format = node
-            .text("format")
-            .filter(|format| *format == "password")
-            .map(str::to_owned);
+        if node.text("format") == Some("password") {
+            schema.format = Some("password".to_owned());
+        }
         schema
     }
 
     fn rule(&mut self, schema: &mut Schema, key: &str, value: Node<'d>, node: Node<'d>) {
         match key {
             "type" => self.types(schema, value),
-            "format" => schema.format = value.as_text().map(str::to_owned),
-            "enum" if node.json.get("const").is_none() => {
-                schema.choices = value.items().map(Node::to_value).collect()
-            }
-            "const" => schema.choices = vec![value.to_value()],
-            "pattern" => {
-                schema.pattern = value
-                    .as_text()
-                    .and_then(|pattern| self.pattern(pattern, value))
-            }
             "items" if matches!(value.json, Json::Array(_)) => self.item_list(schema, value),
             "items" if matches!(value.json, Json::Bool(false)) => {
                 schema.max_items = u32::try_from(node.list("prefixItems").count()).ok();
             }
-            "items" => schema.items = Some(self.nested(value)),
-            "prefixItems" => {
-                schema.prefix_items = value
-                    .items()
-                    .map(|item| self.lower(item, Role::Nested))
-                    .collect()
-            }
-            "contains" if node.text("minContains") != Some("0") => {
-                schema.contains = Some(self.nested(value))
-            }
             "properties" => self.properties(schema, value),
-            "required" if value.as_flag().is_none() => {
-                schema.required.extend(value.as_texts().map(str::to_owned))
+            "required"
+                if value.as_flag().is_none()
+                    && let Some(name) = value.json.as_str() =>
+            {
+                schema.required.push(name.to_owned());
             }
-            "unevaluatedProperties" if node.has("additionalProperties") => {}
-            "additionalProperties" | "unevaluatedProperties" => match value.as_flag() {
-                Some(false) => schema.closed = true,
-                Some(true) => schema.additional_properties = Some(Box::default()),
-                None => schema.additional_properties = Some(self.nested(value)),
-            },
-            "patternProperties" => {
-                for (pattern, member) in value.members() {
-                    let rule = self
-                        .pattern(pattern, member)
-                        .map(|pattern| (pattern, self.lower(member, Role::Nested)));
-                    schema.pattern_properties.extend(rule);
-                }
+            "unevaluatedProperties" if !node.has("additionalProperties") => {
+                read::keyword(self, schema, "additionalProperties", value, node);
             }
-            "propertyNames" => schema.property_names = Some(self.nested(value)),
             "dependentRequired" | "dependentSchemas" | "dependencies" => {
                 self.dependencies(schema, value)
             }
             "not" if value.is_object() => schema.not = self.condition(value).map(Box::new),
             "if" => self.conditional(schema, value, node),
-            _ => {}
+            _ => read::keyword(self, schema, key, value, node),
         }
-    }
-
-    fn nested(&mut self, node: Node<'d>) -> Box<Schema> {
-        Box::new(self.lower(node, Role::Nested))
     }
 
     /// Sets the type if there is one besides null. [`split_types`] takes care of several.
@@ -130,12 +99,13 @@ impl<'d> Reader<'d> {
         }
         let has_null = value.as_texts().any(|name| name == "null")
             || value.items().any(|item| matches!(item.json, Json::Null));
-        match kinds(value).as_slice() {
+        match kinds(value)[..] {
             [] if has_null || matches!(value.json, Json::Null) => schema.kind = Some(Type::Null),
-            kinds => {
-                schema.kind = kinds.first().copied().filter(|_| kinds.len() == 1);
+            [only] => {
+                schema.kind = Some(only);
                 schema.nullable |= has_null;
             }
+            _ => schema.nullable |= has_null,
         }
     }
 
@@ -203,9 +173,12 @@ impl<'d> Reader<'d> {
     }
 
     fn conditional(&mut self, schema: &mut Schema, test: Node<'d>, node: Node<'d>) {
-        let Some(test) = self.condition(test).filter(|test| self.spend(weight(test))) else {
+        let Some(test) = self.condition(test) else {
             return;
         };
+        if !self.spend(weight(&test)) {
+            return;
+        }
         if let Some(then) = node.get("then") {
             schema
                 .all_of
@@ -229,15 +202,53 @@ impl<'d> Reader<'d> {
                 format: None,
                 ..schema.clone()
             } == Schema::default();
-        (dropped == self.schemas.dropped_patterns && !is_hollow).then_some(schema)
+        if is_hollow || self.schemas.dropped_patterns > dropped {
+            return None;
+        }
+        Some(schema)
+    }
+}
+
+impl<'d> read::Reader<'d> for Reader<'d> {
+    type Node = Node<'d>;
+
+    fn nested(&mut self, node: Node<'d>) -> Schema {
+        self.lower(node, Role::Nested)
+    }
+
+    fn pattern(&mut self, written: &'d str, node: Node<'d>) -> Option<String> {
+        self.enforced_pattern(written, node)
+    }
+}
+
+impl<'d> read::Node<'d> for Node<'d> {
+    fn get(self, key: &str) -> Option<Self> {
+        self.get(key)
+    }
+
+    fn members(self) -> impl Iterator<Item = (&'d str, Self)> {
+        self.members()
+    }
+
+    fn items(self) -> impl Iterator<Item = Self> {
+        self.items()
+    }
+
+    fn as_text(self) -> Option<&'d str> {
+        self.as_text()
+    }
+
+    fn as_flag(self) -> Option<bool> {
+        self.as_flag()
+    }
+
+    fn to_value(self) -> Value {
+        self.to_value()
     }
 }
 
 fn either(first: Schema, second: Schema) -> Schema {
-    Schema {
-        any_of: vec![first, second],
-        ..Schema::default()
-    }
+    Schema::union(vec![first, second])
 }
 
 fn negated(schema: Schema) -> Schema {
@@ -247,60 +258,22 @@ fn negated(schema: Schema) -> Schema {
     }
 }
 
-/// Reads `key` if it is an annotation, and says whether it was.
-fn annotate(schema: &mut Schema, key: &str, value: Node) -> bool {
-    let is_set = || value.as_flag() == Some(true);
-    let text = || value.as_text().filter(|text| !text.is_empty());
+/// Reads `key` if it is an annotation that only specs have.
+fn annotate(schema: &mut Schema, key: &str, value: Node) {
     match key {
-        "description" => schema.description = text().map(str::to_owned),
-        "title" => schema.notes.title = text().map(Box::from),
-        "default" if !matches!(value.json, Json::Null) => {
-            schema.default = Some(Box::new(value.to_value()))
+        "title" => {
+            let title = value.as_text().filter(|title| !title.is_empty());
+            schema.notes.title = title.map(Box::from);
         }
-        "nullable" | "x-nullable" => schema.nullable |= is_set(),
-        "readOnly" => schema.notes.read_only = is_set(),
-        "writeOnly" => schema.notes.write_only = is_set(),
+        "x-nullable" => read::annotation(schema, "nullable", value),
+        "readOnly" => schema.notes.read_only = value.as_flag() == Some(true),
+        "writeOnly" => schema.notes.write_only = value.as_flag() == Some(true),
         "xml" => schema.xml = Some(Box::new(xml(value))),
         _ if key.starts_with("x-") => {
-            schema.notes.marker = schema.notes.marker.or(marker(key, value))
+            schema.notes.marker = schema.notes.marker.or(marker(key, value));
         }
-        _ => return false,
+        _ => {}
     }
-    true
-}
-
-/// Reads `key` if it is a bound, and says whether it was.
-fn bound(schema: &mut Schema, key: &str, value: Node) -> bool {
-    let number = || {
-        value
-            .as_text()?
-            .parse::<Number>()
-            .ok()
-            .filter(|number| number.as_f64().is_some())
-    };
-    // A count too large for the contract bounds nothing that fits in a message.
-    let count = || {
-        number()?
-            .as_f64()
-            .filter(|count| (0.0..=f64::from(u32::MAX)).contains(count))
-            .map(|count| count as u32)
-    };
-    match key {
-        "minimum" => schema.minimum = number(),
-        "maximum" => schema.maximum = number(),
-        "exclusiveMinimum" => schema.exclusive_minimum = number(),
-        "exclusiveMaximum" => schema.exclusive_maximum = number(),
-        "multipleOf" => schema.multiple_of = number().filter(|step| step.as_f64() > Some(0.0)),
-        "minLength" => schema.min_length = count(),
-        "maxLength" => schema.max_length = count(),
-        "minItems" => schema.min_items = count(),
-        "maxItems" => schema.max_items = count(),
-        "minProperties" => schema.min_properties = count(),
-        "maxProperties" => schema.max_properties = count(),
-        "uniqueItems" => schema.unique_items = value.as_flag() == Some(true),
-        _ => return false,
-    }
-    true
 }
 
 /// The extension's name, if it marks a value as sensitive.
@@ -329,12 +302,6 @@ fn xml(node: Node) -> Xml {
 
 /// Gives every spelling of a file the format `binary`, and of base64 text the format `byte`.
 fn mark_file(schema: &mut Schema, node: Node) {
-    let is_text = |media_type: &str| {
-        media_type.starts_with("text/")
-            || ["json", "xml", "jwt", "yaml"]
-                .iter()
-                .any(|word| media_type.contains(word))
-    };
     let is_file = match (node.text("contentEncoding"), node.text("contentMediaType")) {
         (Some("binary"), _) => true,
         (Some("base64"), _) => {
@@ -343,14 +310,13 @@ fn mark_file(schema: &mut Schema, node: Node) {
         }
         (None, Some(media_type)) => match schema.kind {
             None => schema.properties.is_empty(),
-            kind => kind == Some(Type::String) && !is_text(media_type),
+            kind => kind == Some(Type::String) && !is_text_media(media_type),
         },
         _ => false,
     };
-    let is_named = |name: &str| name.eq_ignore_ascii_case("file") || name == "binary";
     if is_file
-        || node.text("type").is_some_and(is_named)
-        || (schema.format.as_deref().is_some_and(is_named)
+        || node.text("type").is_some_and(names_a_file)
+        || (schema.format.as_deref().is_some_and(names_a_file)
             && matches!(schema.kind, None | Some(Type::String | Type::Object))
             && schema.properties.is_empty())
     {
@@ -359,22 +325,29 @@ fn mark_file(schema: &mut Schema, node: Node) {
     }
 }
 
+fn is_text_media(media_type: &str) -> bool {
+    media_type.starts_with("text/")
+        || ["json", "xml", "jwt", "yaml"]
+            .iter()
+            .any(|word| media_type.contains(word))
+}
+
+fn names_a_file(name: &str) -> bool {
+    name.eq_ignore_ascii_case("file") || name == "binary"
+}
+
 /// A type by its name, or by a name that programming languages give it.
 pub(super) fn kind(name: &str) -> Option<Type> {
     Some(match name {
-        "null" => Type::Null,
-        "boolean" | "bool" => Type::Boolean,
-        "integer" | "int" | "int32" | "int64" | "long" => Type::Integer,
-        "number" | "float" | "double" | "decimal" => Type::Number,
-        "string" | "file" | "binary" | "date" | "datetime" | "date-time" | "uuid" | "text" => {
-            Type::String
-        }
-        "array" | "list" => Type::Array,
-        "object" => Type::Object,
+        "bool" => Type::Boolean,
+        "int" | "int32" | "int64" | "long" => Type::Integer,
+        "float" | "double" | "decimal" => Type::Number,
+        "file" | "binary" | "date" | "datetime" | "date-time" | "uuid" | "text" => Type::String,
+        "list" => Type::Array,
         _ if name.bytes().any(|byte| byte.is_ascii_uppercase()) => {
             return kind(&name.to_ascii_lowercase());
         }
-        _ => return None,
+        _ => return Type::named(name),
     })
 }
 
@@ -392,41 +365,13 @@ fn kinds(value: Node) -> Vec<Type> {
     kinds
 }
 
-/// Turns a list of types into branches. Arrays and objects take their structure with them.
+/// Turns a list of types into branches, unless one of them is unknown.
 pub(super) fn split_types(schema: &mut Schema, node: Node) {
-    let Some(list) = node
-        .get("type")
-        .filter(|list| list.items().nth(1).is_some() && schema.kind.is_none())
-    else {
-        return;
-    };
-    if list.as_texts().any(|name| kind(name).is_none()) {
-        return;
+    if let Some(list) = node.get("type")
+        && list.items().nth(1).is_some()
+        && schema.kind.is_none()
+        && list.as_texts().all(|name| kind(name).is_some())
+    {
+        read::split_types(schema, &kinds(list));
     }
-    let kinds = kinds(list).into_iter();
-    let mut branches: Vec<_> = kinds
-        .map(|kind| Schema {
-            kind: Some(kind),
-            ..Schema::default()
-        })
-        .collect();
-    if !schema.any_of.is_empty() {
-        return schema.all_of.push(Schema {
-            any_of: branches,
-            ..Schema::default()
-        });
-    }
-    for branch in &mut branches {
-        if branch.kind == Some(Type::Array) {
-            branch.items = schema.items.take();
-            branch.prefix_items = take(&mut schema.prefix_items);
-        } else if branch.kind == Some(Type::Object) {
-            branch.properties = take(&mut schema.properties);
-            branch.required = take(&mut schema.required);
-            branch.additional_properties = schema.additional_properties.take();
-            branch.pattern_properties = take(&mut schema.pattern_properties);
-            branch.closed = take(&mut schema.closed);
-        }
-    }
-    schema.any_of = branches;
 }

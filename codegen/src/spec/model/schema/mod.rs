@@ -11,6 +11,7 @@ mod pattern;
 mod shared;
 mod values;
 
+use openapi2mcp_contract::schema::read;
 use openapi2mcp_contract::{Schema, Type};
 
 pub(super) use self::merge::is_annotation;
@@ -36,14 +37,8 @@ impl<'d> Reader<'d> {
     /// The schema of a body, a reply or a parameter. One that operations share `through` a
     /// reference to its holder is lowered once.
     pub(super) fn schema(&mut self, node: Node<'d>, through: Option<&str>) -> Schema {
-        let is_large = || {
-            node.reference().is_none()
-                && ["properties", "allOf", "anyOf", "oneOf"]
-                    .into_iter()
-                    .any(|key| node.get("items").unwrap_or(node).has(key))
-        };
         match through {
-            Some(reference) if is_large() => self.share(node, reference),
+            Some(reference) if has_inline_structure(node) => self.share(node, reference),
             _ => self.lower(node, Role::Top),
         }
     }
@@ -62,12 +57,10 @@ impl<'d> Reader<'d> {
             self.spend(description.len());
             schema.description = Some(description.to_owned());
         }
-        let marker = || {
-            parameter
-                .members()
-                .find_map(|(key, value)| keywords::marker(key, value))
-        };
-        schema.notes.marker = schema.notes.marker.or_else(marker);
+        if schema.notes.marker.is_none() {
+            let mut members = parameter.members();
+            schema.notes.marker = members.find_map(|(key, value)| keywords::marker(key, value));
+        }
     }
 
     fn lower(&mut self, node: Node<'d>, role: Role) -> Schema {
@@ -96,10 +89,7 @@ impl<'d> Reader<'d> {
     /// A boolean schema, or the name of a type where a schema belongs.
     fn shorthand(&mut self, node: Node) -> Schema {
         match node.json {
-            Json::Bool(false) => Schema {
-                not: Some(Box::default()),
-                ..Schema::default()
-            },
+            Json::Bool(false) => Schema::nothing(),
             Json::Bool(true) | Json::Null => Schema::default(),
             _ => {
                 self.slip(
@@ -159,26 +149,16 @@ impl<'d> Reader<'d> {
         parts: &mut Vec<Schema>,
     ) {
         let mut branches = Vec::with_capacity(node.list(key).count());
-        let mut has_null = false;
-        for written in node.list(key) {
-            let branch = self.lower(written, Role::Part);
-            if branch.kind == Some(Type::Null) {
-                has_null = true;
-            } else {
-                branches.push(branch);
-            }
-        }
-        own.nullable |= has_null;
+        branches.extend(
+            node.list(key)
+                .map(|written| self.lower(written, Role::Part)),
+        );
+        read::take_null_branch(own, &mut branches);
         self.label_branches(node, &mut branches);
-        match branches.len() {
-            0 if has_null => own.kind = own.kind.or(Some(Type::Null)),
-            0 => {}
-            1 => parts.append(&mut branches),
-            _ if own.any_of.is_empty() => own.any_of = branches,
-            _ => own.all_of.push(Schema {
-                any_of: branches,
-                ..Schema::default()
-            }),
+        if branches.len() == 1 {
+            parts.append(&mut branches);
+        } else {
+            read::add_union(own, branches);
         }
     }
 
@@ -191,8 +171,10 @@ impl<'d> Reader<'d> {
         if role == Role::Part || self.schemas.conditions > 0 || schema.reference.is_some() {
             return;
         }
-        if let Some(kind) = finish::implied_kind(schema)
-            .filter(|_| schema.kind.is_none() && !node.has("type") && !node.has("allOf"))
+        if schema.kind.is_none()
+            && !node.has("type")
+            && !node.has("allOf")
+            && let Some(kind) = finish::implied_kind(schema)
         {
             let name = if kind == Type::Array {
                 "an array"
@@ -215,9 +197,8 @@ impl<'d> Reader<'d> {
                 "add `items`",
             );
         }
-        if let Some(name) = finish::stray_names(schema)
-            .next()
-            .filter(|_| !finish::may_declare_elsewhere(schema))
+        if let Some(name) = finish::stray_names(schema).next()
+            && !finish::may_declare_elsewhere(schema)
         {
             let message = format!("`{name}` is required but is not a property, and is ignored");
             self.slip(
@@ -227,6 +208,15 @@ impl<'d> Reader<'d> {
             );
         }
     }
+}
+
+/// Whether a schema spells out members or branches, for itself or for its items.
+fn has_inline_structure(node: Node) -> bool {
+    let described = node.get("items").unwrap_or(node);
+    node.reference().is_none()
+        && ["properties", "allOf", "anyOf", "oneOf"]
+            .into_iter()
+            .any(|key| described.has(key))
 }
 
 /// About how many bytes a copy of the schema takes.

@@ -5,10 +5,11 @@ use std::mem::{replace, take};
 
 use indexmap::IndexMap;
 use openapi2mcp_contract::Schema;
+use openapi2mcp_contract::schema::pattern;
 use percent_encoding::percent_decode_str;
 
 use super::discriminator::Subtypes;
-use super::{Role, finish, pattern};
+use super::{Role, finish};
 use crate::spec::load::{Document, Node};
 use crate::spec::model::Operation;
 use crate::spec::model::reader::{Reader, chase};
@@ -43,7 +44,7 @@ pub(in crate::spec::model) struct Schemas<'d> {
     /// The maps of properties that are being read through a reference.
     open_maps: HashSet<usize>,
     pub(super) subtypes: Option<Subtypes<'d>>,
-    pub(super) patterns: HashMap<&'d str, pattern::Outcome>,
+    pub(super) patterns: HashMap<&'d str, Result<String, pattern::Fault>>,
     pub(super) dropped_patterns: usize,
     /// How many `not` and `if` keywords enclose the schema being lowered.
     pub(super) conditions: usize,

@@ -6,19 +6,6 @@ use std::mem::take;
 use openapi2mcp_contract::{Schema, Type};
 use serde_json::{Number, Value};
 
-/// Moves a null among the choices to `nullable`.
-pub(super) fn take_null(schema: &mut Schema) {
-    if !schema.choices.contains(&Value::Null) {
-        return;
-    }
-    schema.choices.retain(|choice| !choice.is_null());
-    if schema.choices.is_empty() {
-        schema.kind = Some(Type::Null);
-    } else {
-        schema.nullable = true;
-    }
-}
-
 /// Converts or drops the values that do not fit, and says whether there were any.
 pub(super) fn conform(schema: &mut Schema) -> bool {
     let mut slipped = false;
@@ -75,27 +62,16 @@ pub(super) fn fits(value: &Value, kind: Type) -> bool {
         (Value::Number(number), Type::Integer) => {
             number.as_f64().is_some_and(|number| number.fract() == 0.0)
         }
-        _ => kind_of(value) == kind,
+        _ => Type::of(value) == kind,
     }
 }
 
 /// The narrowest type that all the values have.
 pub(super) fn common_kind(values: &[Value]) -> Option<Type> {
-    let candidates = [Type::Integer, kind_of(values.first()?)];
+    let candidates = [Type::Integer, Type::of(values.first()?)];
     candidates
         .into_iter()
         .find(|kind| values.iter().all(|value| fits(value, *kind)))
-}
-
-fn kind_of(value: &Value) -> Type {
-    match value {
-        Value::Null => Type::Null,
-        Value::Bool(_) => Type::Boolean,
-        Value::Number(_) => Type::Number,
-        Value::String(_) => Type::String,
-        Value::Array(_) => Type::Array,
-        Value::Object(_) => Type::Object,
-    }
 }
 
 fn converted(value: &Value, kind: Type) -> Option<Value> {

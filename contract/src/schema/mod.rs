@@ -1,7 +1,15 @@
 //! The one dialect of JSON Schema that contracts use.
 //!
-//! The generator brings every spec's schemas to this form: one type for each node, `allOf` merged
-//! where that is possible, `oneOf` read as `anyOf` and `const` as `enum`.
+//! [`read`] brings schemas to this form: one type for each node, `oneOf` read as `anyOf` and
+//! `const` as `enum`. The generator also merges `allOf`, where that is possible.
+
+#[cfg(feature = "notes")]
+mod notes;
+pub mod pattern;
+pub mod read;
+#[cfg(test)]
+mod tests;
+mod unicode;
 
 use std::borrow::Cow;
 use std::sync::OnceLock;
@@ -51,7 +59,7 @@ pub struct Schema {
     pub min_length: Option<u32>,
     #[serde(skip_serializing_if = "is_default")]
     pub max_length: Option<u32>,
-    /// Compiles with `regex_lite`.
+    /// In the syntax of [`pattern::compile`].
     #[serde(skip_serializing_if = "is_default")]
     pub pattern: Option<String>,
 
@@ -109,8 +117,9 @@ pub struct Schema {
     pub wire_name: Option<Box<str>>,
     #[serde(skip_serializing_if = "is_default")]
     pub xml: Option<Box<Xml>>,
+    #[cfg(feature = "notes")]
     #[serde(skip)]
-    pub notes: Notes,
+    pub notes: notes::Notes,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -144,18 +153,6 @@ pub struct Xml {
     pub wrapped: bool,
 }
 
-/// What the generator needs to know of a schema, and a server does not.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Notes {
-    pub read_only: bool,
-    pub write_only: bool,
-    /// The extension that marks the value as sensitive, such as `x-ms-secret`.
-    pub marker: Option<&'static str>,
-    pub title: Option<Box<str>>,
-    /// Every shared schema that was merged into this one, at any remove.
-    pub inherits: Vec<String>,
-}
-
 impl Schema {
     /// The format of an upload: base64, or an object with `content`, `filename` and `media_type`.
     pub const FILE: &str = "x-file";
@@ -163,6 +160,14 @@ impl Schema {
     pub fn of(kind: Type) -> Self {
         Self {
             kind: Some(kind),
+            ..Self::default()
+        }
+    }
+
+    /// Admits what one of the branches does.
+    pub fn union(branches: Vec<Schema>) -> Self {
+        Self {
+            any_of: branches,
             ..Self::default()
         }
     }
@@ -208,7 +213,8 @@ impl Schema {
             )
     }
 
-    fn nothing() -> Self {
+    /// Admits no value.
+    pub fn nothing() -> Self {
         Self {
             not: Some(Box::default()),
             ..Self::default()
@@ -217,6 +223,32 @@ impl Schema {
 }
 
 impl Type {
+    /// The type that JSON Schema gives this name.
+    pub fn named(name: &str) -> Option<Self> {
+        Some(match name {
+            "null" => Self::Null,
+            "boolean" => Self::Boolean,
+            "integer" => Self::Integer,
+            "number" => Self::Number,
+            "string" => Self::String,
+            "array" => Self::Array,
+            "object" => Self::Object,
+            _ => return None,
+        })
+    }
+
+    /// A whole number counts as [`Type::Number`] too.
+    pub fn of(value: &Value) -> Self {
+        match value {
+            Value::Null => Self::Null,
+            Value::Bool(_) => Self::Boolean,
+            Value::Number(_) => Self::Number,
+            Value::String(_) => Self::String,
+            Value::Array(_) => Self::Array,
+            Value::Object(_) => Self::Object,
+        }
+    }
+
     pub fn word(self) -> &'static str {
         match self {
             Self::Null => "null",
@@ -251,10 +283,10 @@ impl LazySchema {
 
     /// Reads the schema without keeping it, since most listed tools are never called.
     pub fn peek(&self) -> Cow<'_, Schema> {
-        self.parsed.get().map_or_else(
-            || Cow::Owned(self.parse()),
-            |schema| Cow::Borrowed(&**schema),
-        )
+        match self.parsed.get() {
+            Some(schema) => Cow::Borrowed(schema),
+            None => Cow::Owned(self.parse()),
+        }
     }
 
     fn parse(&self) -> Schema {
@@ -307,9 +339,10 @@ impl Definitions {
     /// What a reference names. One that leads nowhere admits nothing.
     pub fn get(&self, name: &str) -> &Schema {
         static NOTHING: OnceLock<Schema> = OnceLock::new();
-        self.0
-            .get(name)
-            .map_or_else(|| NOTHING.get_or_init(Schema::nothing), LazySchema::get)
+        match self.0.get(name) {
+            Some(schema) => schema.get(),
+            None => NOTHING.get_or_init(Schema::nothing),
+        }
     }
 
     /// The schema at the end of a chain of references.
