@@ -48,10 +48,6 @@ fn depth(json: &str) -> usize {
 /// Text that JavaScript cut in the middle of an emoji is valid JSON, but not Unicode. The
 /// replacement is as long as the escape, so positions stay true.
 pub fn without_lone_surrogates(json: &str) -> String {
-    let surrogate = |text: &str| {
-        let unit = u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok()?;
-        (0xD800..0xE000).contains(&unit).then_some(unit)
-    };
     let (mut mended, mut rest) = (String::with_capacity(json.len()), json);
     while let Some(start) = rest.find('\\') {
         let (before, escape) = rest.split_at(start);
@@ -65,6 +61,12 @@ pub fn without_lone_surrogates(json: &str) -> String {
         rest = &escape[length..];
     }
     mended + rest
+}
+
+/// The surrogate whose escape `text` starts with.
+fn surrogate(text: &str) -> Option<u16> {
+    let unit = u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok()?;
+    (0xD800..0xE000).contains(&unit).then_some(unit)
 }
 
 #[cfg(test)]

@@ -57,49 +57,49 @@ pub fn settings_prefix(server: &str) -> String {
 
 /// A sentence to add to an error about an unknown name, or nothing.
 pub fn hint(nearest: Option<&str>) -> String {
-    nearest.map_or_else(String::new, |name| format!(" Did you mean `{name}`?"))
+    match nearest {
+        Some(name) => format!(" Did you mean `{name}`?"),
+        None => String::new(),
+    }
 }
 
 /// The candidate that a mistyped name most likely means.
 pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     const ALIKE: f64 = 0.5;
-    let letters = |text: &str| -> String {
-        text.chars()
-            .filter(|c| c.is_alphanumeric())
-            .take(128)
-            .flat_map(char::to_lowercase)
-            .collect()
-    };
     let name = letters(name);
-    let likeness = |candidate: &str| {
-        let candidate = letters(candidate);
-        let is_part = name.len().min(candidate.len()) >= 2
-            && (candidate.contains(&name) || name.contains(&candidate));
-        let likeness = strsim::normalized_damerau_levenshtein(&name, &candidate);
-        if is_part {
-            likeness.max(ALIKE)
-        } else {
-            likeness
+    let mut best = None;
+    for candidate in candidates {
+        let other = letters(candidate);
+        let mut likeness = strsim::normalized_damerau_levenshtein(&name, &other);
+        if name.len().min(other.len()) >= 2 && (other.contains(&name) || name.contains(&other)) {
+            likeness = likeness.max(ALIKE);
         }
-    };
-    candidates
-        .into_iter()
-        .map(|candidate| (likeness(candidate), candidate))
-        .filter(|&(likeness, _)| likeness >= ALIKE)
-        .reduce(|best, next| if next.0 > best.0 { next } else { best })
-        .map(|(_, candidate)| candidate)
+        if likeness >= ALIKE && best.is_none_or(|(most, _)| likeness > most) {
+            best = Some((likeness, candidate));
+        }
+    }
+    best.map(|(_, candidate)| candidate)
+}
+
+/// The first letters and digits of a name, in lower case.
+fn letters(name: &str) -> String {
+    name.chars()
+        .filter(|c| c.is_alphanumeric())
+        .take(128)
+        .flat_map(char::to_lowercase)
+        .collect()
 }
 
 /// Whether `name` is `declared` but for its case, its separators or one slip of the hand. `line2` is
 /// no slip of `line1`.
 pub fn is_slip_of(name: &str, declared: &str) -> bool {
     const SHORTEST: usize = 4;
-    let letters = |text: &str| text.to_lowercase().replace(['_', '-'], "");
-    let (typed, meant) = (letters(name), letters(declared));
+    let [typed, meant] = [name, declared].map(|text| text.to_lowercase().replace(['_', '-'], ""));
     let slips = usize::from(meant.len() >= SHORTEST);
-    let digits = |text: &str| text.replace(|c: char| !c.is_ascii_digit(), "");
     name != declared
-        && digits(name) == digits(declared)
+        && name
+            .matches(|c: char| c.is_ascii_digit())
+            .eq(declared.matches(|c: char| c.is_ascii_digit()))
         && strsim::damerau_levenshtein(&typed, &meant) <= slips
 }
 
@@ -109,15 +109,19 @@ pub fn glob_matches(pattern: &str, text: &str) -> bool {
         return pattern == text;
     };
     let (middle, tail) = rest.rsplit_once('*').unwrap_or(("", rest));
-    let between = text
+    let Some(mut between) = text
         .strip_prefix(head)
-        .and_then(|text| text.strip_suffix(tail));
-    between.is_some_and(|between| {
-        middle
-            .split('*')
-            .try_fold(between, |rest, part| Some(rest.split_once(part)?.1))
-            .is_some()
-    })
+        .and_then(|text| text.strip_suffix(tail))
+    else {
+        return false;
+    };
+    for part in middle.split('*') {
+        match between.split_once(part) {
+            Some((_, after)) => between = after,
+            None => return false,
+        }
+    }
+    true
 }
 
 /// The longest start of `text` that takes at most `bytes`.

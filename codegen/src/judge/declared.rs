@@ -1,6 +1,9 @@
 //! Weighs a field's name against the rest that a spec says of it. The entry point is
 //! [`judge_declared`].
 
+use std::cell::LazyCell;
+
+use openapi2mcp_contract::schema::Marker;
 use openapi2mcp_contract::sensitive::name::{fits, read_name};
 use openapi2mcp_contract::sensitive::vocabulary::Verdict::{
     self, Certain, Harmless, Likely, Possible, Unknown,
@@ -22,8 +25,7 @@ pub(super) struct Field<'a> {
     pub kind: Kind,
     pub description: &'a str,
     pub format: &'a str,
-    /// `writeOnly`, or the extension that marks the value, such as `x-ms-secret`.
-    pub marker: Option<&'a str>,
+    pub marker: Option<Marker>,
     /// The spec lists the allowed values.
     pub enumerated: bool,
 }
@@ -69,10 +71,10 @@ pub(super) fn judge_declared(field: &Field) -> Option<Finding> {
         let is_several = field.kind == Kind::Map && is_plural(field.name.as_bytes());
         (is_several || fits(found, field.name, name, field.kind)) && !has_plain_values(field, found)
     });
-    found
-        .filter(|found| found.class != Class::Personal)
-        .or_else(|| by_marker(field, name, found))
-        .or(found)
+    if found.is_some_and(|found| found.class != Class::Personal) {
+        return found;
+    }
+    by_marker(field, name, found).or(found)
 }
 
 /// A listed value or a date cannot be a secret, though it can be personal.
@@ -87,25 +89,27 @@ fn weigh(name: Verdict, field: &Field) -> Option<Finding> {
         Unknown if field.format == "email" => return Some(EMAIL),
         _ => {}
     }
-    let prose = || Prose::new(field.description);
+    let prose = LazyCell::new(|| Prose::new(field.description));
     let (found, doubts) = match (name, subject(field.description)) {
-        (Certain(found), Harmless) if is_reference(&prose()) => (found, None),
-        (Certain(found), _) => (found, Some(DISCLAIMERS)),
+        (Certain(_), Harmless) if is_reference(&prose) => return None,
+        (Certain(found), _) => (found, DISCLAIMERS),
         // "A unique identifier that authenticates the client" is a credential all the same.
-        (Likely(found), Harmless) if proves_identity(&prose()) => (found, Some(OTHER_USES)),
+        (Likely(found), Harmless) if proves_identity(&prose) => (found, OTHER_USES),
         (_, Harmless) => return None,
         // "The card token" says which kind of token a bare one is.
-        (Likely(TOKEN), Possible(TOKEN)) if prose().mentions(STAND_INS) => return None,
-        (Likely(_) | Possible(_), Certain(found)) => (found, Some(DISCLAIMERS)),
-        (Likely(found), _) | (_, Certain(found)) => (found, Some(OTHER_USES)),
+        (Likely(TOKEN), Possible(TOKEN)) if prose.mentions(STAND_INS) => return None,
+        (Likely(_) | Possible(_), Certain(found)) => (found, DISCLAIMERS),
+        (Likely(found), _) | (_, Certain(found)) => (found, OTHER_USES),
         (Possible(found), Likely(described)) if described == found && found != TOKEN => {
-            (found, Some(OTHER_USES))
+            (found, OTHER_USES)
         }
-        (Possible(found), _) if prose().mentions(signs_of(found)) => (found, Some(OTHER_USES)),
+        (Possible(found), _) if prose.mentions(signs_of(found)) => (found, OTHER_USES),
         _ => return None,
     };
-    let prose = prose();
-    (!prose.mentions(doubts?) && !prose.mentions(DISCLAIMERS)).then_some(found)
+    if prose.mentions(doubts) || prose.mentions(DISCLAIMERS) {
+        return None;
+    }
+    Some(found)
 }
 
 /// Whether a field that is named for a secret only points to one, or is a setting about it.
@@ -135,9 +139,11 @@ fn signs_of(found: Finding) -> &'static str {
 fn by_marker(field: &Field, name: Verdict, personal: Option<Finding>) -> Option<Finding> {
     static PAGE_WORDS: WordSet = WordSet::new(PAGING);
     static PLACE_HEADS: WordSet = WordSet::new("token cursor marker key link");
-    let marker = field
-        .marker
-        .or((field.format == "password").then_some("password"))?;
+    let marker = match field.marker {
+        Some(marker) => marker,
+        None if field.format == "password" => Marker::Hint,
+        None => return None,
+    };
     let is_place = words(field.name)
         .last()
         .is_some_and(|head| PLACE_HEADS.has(head));
@@ -145,16 +151,15 @@ fn by_marker(field: &Field, name: Verdict, personal: Option<Finding>) -> Option<
         return None;
     }
     // The other markers say only that something inside an object is private.
-    if field.kind == Kind::Object && !matches!(marker, "x-sensitive" | "x-secret" | "x-ms-secret") {
+    if field.kind == Kind::Object && marker != Marker::Secret {
         return None;
     }
     match marker {
-        "x-twilio" => personal.or(Some(MARKED_PERSONAL)),
-        "x-pii" => personal.or(Some(MARKED_REGULATED)),
-        "password" | "writeOnly" => {
-            (personal.is_none() && bears_out_hint(field, name)).then_some(MARKED)
-        }
-        _ => Some(MARKED),
+        Marker::Secret => Some(MARKED),
+        Marker::Regulated => personal.or(Some(MARKED_REGULATED)),
+        Marker::Personal => personal.or(Some(MARKED_PERSONAL)),
+        Marker::Hint if personal.is_none() && bears_out_hint(field, name) => Some(MARKED),
+        Marker::Hint => None,
     }
 }
 

@@ -1,3 +1,4 @@
+use openapi2mcp_contract::schema::Marker;
 use openapi2mcp_contract::sensitive::Class::{self, Personal, Regulated, Secret};
 use openapi2mcp_contract::sensitive::Kind;
 
@@ -89,20 +90,20 @@ fn listed_values_and_dates_are_no_secrets() {
 #[test]
 fn markers_count_as_far_as_they_can_be_trusted() {
     for (path, marker, description, class) in [
-        ("note", "x-sensitive", "Free text.", Some(Secret)),
-        ("page_token", "x-sensitive", "", None),
-        ("religion", "x-pii", "", Some(Regulated)),
-        ("email", "x-pii", "", Some(Personal)),
-        ("nickname", "x-twilio", "", Some(Personal)),
-        ("seal", "writeOnly", "", Some(Secret)),
-        ("colour", "writeOnly", "The colour to paint it.", None),
+        ("note", Marker::Secret, "Free text.", Some(Secret)),
+        ("page_token", Marker::Secret, "", None),
+        ("religion", Marker::Regulated, "", Some(Regulated)),
+        ("email", Marker::Regulated, "", Some(Personal)),
+        ("nickname", Marker::Personal, "", Some(Personal)),
+        ("seal", Marker::Hint, "", Some(Secret)),
+        ("colour", Marker::Hint, "The colour to paint it.", None),
     ] {
         let field = Field {
             marker: Some(marker),
             description,
             ..field(path)
         };
-        assert_eq!(declared(field), class, "{path} with {marker}");
+        assert_eq!(declared(field), class, "{path} with {marker:?}");
     }
     assert_eq!(
         declared(Field {

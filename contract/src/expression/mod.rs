@@ -96,7 +96,10 @@ impl Scope {
             return Ok(Some(value.clone()));
         }
         let value = self.evaluate(expression, None)?;
-        Ok((!value.is_undefined()).then(|| to_json(&value)))
+        if value.is_undefined() {
+            return Ok(None);
+        }
+        Ok(Some(to_json(&value)))
     }
 
     pub fn text(&self, template: &str) -> Result<String, String> {
@@ -131,12 +134,18 @@ impl Scope {
             }
             literal => Some(literal.clone()),
         };
-        Ok(filled.or(self.is_prose.then_some(Value::Null)))
+        if filled.is_none() && self.is_prose {
+            return Ok(Some(Value::Null));
+        }
+        Ok(filled)
     }
 
     /// The value at a dotted path, spelled as it came.
     fn at(&self, path: &str) -> Option<&Value> {
-        let mut keys = Some(path).filter(|path| is_path(path))?.split('.');
+        if !is_path(path) {
+            return None;
+        }
+        let mut keys = path.split('.');
         let name = keys.next()?;
         let named = self.values.iter().find(|named| named.name == name)?;
         keys.try_fold(&*named.json, |value, key| value.get(key))
@@ -155,32 +164,34 @@ impl Scope {
         flag: Option<&str>,
         work: impl Fn(minijinja::Value) -> Result<T, Error>,
     ) -> Result<T, String> {
-        let attempt = |convert: fn(&Named) -> minijinja::Value| {
-            let values = self
-                .values
-                .iter()
-                .map(|named| (&*named.name, convert(named)));
-            let flag = flag.map(|name| (name, true.into()));
-            work(minijinja::Value::from_pairs(values.chain(flag)))
-        };
-        let done = match attempt(|named| named.converted.clone()) {
+        let done = match work(self.context(Digits::Kept, flag)) {
             Err(error) if error.kind() == ErrorKind::InvalidOperation => {
-                attempt(|named| from_json(&named.json, Digits::Rounded))
+                work(self.context(Digits::Rounded, flag))
             }
             done => done,
         };
         // Only the kind of an error: its detail may quote a value that must not be shown.
         done.map_err(|error| error.kind().to_string())
     }
+
+    fn context(&self, digits: Digits, flag: Option<&str>) -> minijinja::Value {
+        let values = self.values.iter().map(|named| match digits {
+            Digits::Kept => (&*named.name, named.converted.clone()),
+            Digits::Rounded => (&*named.name, from_json(&named.json, digits)),
+        });
+        let flag = flag.map(|name| (name, true.into()));
+        minijinja::Value::from_pairs(values.chain(flag))
+    }
 }
 
 /// Whether an expression only names a value, as `order.payment.id` does.
 pub fn is_path(expression: &str) -> bool {
-    let is_name = |name: &str| {
-        name.starts_with(|c: char| c.is_alphabetic() || c == '_')
-            && name.chars().all(|c| c.is_alphanumeric() || c == '_')
-    };
     expression.split('.').all(is_name)
+}
+
+fn is_name(name: &str) -> bool {
+    name.starts_with(|c: char| c.is_alphabetic() || c == '_')
+        && name.chars().all(|c| c.is_alphanumeric() || c == '_')
 }
 
 /// The expression of a template that is nothing else.
@@ -190,7 +201,10 @@ pub fn sole_expression(template: &str) -> Option<&str> {
     let inner = inner.strip_prefix(['-', '+']).unwrap_or(inner);
     let inner = inner.strip_suffix(['-', '+']).unwrap_or(inner).trim();
     let may_be_two = inner.contains("{{") || inner.contains("}}");
-    (!may_be_two || ENVIRONMENT.compile_expression(inner).is_ok()).then_some(inner)
+    if may_be_two && ENVIRONMENT.compile_expression(inner).is_err() {
+        return None;
+    }
+    Some(inner)
 }
 
 #[cfg(test)]

@@ -91,14 +91,15 @@ fn number(value: &Json) -> Option<Number> {
 }
 
 pub(super) fn in_template(template: &str) -> String {
-    let rewritten = |Piece { text, is_code }| {
+    let mut rewritten = String::with_capacity(template.len());
+    for Piece { text, is_code } in pieces(template) {
         if is_code {
-            in_expression(text)
+            rewritten += &in_expression(text);
         } else {
-            text.into()
+            rewritten += text;
         }
-    };
-    pieces(template).map(rewritten).collect()
+    }
+    rewritten
 }
 
 pub(super) fn in_expression(code: &str) -> Cow<'_, str> {

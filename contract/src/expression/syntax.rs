@@ -21,8 +21,10 @@ pub(super) fn pieces(template: &str) -> impl Iterator<Item = Piece<'_>> {
             (code_length(rest), false)
         } else if let Some(found) = OPENING.captures(rest) {
             (found.get(0)?.end(), found.get(1).is_some())
+        } else if rest.is_empty() {
+            return None;
         } else {
-            (Some(rest.len()).filter(|&length| length > 0)?, false)
+            (rest.len(), false)
         };
         let (text, after) = rest.split_at(length);
         let piece = Piece { text, is_code };

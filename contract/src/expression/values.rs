@@ -28,37 +28,43 @@ pub(super) enum Digits {
 }
 
 pub(super) fn from_json(value: &Value, digits: Digits) -> minijinja::Value {
-    let inner = |value| from_json(value, digits);
     match value {
         Value::Null => ().into(),
         Value::Bool(flag) => (*flag).into(),
         Value::String(text) => text.into(),
-        Value::Array(items) => items.iter().map(inner).collect(),
-        Value::Object(members) => {
-            minijinja::Value::from_pairs(members.iter().map(|(key, member)| (key, inner(member))))
-        }
-        Value::Number(number) => {
-            let is_exact = |float: &f64| {
-                Number::from_f64(*float)
-                    .is_some_and(|back| crate::decimal::compare(&back, number).is_eq())
-            };
-            (number.as_i64().map(Into::into))
-                .or_else(|| number.as_i128().map(Into::into))
-                .or_else(|| {
-                    number
-                        .as_f64()
-                        .filter(|float| digits == Digits::Rounded || is_exact(float))
-                        .map(Into::into)
-                })
-                .unwrap_or_else(|| minijinja::Value::from_object(Exact(number.clone())))
-        }
+        Value::Array(items) => items.iter().map(|item| from_json(item, digits)).collect(),
+        Value::Object(members) => minijinja::Value::from_pairs(
+            members
+                .iter()
+                .map(|(key, member)| (key, from_json(member, digits))),
+        ),
+        Value::Number(number) => from_number(number, digits),
     }
 }
 
-pub(super) fn to_json(value: &minijinja::Value) -> Value {
-    /// A lazy sequence costs no fuel to make, so its length is bounded here.
+fn from_number(number: &Number, digits: Digits) -> minijinja::Value {
+    if let Some(integer) = number.as_i64() {
+        return integer.into();
+    }
+    if let Some(integer) = number.as_i128() {
+        return integer.into();
+    }
+    if let Some(float) = number.as_f64()
+        && let Some(rounded) = Number::from_f64(float)
+        && (digits == Digits::Rounded || crate::decimal::compare(&rounded, number).is_eq())
+    {
+        return float.into();
+    }
+    minijinja::Value::from_object(Exact(number.clone()))
+}
+
+/// A lazy sequence costs no fuel to make, so its length is bounded here.
+fn items(value: &minijinja::Value) -> impl Iterator<Item = minijinja::Value> {
     const MAX_ITEMS: usize = 1_000_000;
-    let items = || value.try_iter().into_iter().flatten().take(MAX_ITEMS);
+    value.try_iter().into_iter().flatten().take(MAX_ITEMS)
+}
+
+pub(super) fn to_json(value: &minijinja::Value) -> Value {
     if let Some(Exact(number)) = value.downcast_object_ref() {
         return number.clone().into();
     }
@@ -66,8 +72,8 @@ pub(super) fn to_json(value: &minijinja::Value) -> Value {
         ValueKind::Undefined | ValueKind::None => Value::Null,
         ValueKind::Bool => value.is_true().into(),
         ValueKind::Number => value.to_string().parse().map_or(Value::Null, Value::Number),
-        ValueKind::Seq | ValueKind::Iterable => items().map(|item| to_json(&item)).collect(),
-        ValueKind::Map => items()
+        ValueKind::Seq | ValueKind::Iterable => items(value).map(|item| to_json(&item)).collect(),
+        ValueKind::Map => items(value)
             .map(|key| {
                 (
                     key.to_string(),

@@ -37,41 +37,42 @@ const LAST_RESORTS: [Detail; 4] = [
     Detail::NAMES_ONLY,
 ];
 
-pub(super) struct Entry<'a> {
+pub(super) struct Property<'a> {
     pub name: &'a str,
     pub schema: &'a Schema,
     pub required: bool,
 }
 
 /// An object schema with these properties, none of which is ever dropped.
-pub(super) fn object(entries: &[Entry<'_>], definitions: &Definitions, budget: usize) -> Listed {
-    let required: Vec<&str> = entries
+pub(super) fn object(
+    properties: &[Property<'_>],
+    definitions: &Definitions,
+    budget: usize,
+) -> Listed {
+    let required: Vec<&str> = properties
         .iter()
-        .filter(|entry| entry.required)
-        .map(|entry| entry.name)
+        .filter(|property| property.required)
+        .map(|property| property.name)
         .collect();
-    let frame = r#"{"type":"object","properties":{}}"#.len()
-        + entries
-            .iter()
-            .map(|entry| entry.name.len() + r#""":,"#.len())
-            .sum::<usize>()
-        + if required.is_empty() {
-            0
-        } else {
-            r#","required":"#.len() + json_size(&required, ALL)
-        };
-    let details = choose(entries, definitions, budget.saturating_sub(frame));
+    let mut frame = r#"{"type":"object","properties":{}}"#.len();
+    for property in properties {
+        frame += property.name.len() + r#""":,"#.len();
+    }
+    if !required.is_empty() {
+        frame += r#","required":"#.len() + json_size(&required, ALL);
+    }
+    let details = choose(properties, definitions, budget.saturating_sub(frame));
 
     let mut folded = false;
-    let mut properties = Map::with_capacity(entries.len());
-    for (entry, detail) in entries.iter().zip(details) {
-        let (schema, lost) = View::render(entry.schema, definitions, detail);
+    let mut rendered = Map::with_capacity(properties.len());
+    for (property, detail) in properties.iter().zip(details) {
+        let (schema, lost) = View::render(property.schema, definitions, detail);
         folded |= lost;
-        properties.insert(entry.name.to_owned(), schema);
+        rendered.insert(property.name.to_owned(), schema);
     }
     let mut schema = Map::new();
     schema.insert("type".into(), "object".into());
-    schema.insert("properties".into(), properties.into());
+    schema.insert("properties".into(), rendered.into());
     if !required.is_empty() {
         schema.insert("required".into(), required.into());
     }
@@ -83,7 +84,7 @@ pub(super) fn single(schema: &Schema, definitions: &Definitions, budget: usize) 
     let inner = element(schema, definitions);
     let fits = View::size(schema, definitions, WORDING[0], budget) <= budget;
     if fits || (inner.properties.is_empty() && inner.any_of.is_empty()) {
-        let entry = Entry {
+        let property = Property {
             name: "",
             schema,
             required: true,
@@ -91,7 +92,7 @@ pub(super) fn single(schema: &Schema, definitions: &Definitions, budget: usize) 
         let (schema, folded) = View::render(
             schema,
             definitions,
-            choose(&[entry], definitions, budget)[0],
+            choose(&[property], definitions, budget)[0],
         );
         let schema = if let Value::Object(schema) = schema {
             schema
@@ -113,12 +114,12 @@ pub(super) fn single(schema: &Schema, definitions: &Definitions, budget: usize) 
             .map(|(name, property)| (&**name, property))
             .collect()
     };
-    let entries = parts.into_iter().map(|(name, schema)| Entry {
+    let properties = parts.into_iter().map(|(name, schema)| Property {
         name,
         schema,
         required: inner.required.iter().any(|required| required == name),
     });
-    let mut listed = object(&entries.collect::<Vec<_>>(), definitions, budget);
+    let mut listed = object(&properties.collect::<Vec<_>>(), definitions, budget);
     if inner.properties.is_empty() {
         let named = listed.schema.shift_remove("properties").unwrap_or_default();
         listed.schema = Map::from_iter([("branches".to_owned(), named)]);
@@ -131,40 +132,46 @@ pub(super) fn single(schema: &Schema, definitions: &Definitions, budget: usize) 
 }
 
 /// Each measurement stops at the budget, so the work does not follow the paths through a schema.
-fn choose(entries: &[Entry<'_>], definitions: &Definitions, budget: usize) -> Vec<Detail> {
-    let size = |entry: &Entry<'_>, detail| View::size(entry.schema, definitions, detail, budget);
-    let all_fit = |detail: &Detail| {
-        entries
-            .iter()
-            .try_fold(budget, |left, entry| left.checked_sub(size(entry, *detail)))
-            .is_some()
-    };
-    if let Some(detail) = WORDING.into_iter().find(all_fit) {
-        return vec![detail; entries.len()];
+fn choose(properties: &[Property<'_>], definitions: &Definitions, budget: usize) -> Vec<Detail> {
+    if let Some(detail) = first_that_fits(&WORDING, properties, definitions, budget) {
+        return vec![detail; properties.len()];
     }
-    if !all_fit(&STRUCTURE[STRUCTURE.len() - 1]) {
-        return vec![
-            LAST_RESORTS
-                .into_iter()
-                .find(all_fit)
-                .unwrap_or(Detail::NAMES_ONLY);
-            entries.len()
-        ];
+    let outline = &STRUCTURE[STRUCTURE.len() - 1..];
+    if first_that_fits(outline, properties, definitions, budget).is_none() {
+        let detail = first_that_fits(&LAST_RESORTS, properties, definitions, budget);
+        return vec![detail.unwrap_or(Detail::NAMES_ONLY); properties.len()];
     }
-    let mut levels = vec![0; entries.len()];
-    let mut sizes: Vec<usize> = entries
+    let mut levels = vec![0; properties.len()];
+    let mut sizes: Vec<usize> = properties
         .iter()
-        .map(|entry| size(entry, STRUCTURE[0]))
+        .map(|property| View::size(property.schema, definitions, STRUCTURE[0], budget))
         .collect();
     while sizes.iter().sum::<usize>() > budget {
-        let foldable = (0..entries.len()).filter(|&index| levels[index] + 1 < STRUCTURE.len());
+        let foldable = (0..properties.len()).filter(|&index| levels[index] + 1 < STRUCTURE.len());
         // A required argument counts for half, so that optional ones give way first.
-        let weight = |&index: &usize| sizes[index] >> usize::from(entries[index].required);
-        let Some(largest) = foldable.max_by_key(weight) else {
+        let largest =
+            foldable.max_by_key(|&index| sizes[index] >> usize::from(properties[index].required));
+        let Some(largest) = largest else {
             break;
         };
         levels[largest] += 1;
-        sizes[largest] = size(&entries[largest], STRUCTURE[levels[largest]]);
+        let detail = STRUCTURE[levels[largest]];
+        sizes[largest] = View::size(properties[largest].schema, definitions, detail, budget);
     }
     levels.into_iter().map(|level| STRUCTURE[level]).collect()
+}
+
+fn first_that_fits(
+    details: &[Detail],
+    properties: &[Property<'_>],
+    definitions: &Definitions,
+    budget: usize,
+) -> Option<Detail> {
+    details.iter().copied().find(|&detail| {
+        let mut total = 0;
+        properties.iter().all(|property| {
+            total += View::size(property.schema, definitions, detail, budget);
+            total <= budget
+        })
+    })
 }

@@ -12,7 +12,7 @@ use serde_json::{Map, Value, json};
 
 use super::{Definitions, Input, Schema, Tool, Type};
 use crate::naming::{self, CURSOR, FIELDS};
-use fold::Entry;
+use fold::Property;
 pub use view::shorten;
 
 /// Past this, some hosts drop a schema's descriptions and then its structure.
@@ -52,12 +52,12 @@ pub fn arguments(tool: &Tool, definitions: &Definitions, budget: usize) -> Liste
         fields.items = Some(Box::new(Schema::of(Type::String)));
         schemas.push((FIELDS, Cow::Owned(fields), false));
     }
-    let entries = schemas.iter().map(|(name, schema, required)| Entry {
+    let properties = schemas.iter().map(|(name, schema, required)| Property {
         name,
         schema,
         required: *required,
     });
-    fold::object(&entries.collect::<Vec<_>>(), definitions, budget)
+    fold::object(&properties.collect::<Vec<_>>(), definitions, budget)
 }
 
 fn with_default(input: &Input) -> Cow<'_, Schema> {
@@ -92,17 +92,13 @@ pub fn unfold(tool: &Tool, definitions: &Definitions, path: &str) -> Result<List
     let mut rest = path;
     loop {
         // A name may hold dots itself, so the longest one that fits is the step.
-        let steps = options.iter().filter_map(|(name, schema)| {
-            let after = rest.strip_prefix(&**name)?;
-            Some((
-                if after.is_empty() {
-                    after
-                } else {
-                    after.strip_prefix('.')?
-                },
-                *schema,
-            ))
-        });
+        let steps =
+            options
+                .iter()
+                .filter_map(|(name, schema)| match rest.strip_prefix(&**name)? {
+                    "" => Some(("", *schema)),
+                    after => Some((after.strip_prefix('.')?, *schema)),
+                });
         let Some((after, schema)) = steps.min_by_key(|(after, _)| after.len()) else {
             let step = rest.split('.').next().unwrap_or(rest);
             let hint = naming::hint(naming::nearest(
@@ -139,33 +135,29 @@ fn steps_from<'a>(
 
 /// The branches of a union, each by its schema's name or else its position.
 fn branches(schema: &Schema) -> impl Iterator<Item = (Cow<'_, str>, &Schema)> {
-    schema.any_of.iter().enumerate().map(|(index, branch)| {
-        (
-            branch
-                .reference
-                .as_ref()
-                .map_or_else(|| index.to_string().into(), Cow::from),
-            branch,
-        )
-    })
+    schema
+        .any_of
+        .iter()
+        .enumerate()
+        .map(|(index, branch)| match &branch.reference {
+            Some(name) => (Cow::from(name), branch),
+            None => (Cow::from(index.to_string()), branch),
+        })
 }
 
 /// What a schema describes once lists and maps, which add no step to a path, are looked through.
 fn element<'a>(schema: &'a Schema, definitions: &'a Definitions) -> &'a Schema {
     const MAX_NESTING: usize = 8;
-    let inner = |schema: &&'a Schema| {
-        let values = schema
-            .additional_properties
-            .as_ref()
-            .filter(|_| schema.properties.is_empty());
-        schema
-            .items
-            .as_ref()
-            .or(values)
-            .map(|inner| definitions.resolve(inner))
-    };
-    let nested = std::iter::successors(Some(definitions.resolve(schema)), inner);
-    nested.take(MAX_NESTING).last().unwrap_or(schema)
+    let mut schema = definitions.resolve(schema);
+    for _ in 1..MAX_NESTING {
+        let inner = match (&schema.items, &schema.additional_properties) {
+            (Some(items), _) => items,
+            (None, Some(values)) if schema.properties.is_empty() => values,
+            _ => break,
+        };
+        schema = definitions.resolve(inner);
+    }
+    schema
 }
 
 /// The names that a result may hold, where the curation fixes them. It states no types, so that a
@@ -182,25 +174,19 @@ pub fn output_schema(tool: &Tool) -> Option<Map<String, Value>> {
     }
     let mut names = json!({});
     for path in paths {
-        let steps = tool
-            .paging
-            .is_some()
-            .then_some("items")
-            .into_iter()
-            .chain(path.split('.'));
-        let leaf = steps.fold(&mut names, |node, step| &mut node["properties"][step]);
+        let mut leaf = &mut names;
+        if tool.paging.is_some() {
+            leaf = &mut leaf["properties"]["items"];
+        }
+        for step in path.split('.') {
+            leaf = &mut leaf["properties"][step];
+        }
         if leaf.is_null() {
             *leaf = json!({});
         }
     }
-    let members = [
-        ("type", "object".into()),
-        ("properties", names["properties"].take()),
-    ];
-    Some(
-        members
-            .into_iter()
-            .map(|(key, value)| (key.to_owned(), value))
-            .collect(),
-    )
+    Some(Map::from_iter([
+        ("type".to_owned(), "object".into()),
+        ("properties".to_owned(), names["properties"].take()),
+    ]))
 }

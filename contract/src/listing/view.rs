@@ -109,16 +109,11 @@ impl Serialize for View<'_> {
             folded.set(true);
             return map.end();
         }
-        let chain = || {
-            std::iter::successors(Some(self.schema), |schema| {
-                Some(definitions.get(schema.reference.as_ref()?))
-            })
-        };
         let target = definitions.resolve(self.schema);
         let repeats = std::iter::successors(self.trail, |trail| trail.1)
             .any(|trail| std::ptr::eq(trail.0, target));
         let trail = Trail(target, self.trail);
-        let body = Body {
+        let rules = Rules {
             view: View {
                 schema: target,
                 trail: Some(&trail),
@@ -128,22 +123,25 @@ impl Serialize for View<'_> {
                 || self.nesting > Self::MAX_NESTING
                 || (self.depth == 0 && self.has_structure(target)),
         };
-        folded.set(folded.get() | body.is_folded | body.hides_choices());
+        folded.set(folded.get() | rules.is_folded | rules.hides_choices());
 
         let says_something =
-            body.kind().is_some() || !target.choices.is_empty() || body.lists_branches();
-        if chain().any(|schema| schema.nullable) && says_something && *detail != Detail::TYPES_ONLY
+            rules.kind().is_some() || !target.choices.is_empty() || rules.lists_branches();
+        if self.references().any(|schema| schema.nullable)
+            && says_something
+            && *detail != Detail::TYPES_ONLY
         {
-            map.serialize_entry("anyOf", &OrNull(&body))?;
+            map.serialize_entry("anyOf", &OrNull(&rules))?;
         } else {
-            body.write(&mut map)?;
+            rules.write(&mut map)?;
         }
-        if let Some(description) =
-            body.describe(chain().find_map(|schema| schema.description.as_deref()))
-        {
+        if let Some(description) = rules.describe(
+            self.references()
+                .find_map(|schema| schema.description.as_deref()),
+        ) {
             map.serialize_entry("description", &description)?;
         }
-        if let Some(default) = chain().find_map(|schema| schema.default.as_ref())
+        if let Some(default) = self.references().find_map(|schema| schema.default.as_ref())
             && detail.top_words > 0
             && json_size(default, 200) <= 200
         {
@@ -154,14 +152,21 @@ impl Serialize for View<'_> {
 }
 
 impl<'a> View<'a> {
+    /// The schema, and each one that its references lead to.
+    fn references(&self) -> impl Iterator<Item = &'a Schema> + use<'a> {
+        let definitions = self.context.definitions;
+        std::iter::successors(Some(self.schema), |schema| {
+            Some(definitions.get(schema.reference.as_ref()?))
+        })
+    }
+
     fn has_structure(&self, schema: &Schema) -> bool {
-        let is_deep = |branch| {
-            let branch = self.context.definitions.resolve(branch);
-            !branch.properties.is_empty() || !branch.any_of.is_empty()
-        };
         !schema.properties.is_empty()
             || schema.any_of.len() > 4
-            || schema.any_of.iter().any(is_deep)
+            || schema.any_of.iter().any(|branch| {
+                let branch = self.context.definitions.resolve(branch);
+                !branch.properties.is_empty() || !branch.any_of.is_empty()
+            })
     }
 
     fn child(&self, schema: &'a Schema, levels: usize) -> Self {
@@ -175,24 +180,30 @@ impl<'a> View<'a> {
 }
 
 /// A node's rules, without its description and without null.
-struct Body<'a> {
+struct Rules<'a> {
     view: View<'a>,
     is_folded: bool,
 }
 
-impl Body<'_> {
+impl Rules<'_> {
     fn kind(&self) -> Option<Type> {
         let View {
             schema, context, ..
         } = self.view;
-        schema.kind.or_else(|| {
-            let mut kinds = schema
-                .any_of
-                .iter()
-                .map(|branch| context.definitions.resolve(branch).kind);
-            let first = kinds.next().filter(|_| self.is_folded)??;
-            kinds.all(|kind| kind == Some(first)).then_some(first)
-        })
+        if schema.kind.is_some() || !self.is_folded {
+            return schema.kind;
+        }
+        // A folded union is listed as the type that all its branches have.
+        let mut kinds = schema
+            .any_of
+            .iter()
+            .map(|branch| context.definitions.resolve(branch).kind);
+        let first = kinds.next()?;
+        if kinds.all(|kind| kind == first) {
+            first
+        } else {
+            None
+        }
     }
 
     fn hides_choices(&self) -> bool {
@@ -202,13 +213,7 @@ impl Body<'_> {
     /// A branch that only requires names has no portable form, and a union needs every branch.
     fn lists_branches(&self) -> bool {
         let branches = &self.view.schema.any_of;
-        let is_shown = |branch: &Schema| {
-            branch.reference.is_some()
-                || branch.kind.is_some()
-                || !branch.choices.is_empty()
-                || !branch.any_of.is_empty()
-        };
-        !self.is_folded && !branches.is_empty() && branches.iter().all(is_shown)
+        !self.is_folded && !branches.is_empty() && branches.iter().all(has_portable_form)
     }
 
     fn branches(&self) -> impl Iterator<Item = View<'_>> {
@@ -247,14 +252,15 @@ impl Body<'_> {
                 schema.choices.len(),
                 schema.choices[0]
             ))
+        } else if schema.is_file() {
+            Some("(a file's content in base64)".to_owned())
         } else {
-            schema
-                .is_file()
-                .then(|| "(a file's content in base64)".to_owned())
+            None
         };
         match remark {
             Some(remark) => Some(format!("{words} {remark}").trim_start().to_owned().into()),
-            None => Some(words).filter(|words| !words.is_empty()),
+            None if words.is_empty() => None,
+            None => Some(words),
         }
     }
 
@@ -272,11 +278,11 @@ impl Body<'_> {
             map.serialize_entry("type", &kind)?;
         }
         if !schema.choices.is_empty() && !self.hides_choices() {
-            let is_listed = |choice: &&Value| !choice.is_null() || schema.kind.is_none();
-            map.serialize_entry(
-                "enum",
-                &schema.choices.iter().filter(is_listed).collect::<Vec<_>>(),
-            )?;
+            let choices = schema
+                .choices
+                .iter()
+                .filter(|choice| !choice.is_null() || schema.kind.is_none());
+            map.serialize_entry("enum", &choices.collect::<Vec<_>>())?;
         }
         if self.kind() == Some(Type::Array) {
             self.write_items(map)?;
@@ -296,11 +302,11 @@ impl Body<'_> {
 
     fn write_items<M: SerializeMap>(&self, map: &mut M) -> Result<(), M::Error> {
         let schema = self.view.schema;
+        if self.is_folded {
+            return map.serialize_entry("items", &json!({}));
+        }
         let kinds = schema.prefix_items.iter().chain(schema.items.as_deref());
-        let kinds: Vec<_> = kinds
-            .filter(|_| !self.is_folded)
-            .map(|items| self.view.child(items, 0))
-            .collect();
+        let kinds: Vec<_> = kinds.map(|items| self.view.child(items, 0)).collect();
         match &kinds[..] {
             [] => map.serialize_entry("items", &json!({})),
             [only] => map.serialize_entry("items", only),
@@ -313,10 +319,8 @@ impl Body<'_> {
             schema, context, ..
         } = self.view;
         let says_nothing = ["int32", "int64", "float", "double", "string", Schema::FILE];
-        if let Some(format) = schema
-            .format
-            .as_deref()
-            .filter(|format| !says_nothing.contains(format))
+        if let Some(format) = schema.format.as_deref()
+            && !says_nothing.contains(&format)
         {
             map.serialize_entry("format", format)?;
         }
@@ -328,9 +332,9 @@ impl Body<'_> {
             ("multipleOf", &schema.multiple_of),
         ];
         for (key, number) in numbers {
-            number
-                .iter()
-                .try_for_each(|number| map.serialize_entry(key, number))?;
+            if let Some(number) = number {
+                map.serialize_entry(key, number)?;
+            }
         }
         let counts = [
             ("minLength", schema.min_length),
@@ -341,9 +345,9 @@ impl Body<'_> {
             ("maxProperties", schema.max_properties),
         ];
         for (key, count) in counts {
-            count
-                .iter()
-                .try_for_each(|count| map.serialize_entry(key, count))?;
+            if let Some(count) = count {
+                map.serialize_entry(key, &count)?;
+            }
         }
         match &schema.pattern {
             Some(pattern) if pattern.len() > context.detail.top_words => context.folded.set(true),
@@ -385,7 +389,14 @@ impl Body<'_> {
     }
 }
 
-impl Serialize for Body<'_> {
+fn has_portable_form(branch: &Schema) -> bool {
+    branch.reference.is_some()
+        || branch.kind.is_some()
+        || !branch.choices.is_empty()
+        || !branch.any_of.is_empty()
+}
+
+impl Serialize for Rules<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut map = serializer.serialize_map(None)?;
         self.write(&mut map)?;
@@ -393,16 +404,16 @@ impl Serialize for Body<'_> {
     }
 }
 
-struct OrNull<'a>(&'a Body<'a>);
+struct OrNull<'a>(&'a Rules<'a>);
 
 impl Serialize for OrNull<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         use serde::ser::SerializeSeq;
         let mut branches = serializer.serialize_seq(None)?;
         if self.0.kind().is_none() && self.0.lists_branches() {
-            self.0
-                .branches()
-                .try_for_each(|branch| branches.serialize_element(&branch))?;
+            for branch in self.0.branches() {
+                branches.serialize_element(&branch)?;
+            }
         } else {
             branches.serialize_element(self.0)?;
         }

@@ -19,6 +19,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Number, Value};
 
 use super::{Named, Text};
+#[cfg(feature = "notes")]
+pub use notes::{Marker, Notes};
 
 /// The rules for one value. The default admits anything, null included.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -119,7 +121,7 @@ pub struct Schema {
     pub xml: Option<Box<Xml>>,
     #[cfg(feature = "notes")]
     #[serde(skip)]
-    pub notes: notes::Notes,
+    pub notes: Notes,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

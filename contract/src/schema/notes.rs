@@ -5,9 +5,21 @@
 pub struct Notes {
     pub read_only: bool,
     pub write_only: bool,
-    /// The extension that marks the value as sensitive, such as `x-ms-secret`.
-    pub marker: Option<&'static str>,
+    pub marker: Option<Marker>,
     pub title: Option<Box<str>>,
     /// Every shared schema that was merged into this one, at any remove.
     pub inherits: Vec<String>,
+}
+
+/// How a spec marks a value as sensitive.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Marker {
+    /// `x-sensitive`, `x-secret` or `x-ms-secret`.
+    Secret,
+    /// `x-pii`.
+    Regulated,
+    /// `pii` under `x-twilio`.
+    Personal,
+    /// `writeOnly` or `format: password`, which specs also put on much that is no secret.
+    Hint,
 }

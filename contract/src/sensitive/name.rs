@@ -193,10 +193,10 @@ fn apply_rules(name: &[Word], parent: &str) -> Verdict {
     // `ApiKey.key` is an API key, as surely as `api_key` is.
     let repeated = subject.strip_suffix(&[*head]);
     let own = [before.last(), trim_end(before, &FORMS).last()];
-    let inherited = repeated
-        .unwrap_or(subject)
-        .last()
-        .filter(|_| own[1].is_none());
+    let inherited = match own[1] {
+        Some(_) => None,
+        None => repeated.unwrap_or(subject).last(),
+    };
 
     for rule in rules {
         if !admits(&rule.with, before, &[]) || !admits(&rule.within, before, parent.words()) {

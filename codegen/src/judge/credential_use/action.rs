@@ -2,6 +2,7 @@
 //! [`actions`].
 
 use heck::ToSnakeCase;
+use openapi2mcp_contract::Method;
 use openapi2mcp_contract::sensitive::names_a_secret;
 use openapi2mcp_contract::words::packed::{Word, WordSet};
 use openapi2mcp_contract::words::singular;
@@ -107,9 +108,9 @@ static FILLERS: WordSet = WordSet::new("a an the all one s v p json xml async");
 
 /// What the path, the id and the summary each say, in that order.
 pub(super) fn actions(operation: &Operation) -> [Action; 3] {
-    let by_method = match operation.method.as_str() {
-        "POST" => Verb::Issue,
-        "PUT" | "PATCH" => Verb::Change,
+    let by_method = match operation.method {
+        Method::Post => Verb::Issue,
+        Method::Put | Method::Patch => Verb::Change,
         _ => Verb::Read,
     };
     let (steps, summary) = (last_steps(&operation.path), summary_words(operation));

@@ -44,7 +44,10 @@ const OAUTH_STEPS: [&str; 2] = ["access_token", "request_token"];
 /// Why the operation must not be a tool: it signs in, or it issues, exchanges, reveals, rotates or
 /// resets a credential.
 pub(crate) fn credential_operation(api: &Api, operation: &Operation) -> Option<String> {
-    if matches!(operation.method.as_str(), "DELETE" | "HEAD" | "OPTIONS") {
+    if matches!(
+        operation.method,
+        Method::Delete | Method::Head | Method::Options
+    ) {
         return None;
     }
     let successes = operation

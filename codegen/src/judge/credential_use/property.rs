@@ -1,6 +1,7 @@
 //! Describes a property to the judge of declared fields. The entry point is [`judge_property`].
 
 use openapi2mcp_contract::Schema;
+use openapi2mcp_contract::schema::Marker;
 use openapi2mcp_contract::sensitive::{Class, Finding, Kind};
 
 use crate::judge::declared::{Field, judge_declared};
@@ -87,12 +88,12 @@ pub(super) fn add_notes<'a>(field: &mut Field<'a>, node: &'a Schema) {
     if field.format.is_empty() {
         field.format = node.format.as_deref().unwrap_or_default();
     }
-    if field.marker.is_none_or(|marker| marker == "writeOnly") {
+    if field.marker.is_none_or(|marker| marker == Marker::Hint) {
         field.marker = node
             .notes
             .marker
             .or(field.marker)
-            .or(node.notes.write_only.then_some("writeOnly"));
+            .or(node.notes.write_only.then_some(Marker::Hint));
     }
 }
 

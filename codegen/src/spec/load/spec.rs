@@ -89,11 +89,10 @@ impl Loader {
     fn admit(&mut self, url: &Url, spec: &Source, document: &Document) -> Result<Source, String> {
         match url.scheme() {
             "file" => {
-                let path = url
-                    .to_file_path()
-                    .ok()
-                    .filter(|_| url.host().is_none())
-                    .ok_or("it is not a local path")?;
+                let path = match url.to_file_path() {
+                    Ok(path) if url.host().is_none() => path,
+                    _ => return Err("it is not a local path".into()),
+                };
                 // A device or a pipe may never end.
                 if path.exists() && !path.is_file() {
                     return Err("it is not a regular file".into());

@@ -25,7 +25,10 @@ impl<'d> Reader<'d> {
             let contents = self.contents(body.node, body.through.or(through))?;
             let description = description(written, body.node);
             let required = body.node.flag("required") == Some(true);
-            return Ok((!contents.is_empty()).then_some(Body {
+            if contents.is_empty() {
+                return Ok(None);
+            }
+            return Ok(Some(Body {
                 required,
                 description,
                 contents,
@@ -47,7 +50,10 @@ impl<'d> Reader<'d> {
             .iter()
             .filter(|parameter| parameter.place == Place::Form)
             .collect();
-        Ok((!fields.is_empty()).then(|| self.form(&fields, &consumes)))
+        if fields.is_empty() {
+            return Ok(None);
+        }
+        Ok(Some(self.form(&fields, &consumes)))
     }
 
     /// A reply that cannot be read has no contents.
@@ -57,11 +63,12 @@ impl<'d> Reader<'d> {
             .map("responses")
             .filter(|(status, _)| !status.starts_with("x-"))
         {
-            let (node, through) = self.follow(written).map_or((written, through), |reply| {
-                (reply.node, reply.through.or(through))
-            });
-            let contents = match node.get("schema").filter(|_| !node.has("content")) {
-                Some(schema) => {
+            let (node, through) = match self.follow(written) {
+                Ok(reply) => (reply.node, reply.through.or(through)),
+                Err(_) => (written, through),
+            };
+            let contents = match node.get("schema") {
+                Some(schema) if !node.has("content") => {
                     let schema = self.schema(schema, through);
                     self.repeated(
                         &self.media_types(operation, "produces"),
@@ -69,7 +76,7 @@ impl<'d> Reader<'d> {
                         &IndexMap::new(),
                     )
                 }
-                None => self.contents(node, through).unwrap_or_default(),
+                _ => self.contents(node, through).unwrap_or_default(),
             };
             let status = if status.eq_ignore_ascii_case("default") {
                 "default".into()
@@ -86,20 +93,13 @@ impl<'d> Reader<'d> {
         holder: Node<'d>,
         through: Option<&'d str>,
     ) -> Result<Vec<Content>, String> {
-        let content = holder
-            .get("content")
-            .map(|content| self.follow(content))
-            .transpose()?;
+        let Some(content) = holder.get("content") else {
+            return Ok(Vec::new());
+        };
+        let by_media_type = self.follow(content)?.node;
         // A content is large, and most lists hold one.
-        let mut contents = Vec::with_capacity(
-            content
-                .as_ref()
-                .map_or(0, |content| content.node.members().count()),
-        );
-        for (media_type, written) in content
-            .into_iter()
-            .flat_map(|content| content.node.members())
-        {
+        let mut contents = Vec::with_capacity(by_media_type.members().count());
+        for (media_type, written) in by_media_type.members() {
             let media = self.follow(written)?;
             let mut content = Content {
                 media_type: media_type.trim().to_owned(),
@@ -177,9 +177,8 @@ impl<'d> Reader<'d> {
         for field in fields {
             let mut property = self.parameter_schema(field);
             self.annotate_parameter(&mut property, field.node);
-            if let Some((style, explode)) = self
-                .collection_format(field.node, Style::Form)
-                .filter(|_| !holds_files(&property))
+            if let Some((style, explode)) = self.collection_format(field.node, Style::Form)
+                && !holds_files(&property)
             {
                 encodings.insert(
                     field.name.to_owned(),
@@ -237,11 +236,6 @@ impl<'d> Reader<'d> {
         schema: Schema,
         encodings: &IndexMap<String, Encoding>,
     ) -> Vec<Content> {
-        let content = |(media_type, schema): (&&str, Schema)| Content {
-            media_type: (*media_type).to_owned(),
-            schema,
-            encodings: encodings.clone(),
-        };
         let copies = super::schema::weight(&schema).saturating_mul(media_types.len() - 1);
         let count = if self.spend(copies) {
             media_types.len()
@@ -251,7 +245,11 @@ impl<'d> Reader<'d> {
         media_types
             .iter()
             .zip(std::iter::repeat_n(schema, count))
-            .map(content)
+            .map(|(&media_type, schema)| Content {
+                media_type: media_type.to_owned(),
+                schema,
+                encodings: encodings.clone(),
+            })
             .collect()
     }
 }

@@ -129,7 +129,9 @@ impl<'d> Reader<'d> {
     }
 }
 
-fn describe(operation: &mut Operation, node: Node, item: PathItem) {
+const MCP_EXTENSIONS: [&str; 2] = ["x-mcp", "x-speakeasy-mcp"];
+
+fn describe<'d>(operation: &mut Operation, node: Node<'d>, item: PathItem<'d>) {
     // The path item's text stands in only for an operation that has none at all.
     let has_text = node.has("summary") || node.has("description");
     let text = |key| {
@@ -153,23 +155,30 @@ fn describe(operation: &mut Operation, node: Node, item: PathItem) {
         .map(str::to_owned)
         .collect();
     operation.deprecated = node.flag("deprecated") == Some(true);
+    operation.hidden_by = hidden_by(node, item);
+    operation.tool_name = mcp_setting(node, "name");
+    operation.tool_description = mcp_setting(node, "description");
+}
 
-    let extension = |key| node.get(key).or_else(|| item.get(key));
-    let is_off = |settings: Node| {
-        settings.as_flag().or_else(|| settings.flag("enabled")) == Some(false)
-            || settings.flag("disabled") == Some(true)
-    };
-    operation.hidden_by = match extension("x-internal").and_then(Node::as_flag) {
-        Some(true) => Some("x-internal"),
-        _ => ["x-mcp", "x-speakeasy-mcp"]
-            .into_iter()
-            .find(|key| extension(key).is_some_and(is_off)),
-    };
-    let setting = |key| {
-        ["x-mcp", "x-speakeasy-mcp"]
-            .into_iter()
-            .find_map(|name| node.get(name)?.text(key))
-    };
-    operation.tool_name = setting("name").map(str::to_owned);
-    operation.tool_description = setting("description").map(str::to_owned);
+/// The extension that keeps an operation from being a tool. Its own overrides its path's.
+fn hidden_by<'d>(node: Node<'d>, item: PathItem<'d>) -> Option<&'static str> {
+    let internal = node.get("x-internal").or(item.get("x-internal"));
+    if internal.and_then(Node::as_flag) == Some(true) {
+        return Some("x-internal");
+    }
+    MCP_EXTENSIONS
+        .into_iter()
+        .find(|key| node.get(key).or(item.get(key)).is_some_and(is_off))
+}
+
+fn is_off(settings: Node) -> bool {
+    settings.as_flag().or(settings.flag("enabled")) == Some(false)
+        || settings.flag("disabled") == Some(true)
+}
+
+fn mcp_setting(node: Node, key: &str) -> Option<String> {
+    let setting = MCP_EXTENSIONS
+        .into_iter()
+        .find_map(|name| node.get(name)?.text(key));
+    setting.map(str::to_owned)
 }

@@ -89,7 +89,9 @@ impl<'d> Reader<'d> {
             place,
             Some(Place::Body | Place::Parameter(Location::QueryString))
         );
-        if let Some(place) = place.filter(|_| may_be_nameless || !name.is_empty()) {
+        if let Some(place) = place
+            && (may_be_nameless || !name.is_empty())
+        {
             return Ok(Some(Declaration {
                 name,
                 place,
@@ -126,12 +128,15 @@ impl<'d> Reader<'d> {
             let Place::Parameter(location) = declaration.place else {
                 continue;
             };
-            let name = bare(declaration.name);
+            let name = template::Variable {
+                written: declaration.name,
+            }
+            .name();
             // A key such as `/search?q={q}` has a variable that a query parameter fills.
-            let fills = |variable: &Variable| {
-                location == Location::Path || (location == Location::Query && variable.in_query)
-            };
-            if let Some(variable) = variables.get(name).copied().filter(fills) {
+            if let Some(&variable) = variables.get(name)
+                && (location == Location::Path
+                    || (location == Location::Query && variable.in_query))
+            {
                 variables.shift_remove(name);
                 let parameter = self.parameter(declaration, Location::Path);
                 parameters.push(Parameter {
@@ -212,34 +217,32 @@ impl<'d> Reader<'d> {
         if let Some(format) = self.collection_format(node, default) {
             return format;
         }
-        let declared = node
-            .text("style")
-            .map(|name| (name, style(name).filter(|style| suits(*style, location))));
-        if let Some((name, None)) = declared {
-            let message = format!("the style `{name}` does not apply here, so the default is used");
-            self.slip(
-                node,
-                message,
-                "choose a style that OpenAPI allows in this location",
-            );
+        let mut chosen = default;
+        if let Some(name) = node.text("style") {
+            match style(name) {
+                Some(style) if suits(style, location) => chosen = style,
+                _ => self.slip(
+                    node,
+                    format!("the style `{name}` does not apply here, so the default is used"),
+                    "choose a style that OpenAPI allows in this location",
+                ),
+            }
         }
-        let style = declared.and_then(|(_, style)| style).unwrap_or(default);
-        (style, node.flag("explode").unwrap_or(style.explodes()))
+        (chosen, node.flag("explode").unwrap_or(chosen.explodes()))
     }
 
     /// The style and `explode` of a Swagger 2.0 list. `commas` is the location's plain style.
     pub(super) fn collection_format(&self, node: Node, commas: Style) -> Option<(Style, bool)> {
         let is_list = self.document.version == Version::Swagger2
             && (node.text("type") == Some("array") || node.has("items"));
-        Some(
-            match node.text("collectionFormat").or(is_list.then_some("csv"))? {
-                "multi" => (commas, commas == Style::Form),
-                "ssv" => (Style::SpaceDelimited, false),
-                "tsv" => (Style::TabDelimited, false),
-                "pipes" => (Style::PipeDelimited, false),
-                _ => (commas, false),
-            },
-        )
+        Some(match node.text("collectionFormat") {
+            Some("multi") => (commas, commas == Style::Form),
+            Some("ssv") => (Style::SpaceDelimited, false),
+            Some("tsv") => (Style::TabDelimited, false),
+            Some("pipes") => (Style::PipeDelimited, false),
+            None if !is_list => return None,
+            _ => (commas, false),
+        })
     }
 }
 
@@ -295,10 +298,6 @@ fn variables(path: &str) -> IndexMap<&str, Variable> {
         }
     }
     variables
-}
-
-fn bare(variable: &str) -> &str {
-    variable.trim_matches('+')
 }
 
 fn undeclared(name: &str, slashes: bool) -> Parameter {

@@ -55,24 +55,28 @@ impl Reader<'_> {
 }
 
 pub(super) fn requirements(security: Option<Node>) -> Vec<Vec<Requirement>> {
-    let requirement = |(scheme, scopes): (&str, Node)| Requirement {
-        scheme: scheme.to_owned(),
-        scopes: scopes.as_texts().map(str::to_owned).collect(),
-    };
-    let alternative = |node: Node| match node.json.as_str() {
-        // A bare name must not read as the empty alternative, which needs no credential.
-        Some(scheme) => vec![Requirement {
-            scheme: scheme.to_owned(),
-            scopes: Vec::new(),
-        }],
-        None => node.members().map(requirement).collect(),
-    };
     let single = security.filter(|node| node.members().next().is_some());
     security
         .into_iter()
         .flat_map(Node::items)
         .chain(single)
         .map(alternative)
+        .collect()
+}
+
+fn alternative(node: Node) -> Vec<Requirement> {
+    // A bare name must not read as the empty alternative, which needs no credential.
+    if let Some(scheme) = node.json.as_str() {
+        return vec![Requirement {
+            scheme: scheme.to_owned(),
+            scopes: Vec::new(),
+        }];
+    }
+    node.members()
+        .map(|(scheme, scopes)| Requirement {
+            scheme: scheme.to_owned(),
+            scopes: scopes.as_texts().map(str::to_owned).collect(),
+        })
         .collect()
 }
 

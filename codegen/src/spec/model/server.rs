@@ -89,5 +89,8 @@ fn absolute(written: &str, spec: Option<&Url>) -> Option<String> {
     url.set_username("").ok()?;
     url.set_password(None).ok()?;
     url.set_fragment(None);
-    matches!(url.scheme(), "http" | "https").then(|| url.as_str().trim_end_matches('/').to_owned())
+    if !matches!(url.scheme(), "http" | "https") {
+        return None;
+    }
+    Some(url.as_str().trim_end_matches('/').to_owned())
 }

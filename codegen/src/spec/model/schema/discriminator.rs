@@ -70,7 +70,10 @@ impl<'d> Reader<'d> {
 
     /// Says on each branch of a `oneOf` which value of the discriminator selects it.
     pub(super) fn label_branches(&mut self, node: Node<'d>, branches: &mut [Schema]) {
-        let Some(property) = property(node).filter(|_| branches.len() > 1) else {
+        if branches.len() < 2 {
+            return;
+        }
+        let Some(property) = property(node) else {
             return;
         };
         let mapped = self.mapped(node);
@@ -79,7 +82,9 @@ impl<'d> Reader<'d> {
                 continue;
             };
             let stated = mapped.get(&index).copied().flatten();
-            if let Some(value) = stated.filter(|_| branch.description.is_none()) {
+            if let Some(value) = stated
+                && branch.description.is_none()
+            {
                 branch.description = Some(label(property, value, self.schemas.entries[index].node));
             }
             let value = stated.unwrap_or(self.schemas.name(index));

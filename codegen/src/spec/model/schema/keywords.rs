@@ -5,7 +5,7 @@
 use std::mem::take;
 
 use indexmap::IndexSet;
-use openapi2mcp_contract::schema::read;
+use openapi2mcp_contract::schema::{Marker, read};
 use openapi2mcp_contract::{Schema, Type, Xml};
 use serde_json::Value;
 
@@ -276,14 +276,16 @@ fn annotate(schema: &mut Schema, key: &str, value: Node) {
     }
 }
 
-/// The extension's name, if it marks a value as sensitive.
-pub(super) fn marker(key: &str, value: Node) -> Option<&'static str> {
+/// How an extension marks a value as sensitive, if it does.
+pub(super) fn marker(key: &str, value: Node) -> Option<Marker> {
+    if matches!(value.json, Json::Null) || value.as_flag() == Some(false) {
+        return None;
+    }
     match key {
-        "x-twilio" => value.has("pii").then_some("x-twilio"),
-        _ if matches!(value.json, Json::Null) || value.as_flag() == Some(false) => None,
-        _ => ["x-sensitive", "x-secret", "x-ms-secret", "x-pii"]
-            .into_iter()
-            .find(|marker| *marker == key),
+        "x-sensitive" | "x-secret" | "x-ms-secret" => Some(Marker::Secret),
+        "x-pii" => Some(Marker::Regulated),
+        "x-twilio" if value.has("pii") => Some(Marker::Personal),
+        _ => None,
     }
 }
 

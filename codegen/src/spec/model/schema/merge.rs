@@ -216,19 +216,22 @@ impl<'d> Reader<'d> {
         }
         if is_annotation(earlier) {
             annotate(earlier, &mut later);
-            let mut notes = take(earlier);
-            annotate(&mut later, &mut notes);
+            let mut annotations = take(earlier);
+            annotate(&mut later, &mut annotations);
             *earlier = later;
             return;
         }
         let expansions =
             expansions + usize::from(earlier.reference.is_some() || later.reference.is_some());
-        let mut expand = |schema: &Schema| {
-            (expansions <= MAX_EXPANSIONS)
-                .then(|| self.expanded(schema.clone()).ok())
-                .flatten()
+        let expanded = if expansions <= MAX_EXPANSIONS {
+            (
+                self.expanded(earlier.clone()).ok(),
+                self.expanded(later.clone()).ok(),
+            )
+        } else {
+            (None, None)
         };
-        match (expand(earlier), expand(&later)) {
+        match expanded {
             (Some(_), Some(subtype))
                 if later.reference.is_some()
                     && earlier
@@ -236,14 +239,14 @@ impl<'d> Reader<'d> {
                         .as_ref()
                         .is_some_and(|base| subtype.notes.inherits.contains(base)) =>
             {
-                let mut notes = std::mem::replace(
+                let mut annotations = std::mem::replace(
                     earlier,
                     Schema {
                         reference: later.reference.take(),
                         ..Schema::default()
                     },
                 );
-                annotate(earlier, &mut notes);
+                annotate(earlier, &mut annotations);
                 annotate(earlier, &mut later);
             }
             (Some(mut first), Some(second)) => {
@@ -281,14 +284,6 @@ fn annotate(schema: &mut Schema, later: &mut Schema) {
 }
 
 fn merge_bounds(schema: &mut Schema, later: &mut Schema) {
-    let tighten = |bound: &mut Option<Number>, later: &mut Option<Number>, tighter: Ordering| {
-        let is_tighter = |later: &mut Number| {
-            (bound.as_ref()).is_none_or(|bound| decimal::compare(later, bound) == tighter)
-        };
-        if let Some(later) = later.take_if(is_tighter) {
-            *bound = Some(later);
-        }
-    };
     tighten(&mut schema.minimum, &mut later.minimum, Ordering::Greater);
     tighten(
         &mut schema.exclusive_minimum,
@@ -301,7 +296,6 @@ fn merge_bounds(schema: &mut Schema, later: &mut Schema) {
         &mut later.exclusive_maximum,
         Ordering::Less,
     );
-    let lowest = |first: Option<u32>, second: Option<u32>| first.into_iter().chain(second).min();
     schema.min_length = schema.min_length.max(later.min_length);
     schema.max_length = lowest(schema.max_length, later.max_length);
     schema.min_items = schema.min_items.max(later.min_items);
@@ -309,6 +303,20 @@ fn merge_bounds(schema: &mut Schema, later: &mut Schema) {
     schema.min_properties = schema.min_properties.max(later.min_properties);
     schema.max_properties = lowest(schema.max_properties, later.max_properties);
     schema.unique_items |= later.unique_items;
+}
+
+fn tighten(bound: &mut Option<Number>, later: &mut Option<Number>, tighter: Ordering) {
+    if let Some(later) = later.take()
+        && bound
+            .as_ref()
+            .is_none_or(|bound| decimal::compare(&later, bound) == tighter)
+    {
+        *bound = Some(later);
+    }
+}
+
+fn lowest(first: Option<u32>, second: Option<u32>) -> Option<u32> {
+    first.into_iter().chain(second).min()
 }
 
 /// Takes a rule that a schema has room for once, and gives it back if that room is taken.

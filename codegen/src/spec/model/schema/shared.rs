@@ -32,7 +32,7 @@ const STRUCTURE: [&str; 12] = [
 
 #[derive(Default)]
 pub(in crate::spec::model) struct Schemas<'d> {
-    pub(super) entries: IndexMap<String, Entry<'d>>,
+    pub(super) entries: IndexMap<String, SharedSchema<'d>>,
     /// The entry of each node, by its identity.
     by_node: HashMap<usize, usize>,
     /// How often each name was wanted.
@@ -50,7 +50,7 @@ pub(in crate::spec::model) struct Schemas<'d> {
     pub(super) conditions: usize,
 }
 
-pub(super) struct Entry<'d> {
+pub(super) struct SharedSchema<'d> {
     pub node: Option<Node<'d>>,
     pub state: State,
     /// For a parent that stands for its subtypes, the entry with its own rules.
@@ -80,13 +80,14 @@ impl<'d> Schemas<'d> {
                 && node
                     .reference()
                     .is_some_and(|reference| !reference.starts_with('#'));
-            let target = is_link
-                .then(|| chase(document, node).ok())
-                .flatten()
-                .map(|target| target.node);
-            let target = target
-                .filter(|target| !schemas.by_node.contains_key(&target.identity()))
-                .unwrap_or(node);
+            let target = if is_link
+                && let Ok(linked) = chase(document, node)
+                && !schemas.by_node.contains_key(&linked.node.identity())
+            {
+                linked.node
+            } else {
+                node
+            };
             let index = schemas.add(name, Some(target), State::Written);
             schemas.by_node.entry(node.identity()).or_insert(index);
             schemas.by_node.entry(target.identity()).or_insert(index);
@@ -104,7 +105,7 @@ impl<'d> Schemas<'d> {
         self.entries
             .insert_full(
                 name,
-                Entry {
+                SharedSchema {
                     node,
                     state,
                     own: None,
@@ -245,14 +246,15 @@ pub(super) fn components<'d>(
         .flat_map(Node::members)
 }
 
+fn is_telling(step: &str) -> bool {
+    !STRUCTURE.contains(&step)
+        && !step.contains("~1")
+        && !step.bytes().all(|byte| byte.is_ascii_digit())
+}
+
 /// The last telling step of a reference's pointer, or else the name of its file.
 pub(super) fn name_from(reference: &str) -> String {
     let (address, pointer) = reference.split_once('#').unwrap_or((reference, ""));
-    let is_telling = |step: &&str| {
-        !STRUCTURE.contains(step)
-            && !step.contains("~1")
-            && !step.bytes().all(|byte| byte.is_ascii_digit())
-    };
     let file = address
         .split('?')
         .next()
@@ -261,7 +263,7 @@ pub(super) fn name_from(reference: &str) -> String {
     let stem = file.rsplit_once('.').map_or(file, |(stem, _)| stem);
     let name = pointer
         .rsplit('/')
-        .find(is_telling)
+        .find(|step| is_telling(step))
         .unwrap_or(if stem.is_empty() { "Schema" } else { stem });
     percent_decode_str(name).decode_utf8_lossy().into_owned()
 }

@@ -1,5 +1,7 @@
 //! Lowering schemas to the contracts' dialect.
 
+use openapi2mcp_contract::schema::Marker;
+
 use super::*;
 
 /// Lowers `S` among `schemas`, and checks it and its warnings.
@@ -45,7 +47,7 @@ fn a_reference_with_only_annotations_stays_one() {
         json!({"$ref": "T", "description": "Mine"}),
         &[],
     );
-    assert_eq!(api.schemas["S"].notes.marker, Some("x-ms-secret"));
+    assert_eq!(api.schemas["S"].notes.marker, Some(Marker::Secret));
     assert!(!api.schemas.contains_key("Unused"));
 }
 

@@ -12,9 +12,9 @@ mod vocabulary;
 
 use foldhash::HashMap;
 
-use openapi2mcp_contract::Tool;
 use openapi2mcp_contract::naming::clip;
 use openapi2mcp_contract::words::{self, is_plural, stem};
+use openapi2mcp_contract::{Method, Tool};
 use query::Query;
 use vocabulary::{Action, action_of, is_filler};
 
@@ -38,10 +38,10 @@ pub(crate) struct Index {
     postings: Vec<Vec<(u32, f32)>>,
     /// The stems that are one word, among which unknown words find their kin.
     stems: Vec<String>,
-    entries: Vec<Entry>,
+    tools: Vec<IndexedTool>,
 }
 
-struct Entry {
+struct IndexedTool {
     name: String,
     /// What the name, the summary and the end of the path say the tool is about.
     subjects: [Vec<Term>; 3],
@@ -55,44 +55,44 @@ struct Entry {
 impl Index {
     pub(crate) fn new(tools: &[Tool]) -> Self {
         let mut index = Self::default();
-        tools.iter().for_each(|tool| index.add(tool));
+        for tool in tools {
+            index.add(tool);
+        }
         index
     }
 
     /// The position of every tool that matches, best first.
     pub(crate) fn search(&self, text: &str) -> Vec<usize> {
         let query = Query::new(text, self);
-        let scores =
-            self.coverage(&query)
-                .into_iter()
-                .zip(&self.entries)
-                .map(|(coverage, entry)| {
-                    if entry.name == text.trim() {
-                        f32::INFINITY
-                    } else if query.concepts.is_empty() {
-                        f32::from(
-                            query.action.is_some() && query.action == entry.verb.or(entry.method),
-                        )
-                    } else if coverage > 0.0 {
-                        coverage
-                            * (1.0 + self.focus(entry, &query))
-                            * entry.fit(&query)
-                            * entry.plainness
-                    } else {
-                        0.0
-                    }
-                });
-        let mut ranked: Vec<_> = scores
-            .enumerate()
-            .filter(|&(_, score)| score > 0.0)
-            .collect();
+        let mut ranked = Vec::new();
+        for (position, coverage) in self.coverage(&query).into_iter().enumerate() {
+            let tool = &self.tools[position];
+            let score = if tool.name == text.trim() {
+                f32::INFINITY
+            } else {
+                self.score(tool, &query, coverage)
+            };
+            if score > 0.0 {
+                ranked.push((position, score));
+            }
+        }
         ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
         ranked.into_iter().map(|(position, _)| position).collect()
     }
 
+    fn score(&self, tool: &IndexedTool, query: &Query, coverage: f32) -> f32 {
+        if query.concepts.is_empty() {
+            return f32::from(query.action.is_some() && query.action == tool.verb.or(tool.method));
+        }
+        if coverage <= 0.0 {
+            return 0.0;
+        }
+        coverage * (1.0 + self.focus(tool, query)) * tool.fit(query) * tool.plainness
+    }
+
     /// How much of the request each tool covers. A concept counts once, by its best reading.
     fn coverage(&self, query: &Query) -> Vec<f32> {
-        let mut totals = vec![0.0; self.entries.len()];
+        let mut totals = vec![0.0; self.tools.len()];
         for readings in &query.concepts {
             let mut best = vec![0.0_f32; totals.len()];
             for &(term, weight) in readings {
@@ -100,35 +100,38 @@ impl Index {
                     best[tool as usize] = best[tool as usize].max(weight * prominence);
                 }
             }
-            totals
-                .iter_mut()
-                .zip(best)
-                .for_each(|(total, best)| *total += best);
+            for (total, best) in totals.iter_mut().zip(best) {
+                *total += best;
+            }
         }
         totals
     }
 
     /// The share of what a tool is about that the request mentions, from 0 to 1.
-    fn focus(&self, entry: &Entry, query: &Query) -> f32 {
-        let share = |terms: &Vec<Term>| {
-            let nearness = |term| query.mentions.get(term).copied().unwrap_or(0.0);
-            let met: f32 = terms
-                .iter()
-                .map(|term| self.rarity(*term) * nearness(term))
-                .sum();
-            met / terms
-                .iter()
-                .map(|&term| self.rarity(term))
-                .sum::<f32>()
-                .max(f32::EPSILON)
-        };
-        let [name, summary, path] = entry.subjects.each_ref().map(share);
+    fn focus(&self, tool: &IndexedTool, query: &Query) -> f32 {
+        let [name, summary, path] = tool
+            .subjects
+            .each_ref()
+            .map(|terms| self.share(terms, query));
         0.5 * name.max(summary) + 0.25 * name.min(summary) + 0.25 * path
+    }
+
+    /// The share of these terms that the request mentions. Rare ones count most.
+    fn share(&self, terms: &[Term], query: &Query) -> f32 {
+        let (mut mentioned, mut all) = (0.0, 0.0_f32);
+        for &term in terms {
+            let rarity = self.rarity(term);
+            all += rarity;
+            if let Some(nearness) = query.mentions.get(&term) {
+                mentioned += rarity * nearness;
+            }
+        }
+        mentioned / all.max(f32::EPSILON)
     }
 
     /// Inverse document frequency, damped because an API's commonest words are its main subjects.
     fn rarity(&self, term: Term) -> f32 {
-        1.0 + (self.entries.len() as f32 / self.postings[term].len() as f32).ln() / 2.0
+        1.0 + (self.tools.len() as f32 / self.postings[term].len() as f32).ln() / 2.0
     }
 
     fn add(&mut self, tool: &Tool) {
@@ -154,7 +157,7 @@ impl Index {
         for argument in tool.arguments() {
             self.read(&argument.name, ARGUMENT);
         }
-        self.entries.push(Entry::new(tool, summary, subjects));
+        self.tools.push(IndexedTool::new(tool, summary, subjects));
     }
 
     /// Files a text under the tool that is being added, and gives its terms less verbs and filler.
@@ -171,7 +174,9 @@ impl Index {
             if action_of(&word).is_none() || last.is_some() && is_plural(&word) {
                 subject.push(term);
             }
-            if let Some(last) = last.filter(|_| prominence >= PATH) {
+            if let Some(last) = last
+                && prominence >= PATH
+            {
                 self.post(&(last + &stem), prominence);
             }
             last = Some(stem);
@@ -187,7 +192,7 @@ impl Index {
             self.postings.push(Vec::new());
             self.postings.len() - 1
         });
-        let tool = self.entries.len() as u32;
+        let tool = self.tools.len() as u32;
         match self.postings[term].last_mut() {
             Some((last, best)) if *last == tool => {
                 *best = (best.max(prominence) + ECHO * prominence)
@@ -221,25 +226,29 @@ fn fixed_segments(path: &str) -> impl Iterator<Item = &str> {
         .filter(|segment| !segment.starts_with('{'))
 }
 
-impl Entry {
+impl IndexedTool {
     fn new(tool: &Tool, summary: &str, subjects: [Vec<Term>; 3]) -> Self {
         let last = tool.operations().last();
-        let method = match last.map(|operation| operation.method.as_str()) {
+        let method = match last.map(|operation| &operation.method) {
             _ if tool.read_only => Some(Action::Read),
-            Some("POST") => Some(Action::Create),
-            Some("PUT" | "PATCH") => Some(Action::Update),
-            Some("DELETE") => Some(Action::Delete),
+            Some(Method::Post) => Some(Action::Create),
+            Some(Method::Put | Method::Patch) => Some(Action::Update),
+            Some(Method::Delete) => Some(Action::Delete),
             _ => None,
         };
-        let verbs = || {
-            words::split(summary)
-                .take(1)
-                .chain(words::split(&tool.name))
-        };
-        let verb = verbs().find_map(|word| action_of(&word).filter(|_| word != "post"));
+        let first_word = words::split(summary).take(1);
+        let verbs: Vec<String> = first_word.chain(words::split(&tool.name)).collect();
+        // In a generated name, `post` is only the method.
+        let verb = verbs
+            .iter()
+            .filter(|word| *word != "post")
+            .find_map(|word| action_of(word));
         let is_collection =
             last.is_some_and(|operation| is_plural(without_format(&operation.path)));
-        let lists = is_collection || verbs().any(|word| matches!(&*stem(&word), "list" | "search"));
+        let lists = is_collection
+            || verbs
+                .iter()
+                .any(|word| matches!(&*stem(word), "list" | "search"));
         let depth = last.map_or(0, |operation| fixed_segments(&operation.path).count());
         Self {
             name: tool.name.to_string(),

@@ -148,36 +148,39 @@ fn meanings(index: &Index, stem: &str) -> Vec<(Term, f32)> {
         .collect();
     let is_unknown = found.is_empty();
     // Where the API has no `untag`, or `reschedule`, the word within is what is left.
-    if let Some(root) = stem.strip_prefix("un").filter(|_| is_unknown) {
+    if is_unknown && let Some(root) = stem.strip_prefix("un") {
         found.extend(known(index, [(root, 0.9)]));
     }
-    if let Some(root) = stem.strip_prefix("re").filter(|_| is_unknown) {
+    if is_unknown && let Some(root) = stem.strip_prefix("re") {
         found.extend(known(index, [(root, 0.6)]));
     }
-    let nearness = |other: &str| {
-        let (short, long) = if stem.len() < other.len() {
-            (stem, other)
-        } else {
-            (other, stem)
-        };
-        let is_part = long.starts_with(short) || long.ends_with(short);
-        if are_kin(stem, other) {
-            Some(0.75)
-        } else if is_part && short.len() >= 4 && long.len() >= short.len() + 3 {
-            Some(0.4)
-        } else {
-            let may_be_slip = is_unknown && short.len() >= 5 && long.len() <= short.len() + 1;
-            (may_be_slip && strsim::osa_distance(stem, other) == 1).then_some(0.6)
+    for other in &index.stems {
+        if let Some(nearness) = nearness(stem, other, is_unknown) {
+            found.extend(known(index, [(&**other, nearness)]));
         }
-    };
-    found.extend(known(
-        index,
-        index
-            .stems
-            .iter()
-            .filter_map(|other| Some((&**other, nearness(other)?))),
-    ));
+    }
     found
+}
+
+/// How nearly a stem means another, going by their letters. Only an unknown one may be mistyped.
+fn nearness(stem: &str, other: &str, is_unknown: bool) -> Option<f32> {
+    if are_kin(stem, other) {
+        return Some(0.75);
+    }
+    let (short, long) = if stem.len() < other.len() {
+        (stem, other)
+    } else {
+        (other, stem)
+    };
+    let is_part = long.starts_with(short) || long.ends_with(short);
+    if is_part && short.len() >= 4 && long.len() >= short.len() + 3 {
+        return Some(0.4);
+    }
+    let may_be_slip = is_unknown && short.len() >= 5 && long.len() <= short.len() + 1;
+    if may_be_slip && strsim::osa_distance(stem, other) == 1 {
+        return Some(0.6);
+    }
+    None
 }
 
 fn known<'a>(

@@ -116,9 +116,11 @@ pub(super) fn is_slight(word: &str) -> bool {
 /// The action that a verb or a question word asks for, in its plain or its `-s` form.
 pub(super) fn action_of(word: &str) -> Option<Action> {
     static ACTIONS: LazyLock<HashMap<&str, Action>> = LazyLock::new(|| {
-        let each =
-            |(action, verbs): (_, &'static str)| verbs.split(' ').map(move |verb| (verb, action));
-        VERBS.into_iter().flat_map(each).collect()
+        let mut actions = HashMap::default();
+        for (action, verbs) in VERBS {
+            actions.extend(verbs.split(' ').map(|verb| (verb, action)));
+        }
+        actions
     });
     let forms = [Some(word), word.strip_suffix('s'), word.strip_suffix("es")];
     forms
@@ -130,11 +132,14 @@ pub(super) fn action_of(word: &str) -> Option<Action> {
 /// The action of a verb in its `-ing` form. Only before an object is that surely a verb:
 /// `listing` and `setting` are also things.
 pub(super) fn action_of_gerund(word: &str) -> Option<Action> {
-    let root = word.ends_with("ing").then(|| stem(word))?;
-    let holds = |verbs: &str| verbs.split(' ').any(|verb| stem(verb) == root);
-    VERBS
+    if !word.ends_with("ing") {
+        return None;
+    }
+    let root = stem(word);
+    let (action, _) = VERBS
         .into_iter()
-        .find_map(|(action, verbs)| holds(verbs).then_some(action))
+        .find(|(_, verbs)| verbs.split(' ').any(|verb| stem(verb) == root))?;
+    Some(action)
 }
 
 /// The stems that answer `who`, all equally well.
@@ -147,16 +152,16 @@ pub(super) fn people() -> impl Iterator<Item = (&'static str, f32)> {
 /// with nothing between them.
 pub(super) fn alternatives(of: &str) -> impl Iterator<Item = (&'static str, f32)> {
     static GROUPS: LazyLock<Vec<(Vec<String>, f32)>> = LazyLock::new(|| {
-        let phrase = |phrase: &str| phrase.split('_').map(stem).collect();
-        let groups = |(table, nearness): (&'static str, f32)| {
-            table
-                .split(';')
-                .map(move |group| (group.split_whitespace().map(phrase).collect(), nearness))
-        };
-        [(SPELLINGS, 0.95), (SYNONYMS, 0.75)]
-            .into_iter()
-            .flat_map(groups)
-            .collect()
+        let mut groups = Vec::new();
+        for (table, nearness) in [(SPELLINGS, 0.95), (SYNONYMS, 0.75)] {
+            for group in table.split(';') {
+                let phrases = group
+                    .split_whitespace()
+                    .map(|phrase| phrase.split('_').map(stem).collect());
+                groups.push((phrases.collect(), nearness));
+            }
+        }
+        groups
     });
     let groups = GROUPS
         .iter()
@@ -175,9 +180,11 @@ pub(super) fn are_kin(one: &str, other: &str) -> bool {
         .zip(other.bytes())
         .take_while(|(a, b)| a == b)
         .count();
-    let ends_well = |word: &str, at| word.get(at..).is_some_and(|end| ENDINGS.contains(&end));
-    let plain = |word: &str| word.replace('y', "i");
-    (4..=shared).any(|at| ends_well(one, at) && ends_well(other, at))
-        || shared >= 4 && one.contains('y') && are_kin(&plain(one), other)
-        || shared >= 4 && other.contains('y') && are_kin(one, &plain(other))
+    if shared < 4 {
+        return false;
+    }
+    let is_ending = |rest: Option<&str>| rest.is_some_and(|rest| ENDINGS.contains(&rest));
+    (4..=shared).any(|at| is_ending(one.get(at..)) && is_ending(other.get(at..)))
+        || (one.contains('y') && are_kin(&one.replace('y', "i"), other))
+        || (other.contains('y') && are_kin(one, &other.replace('y', "i")))
 }
