@@ -152,10 +152,8 @@ mod tests {
             let manifest = standalone(text);
             for (name, dependency) in manifest["dependencies"].as_table().unwrap() {
                 if name.starts_with("openapi2mcp") {
-                    assert_eq!(
-                        dependency.to_string(),
-                        r#"{ path = "../openapi2mcp-contract" }"#
-                    );
+                    assert_eq!(dependency["path"].as_str(), Some("../openapi2mcp-contract"));
+                    assert_eq!(dependency.get("version"), None);
                 }
             }
         }
