@@ -16,7 +16,7 @@ pub use name::{
     stated_kind,
 };
 pub use phrase::Phrase;
-pub use text::secrets_in;
+pub use text::{is_placeholder, is_remark, secrets_in};
 
 /// Why a value is sensitive, which decides the policy that applies to it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -5,6 +5,7 @@
 
 mod assignment;
 mod numbers;
+mod placeholder;
 mod shapes;
 #[cfg(test)]
 mod tests;
@@ -13,6 +14,7 @@ mod value;
 use std::ops::Range;
 
 pub(super) use numbers::is_card_number;
+pub use placeholder::{is_placeholder, is_remark};
 
 /// Pushes the byte ranges of the secret values in `text`. They lie on character boundaries, and
 /// may overlap.
