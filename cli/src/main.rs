@@ -1,6 +1,7 @@
 //! The `openapi2mcp` command: its subcommands, and the exit status of each outcome.
 
 mod check;
+mod download;
 mod generate;
 mod init;
 mod inspect;

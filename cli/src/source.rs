@@ -4,13 +4,10 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::builder::{OsStringValueParser, RangedU64ValueParser, TypedValueParser};
-use openapi2mcp_codegen::{
-    Compiled, Error, FALLBACK_NAME, Fetch, Fetched, Inputs, Options, Source,
-};
+use openapi2mcp_codegen::{Compiled, Error, FALLBACK_NAME, Inputs, Options, Source};
 use openapi2mcp_contract::size::parse_size;
-use openapi2mcp_runtime::internal::fetch;
 
-use crate::terminal;
+use crate::{download, terminal};
 
 #[derive(clap::Args)]
 pub struct SourceArgs {
@@ -36,20 +33,20 @@ pub struct SourceArgs {
 
 impl SourceArgs {
     pub fn inputs(&self) -> Inputs {
-        let usual = options();
+        let mut options = options();
+        options.allow_remote_refs = self.allow_remote_refs;
+        if let Some(bytes) = self.max_spec_size {
+            options.max_bytes = bytes as u64;
+        }
+        if let Some(levels) = self.max_spec_depth {
+            options.max_depth = levels;
+        }
         Inputs {
             spec: self.spec.clone(),
             curation: self.curation.clone(),
             name: self.name.clone(),
             fallback_name: FALLBACK_NAME.to_owned(),
-            options: Options {
-                allow_remote_refs: self.allow_remote_refs,
-                max_bytes: self
-                    .max_spec_size
-                    .map_or(usual.max_bytes, |bytes| bytes as u64),
-                max_depth: self.max_spec_depth.unwrap_or(usual.max_depth),
-                ..usual
-            },
+            options,
         }
     }
 }
@@ -70,12 +67,8 @@ pub fn parser() -> impl TypedValueParser<Value = Source> {
 
 /// The default limits, with the means to download.
 pub fn options() -> Options {
-    let fetch: Fetch = Box::new(|url, bounds| {
-        fetch(url, bounds.max_bytes, bounds.may_leave_origin)
-            .map(|(url, bytes)| Fetched { url, bytes })
-    });
     Options {
-        fetch: Some(fetch),
+        fetch: Some(Box::new(download::fetch)),
         ..Options::default()
     }
 }
