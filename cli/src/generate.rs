@@ -67,7 +67,9 @@ pub fn run(
         compiled.summary().trim_end(),
         outcome(&out, &generated)
     ))?;
-    generated.notes.iter().for_each(|note| terminal::note(note));
+    for note in &generated.notes {
+        terminal::note(note);
+    }
     Ok(Status::Done)
 }
 

@@ -48,7 +48,7 @@ pub fn run(Args { source, out }: &Args) -> Result<Status, Error> {
 fn create(path: &Path, text: &str) -> Result<bool, Error> {
     let failed = |error| Error::io("write", path, &error);
     let folder = path.parent().unwrap_or(Path::new(""));
-    fs::create_dir_all(folder).map_err(failed)?;
+    fs::create_dir_all(folder).map_err(|error| Error::io("create the folder", folder, &error))?;
     let mut file = match File::create_new(path) {
         Err(error) if error.kind() == ErrorKind::AlreadyExists => return Ok(false),
         created => created.map_err(failed)?,

@@ -5,6 +5,7 @@ mod download;
 mod generate;
 mod init;
 mod inspect;
+mod render;
 mod serve;
 mod source;
 mod terminal;

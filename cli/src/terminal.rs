@@ -9,6 +9,8 @@ use std::time::{Duration, Instant};
 use anstyle::{AnsiColor, Style};
 use openapi2mcp_codegen::{Diagnostic, Error};
 
+use crate::render::render;
+
 pub const RED: Style = AnsiColor::Red.on_default().bold();
 pub const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
 pub const BOLD: Style = Style::new().bold();
@@ -62,24 +64,23 @@ pub fn diagnostics(all: &[Diagnostic]) {
         warnings.retain(|warning| errors.iter().any(|error| error.file() == warning.file()));
     }
     if !is_quiet() {
-        warnings
-            .iter()
-            .take(MAX_WARNINGS)
-            .for_each(|warning| show(warning, YELLOW));
+        for warning in warnings.iter().take(MAX_WARNINGS) {
+            show(warning);
+        }
         if warnings.len() > MAX_WARNINGS {
             note(&format!(
-                "{} more warnings; `openapi2mcp inspect --format json` lists them all",
-                warnings.len() - MAX_WARNINGS
+                "these are {MAX_WARNINGS} of {} warnings; `openapi2mcp inspect --format json` lists them all",
+                warnings.len()
             ));
         }
     }
-    errors.iter().for_each(|error| show(error, RED));
+    for error in errors {
+        show(error);
+    }
 }
 
-fn show(diagnostic: &Diagnostic, style: Style) {
-    let text = diagnostic.to_string();
-    let (severity, rest) = text.split_once(':').unwrap_or_default();
-    let _ = writeln!(anstream::stderr(), "{style}{severity}{style:#}:{rest}\n");
+fn show(diagnostic: &Diagnostic) {
+    let _ = writeln!(anstream::stderr(), "{}\n", render(diagnostic));
 }
 
 /// Does `work`. If it takes a while, a terminal shows what is going on and for how long.

@@ -4,12 +4,15 @@
 //! turns what they found into [`Diagnostic`]s with lines and columns.
 
 use std::fmt::{self, Display};
+use std::ops::Range;
 use std::sync::Arc;
 
 use serde::Serialize;
 
 /// How many characters of a long line are shown on each side of the caret.
 const EXCERPT_REACH: usize = 60;
+/// Up to this column, a line is shown from its start.
+const WHOLE_START: usize = 120;
 
 /// A node of an input file.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -155,6 +158,23 @@ impl Diagnostic {
         &self.file
     }
 
+    #[doc(hidden)]
+    pub fn position(&self) -> Option<&Position> {
+        self.position.as_ref()
+    }
+
+    /// An error about a file as a whole.
+    pub(crate) fn in_file(file: String, message: String, help: String) -> Self {
+        Self {
+            file,
+            position: None,
+            pointer: String::new(),
+            severity: Severity::Error,
+            message,
+            help,
+        }
+    }
+
     pub(crate) fn pointer(&self) -> &str {
         &self.pointer
     }
@@ -168,11 +188,10 @@ impl Display for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let severity = if self.is_error() { "error" } else { "warning" };
         write!(f, "{severity}: {}", one_line(&self.message))?;
-        let number = self
-            .position
-            .as_ref()
-            .map(|position| position.line.to_string());
-        let gutter = " ".repeat(number.as_ref().map_or(1, String::len));
+        let gutter = match &self.position {
+            Some(position) => " ".repeat(position.line.to_string().len()),
+            None => " ".to_owned(),
+        };
         if !self.file.is_empty() {
             write!(f, "\n{gutter}--> {}", one_line(&self.location()))?;
         }
@@ -195,11 +214,12 @@ impl Display for Diagnostic {
 
 /// A place in a file, with the text around it. Lines and columns count from one.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-pub(crate) struct Position {
-    line: usize,
-    column: usize,
+pub struct Position {
+    pub line: usize,
+    pub column: usize,
+    /// The line, or the part of a long one that is near the place. It is safe to print.
     #[serde(skip)]
-    excerpt: String,
+    pub excerpt: String,
     /// How many characters of the excerpt come before the place.
     #[serde(skip)]
     caret: usize,
@@ -207,9 +227,14 @@ pub(crate) struct Position {
 
 impl Position {
     /// `before` and `after` are the file's text on each side of the place.
-    pub fn new(line: usize, column: usize, before: &str, after: &str) -> Self {
-        let left: Vec<char> = clip(before.chars().rev());
-        let right: Vec<char> = clip(after.chars());
+    pub(crate) fn new(line: usize, column: usize, before: &str, after: &str) -> Self {
+        let reach = if column <= WHOLE_START {
+            WHOLE_START
+        } else {
+            EXCERPT_REACH
+        };
+        let left = clip(before.chars().rev(), reach);
+        let right = clip(after.chars(), EXCERPT_REACH);
         let excerpt: String = left.iter().rev().chain(&right).collect();
         Self {
             line,
@@ -218,14 +243,27 @@ impl Position {
             caret: left.len(),
         }
     }
+
+    /// Whether the excerpt lacks the start of its line.
+    pub fn is_clipped_at_start(&self) -> bool {
+        self.caret + 1 != self.column
+    }
+
+    /// The bytes of the excerpt's character at the place. There are none at the end of a line.
+    pub fn caret_bytes(&self) -> Range<usize> {
+        match self.excerpt.char_indices().nth(self.caret) {
+            Some((start, character)) => start..start + character.len_utf8(),
+            None => self.excerpt.len()..self.excerpt.len(),
+        }
+    }
 }
 
 /// The characters up to the end of the line, cut short because a minified file is one line.
-fn clip(characters: impl Iterator<Item = char>) -> Vec<char> {
+fn clip(characters: impl Iterator<Item = char>, reach: usize) -> Vec<char> {
     let line = characters.take_while(|character| !matches!(character, '\n' | '\r'));
-    let mut kept: Vec<char> = line.take(EXCERPT_REACH + 1).collect();
-    if kept.len() > EXCERPT_REACH {
-        kept.truncate(EXCERPT_REACH);
+    let mut kept: Vec<char> = line.take(reach + 1).collect();
+    if kept.len() > reach {
+        kept.truncate(reach);
         kept.extend(['.'; 3]);
     }
     kept
@@ -233,7 +271,7 @@ fn clip(characters: impl Iterator<Item = char>) -> Vec<char> {
 
 /// A spec's text on one line, unable to steer a terminal, reorder what is shown, end a comment or
 /// start a line that Cargo would obey.
-pub(crate) fn one_line(text: &str) -> String {
+pub fn one_line(text: &str) -> String {
     text.replace(is_unprintable, " ")
 }
 

@@ -4,7 +4,7 @@ use std::fmt::{self, Debug, Display};
 use std::io;
 use std::path::Path;
 
-use crate::diagnostic::{Diagnostic, Diagnostics, Origin};
+use crate::diagnostic::Diagnostic;
 
 /// Every mistake that one run found.
 pub struct Error(pub(crate) Vec<Diagnostic>);
@@ -17,19 +17,8 @@ impl Error {
 
     #[doc(hidden)]
     pub fn at(path: impl AsRef<Path>, message: impl Into<String>, help: impl Into<String>) -> Self {
-        let mut diagnostics = Diagnostics::default();
-        diagnostics.error(
-            &Origin::root(path.as_ref().display().to_string()),
-            message,
-            help,
-        );
-        Self(
-            diagnostics
-                .findings
-                .into_iter()
-                .map(|finding| finding.diagnostic)
-                .collect(),
-        )
+        let file = path.as_ref().display().to_string();
+        Self(vec![Diagnostic::in_file(file, message.into(), help.into())])
     }
 
     #[doc(hidden)]

@@ -28,6 +28,8 @@
 //! }
 //! ```
 //!
+//! To change the spec first, read it as any type that serializes, and use [`Builder::from_value`].
+//!
 //! The builder tells Cargo to watch each file that it reads. Cargo then stops watching the rest of
 //! the package, so a script that reads other files must name them itself.
 
@@ -53,6 +55,7 @@ pub use error::Error;
 pub use {
     compile::{Inputs, Outcome, compile},
     compiled::Compiled,
+    diagnostic::{Position, one_line},
     output::lock::Changes,
     spec::load::{Bounds, Fetch, Fetched, Options, Source},
 };
