@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+use serde::Serialize;
+
 use crate::compile::{Inputs, compile};
 use crate::compiled::Compiled;
 use crate::diagnostic::one_line;
@@ -23,7 +25,7 @@ const MAX_WARNINGS: usize = 20;
 #[derive(Clone, Debug)]
 #[must_use = "nothing is generated until `run` is called"]
 pub struct Builder {
-    spec: PathBuf,
+    spec: Spec,
     curation: Option<PathBuf>,
     name: Option<String>,
     out_dir: Option<PathBuf>,
@@ -32,16 +34,51 @@ pub struct Builder {
     locked: bool,
 }
 
+#[derive(Clone, Debug)]
+enum Spec {
+    File(PathBuf),
+    /// A value's JSON, or why it has none.
+    Value(Result<String, String>),
+}
+
 impl Builder {
     /// Starts from the spec in this file.
     pub fn new(spec: impl Into<PathBuf>) -> Self {
+        Self::with_spec(Spec::File(spec.into()))
+    }
+
+    /// Starts from a spec in memory, such as an `openapiv3::OpenAPI` that the script has changed.
+    ///
+    /// References to files are relative to the working directory, and a mistake is placed by its
+    /// JSON pointer. The builder cannot know which file the value came from, so the script must
+    /// print `cargo::rerun-if-changed` for it.
+    ///
+    /// ```
+    /// # let folder = tempfile::tempdir()?;
+    /// let spec = serde_json::json!({
+    ///     "openapi": "3.0.3",
+    ///     "info": {"title": "Shop", "version": "1"},
+    ///     "paths": {"/orders": {"get": {"operationId": "listOrders"}}},
+    /// });
+    /// openapi2mcp_codegen::Builder::from_value(&spec)
+    /// #   .out_dir(folder.path())
+    ///     .run();
+    /// # assert!(std::fs::read_to_string(folder.path().join("tools/mod.rs"))?.contains("list_orders"));
+    /// # Ok::<(), std::io::Error>(())
+    /// ```
+    pub fn from_value<T: Serialize + ?Sized>(spec: &T) -> Self {
+        let json = serde_json::to_string(spec).map_err(|error| error.to_string());
+        Self::with_spec(Spec::Value(json))
+    }
+
+    fn with_spec(spec: Spec) -> Self {
         let Options {
             max_bytes: max_spec_size,
             max_depth: max_spec_depth,
             ..
         } = Options::default();
         Self {
-            spec: spec.into(),
+            spec,
             curation: None,
             name: None,
             out_dir: None,
@@ -129,42 +166,56 @@ impl Builder {
         };
         let provenance = self.provenance().with_options(&options);
         let outcome = compile(Inputs {
-            spec: Source::File(self.spec.clone()),
+            spec: self.source()?,
             curation: self.curation.clone(),
             name: self.name.clone(),
             fallback_name: provenance.default_name.clone(),
             options,
         });
-        outcome.files.iter().for_each(|file| watch(file));
+        for file in &outcome.files {
+            watch(file);
+        }
         let compiled = crate::with_tools(outcome.compiled?)?;
         report(&compiled.warnings);
         self.check_lock(&compiled, provenance)?;
-        let folder = self
-            .out_dir
-            .or_else(|| env::var_os("OUT_DIR").map(PathBuf::from));
-        let folder = folder.ok_or_else(|| {
-            Error::at(
-                "",
-                "OUT_DIR is not set",
-                "call this from build.rs, or give `out_dir`",
-            )
-        })?;
-        let folder = folder.join("tools");
+        let folder = self.tools_folder()?;
         fs::create_dir_all(&folder).map_err(|error| Error::io("create", &folder, &error))?;
-        emit::modules(&compiled)
-            .iter()
-            .try_for_each(|(name, text)| write_marked(&folder, name, text))
+        for (name, text) in &emit::modules(&compiled) {
+            write_marked(&folder, name, text)?;
+        }
+        Ok(())
+    }
+
+    fn source(&self) -> Result<Source, Error> {
+        match &self.spec {
+            Spec::File(path) => Ok(Source::File(path.clone())),
+            Spec::Value(Ok(json)) => Ok(Source::Value(json.clone())),
+            Spec::Value(Err(why)) => Err(Error::at(
+                "",
+                format!("the spec cannot be written as JSON: {why}"),
+                "give `from_value` an OpenAPI document whose keys are strings or numbers",
+            )),
+        }
+    }
+
+    fn tools_folder(&self) -> Result<PathBuf, Error> {
+        if let Some(folder) = &self.out_dir {
+            return Ok(folder.join("tools"));
+        }
+        let Some(folder) = env::var_os("OUT_DIR") else {
+            let help = "call this from build.rs, or give `out_dir`";
+            return Err(Error::at("", "OUT_DIR is not set", help));
+        };
+        Ok(Path::new(&folder).join("tools"))
     }
 
     fn provenance(&self) -> Provenance {
-        let text = |path: &PathBuf| {
-            path.display()
-                .to_string()
-                .replace(std::path::MAIN_SEPARATOR, "/")
-        };
         Provenance {
-            spec: text(&self.spec),
-            curation: self.curation.as_ref().map(text),
+            spec: match &self.spec {
+                Spec::File(path) => with_slashes(path),
+                Spec::Value(_) => "-".to_owned(),
+            },
+            curation: self.curation.as_deref().map(with_slashes),
             name: self.name.clone(),
             default_name: default_name(&env::var("CARGO_PKG_NAME").unwrap_or_default()),
             ..Provenance::default()
@@ -180,10 +231,14 @@ impl Builder {
         }
         let help = format!("to accept this, build once with {LOCK_VARIABLE}=update");
         let Some(recorded) = Lock::read(package)? else {
-            return Error::gather(
-                self.locked
-                    .then(|| Error::at(path, "`locked` is set, but there is no lock", help)),
-            );
+            if self.locked {
+                return Err(Error::at(
+                    path,
+                    "`locked` is set, but there is no lock",
+                    help,
+                ));
+            }
+            return Ok(());
         };
         // Cargo would run the script every time for a watched file that does not exist.
         watch(path);
@@ -194,22 +249,21 @@ impl Builder {
         if self.locked {
             return Error::gather(messages.map(|message| Error::at(path, message, &*help)));
         }
-        tell(
-            "warning",
-            messages
-                .map(|message| format!("{}: {message} ({help})", lock::FILE))
-                .collect(),
-        );
+        warn(messages.map(|message| format!("{}: {message} ({help})", lock::FILE)));
         Ok(())
     }
 }
 
+fn with_slashes(path: &Path) -> String {
+    path.display()
+        .to_string()
+        .replace(std::path::MAIN_SEPARATOR, "/")
+}
+
 /// Leaves a file that is already right untouched, so that Cargo has nothing to compile.
 fn write_marked(folder: &Path, name: &str, text: &str) -> Result<(), Error> {
-    let (path, text) = (
-        folder.join(name),
-        mark::marked(name, text).unwrap_or_else(|| text.to_owned()),
-    );
+    let path = folder.join(name);
+    let text = mark::marked(name, text).unwrap_or_else(|| text.to_owned());
     if fs::read(&path).is_ok_and(|old| mark::same_text(&old, text.as_bytes())) {
         return Ok(());
     }
@@ -224,12 +278,11 @@ fn watch(file: &Path) {
 }
 
 fn report(diagnostics: &[Diagnostic]) {
-    let lines = |errors: bool| {
-        let chosen = diagnostics.iter().filter(|each| each.is_error() == errors);
-        chosen.map(cargo_line).collect()
-    };
-    tell("warning", lines(false));
-    tell("error", lines(true));
+    let (errors, warnings): (Vec<_>, Vec<_>) = diagnostics.iter().partition(|each| each.is_error());
+    warn(warnings.into_iter().map(cargo_line));
+    for error in errors {
+        println!("cargo::error={}", one_line(&cargo_line(error)));
+    }
 }
 
 fn cargo_line(diagnostic: &Diagnostic) -> String {
@@ -240,14 +293,51 @@ fn cargo_line(diagnostic: &Diagnostic) -> String {
     }
 }
 
-fn tell(level: &str, mut lines: Vec<String>) {
-    if level == "warning" && lines.len() > MAX_WARNINGS {
-        let more = lines.split_off(MAX_WARNINGS).len();
-        lines.push(format!(
-            "and {more} more, which `openapi2mcp inspect` and `openapi2mcp check` list"
-        ));
+fn warn(mut lines: impl Iterator<Item = String>) {
+    for line in lines.by_ref().take(MAX_WARNINGS) {
+        println!("cargo::warning={}", one_line(&line));
     }
-    for line in lines {
-        println!("cargo::{level}={}", one_line(&line));
+    let more = lines.count();
+    if more > 0 {
+        println!(
+            "cargo::warning=and {more} more, which `openapi2mcp inspect` and `openapi2mcp check` list"
+        );
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeMap;
+
+    use serde_json::json;
+
+    use super::Builder;
+
+    #[test]
+    fn a_mistake_in_a_value_is_placed_by_its_pointer() {
+        let error = Builder::from_value(&json!({"openapi": "4.0"}))
+            .try_run()
+            .unwrap_err();
+        assert_eq!(error.diagnostics()[0].location(), "<value>#/openapi");
+    }
+
+    #[test]
+    fn a_value_is_held_to_the_limits() {
+        let builder = Builder::from_value(&json!({"openapi": "3.0.3", "x-deep": [[[[]]]]}));
+        for limited in [builder.clone().max_spec_depth(3), builder.max_spec_size(10)] {
+            let error = limited.try_run().unwrap_err();
+            assert!(error.to_string().contains("the limit of"), "{error}");
+        }
+    }
+
+    #[test]
+    fn a_value_that_json_cannot_hold_is_an_error() {
+        let error = Builder::from_value(&BTreeMap::from([((1, 2), 3)]))
+            .try_run()
+            .unwrap_err();
+        assert!(
+            error.to_string().contains("cannot be written as JSON"),
+            "{error}"
+        );
     }
 }

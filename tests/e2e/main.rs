@@ -15,6 +15,7 @@ mod limits;
 mod manual;
 mod narrowing;
 mod oauth;
+mod other_readers;
 mod pagination;
 mod parameters;
 mod planted;

@@ -54,7 +54,7 @@ impl Check {
                 let lock = self.folder.join(lock::FILE);
                 return Err(Error::at(
                     lock,
-                    "this crate's spec came from standard input",
+                    "this crate's spec came from standard input, or from a value in its build.rs",
                     "say where it is now with --spec",
                 ));
             }

@@ -136,7 +136,7 @@ impl Destination {
             spec: match &inputs.spec {
                 Source::File(path) => paths::relative(path, &self.folder),
                 Source::Url(url) => paths::without_secrets(url),
-                Source::Stdin => "-".to_owned(),
+                Source::Stdin | Source::Value(_) => "-".to_owned(),
             },
             curation: inputs
                 .curation

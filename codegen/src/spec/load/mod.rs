@@ -43,6 +43,8 @@ pub enum Source {
     Url(Url),
     /// Standard input. References in it are relative to the working directory.
     Stdin,
+    /// The JSON of a value in memory. References in it are relative to the working directory.
+    Value(String),
 }
 
 /// A document that was downloaded.

@@ -178,6 +178,7 @@ impl Loader {
                 file_url(Path::new("-")),
                 read_capped(io::stdin().lock(), 0, allowance.bytes)?,
             ),
+            Source::Value(json) => (file_url(Path::new("-")), json.clone().into_bytes()),
             Source::Url(url) => {
                 let fetch = self.options.fetch.as_ref();
                 let fetch = fetch.ok_or_else(|| {
@@ -196,7 +197,12 @@ impl Loader {
             }
         };
         let origin = name(source);
-        let parsed = self.parse(&origin, bytes, allowance)?;
+        let parsed = self.parse(&origin, bytes, allowance);
+        if let Source::Value(_) = source {
+            // Nobody has seen this text, so a pointer says more than its line would.
+            self.texts.remove(&origin.file);
+        }
+        let parsed = parsed?;
         for (origin, message) in duplicates(&parsed, &origin) {
             diagnostics.warning(
                 &origin,
@@ -227,6 +233,7 @@ fn name(source: &Source) -> Origin {
             url.path()
         )),
         Source::Stdin => Origin::root("<stdin>"),
+        Source::Value(_) => Origin::root("<value>"),
     }
 }
 
