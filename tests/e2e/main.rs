@@ -33,3 +33,4 @@ mod specs;
 mod step_values;
 mod tasks;
 mod tls;
+mod ui;

@@ -93,8 +93,10 @@ fn each_kind_resumed_at_random_limits_gives_every_item_exactly_once() {
         for round in 0..5 {
             let (mut books, size) = (numbered(random.usize(..30)), random.usize(1..10));
             // In one round the items are so long that the size of a result is the limit.
-            for book in books.iter_mut().filter(|_| round == 0) {
-                book["blurb"] = "long ".repeat(random.usize(..1500)).into();
+            if round == 0 {
+                for book in &mut books {
+                    book["blurb"] = "long ".repeat(random.usize(..1500)).into();
+                }
             }
             server.api.handle(shelf(books.clone(), size));
             let calls = read_all(&mut server, &format!("books_{n}"));

@@ -1,0 +1,6 @@
+version: 1
+tools:
+  books:
+    operation: addBook
+    arguments:
+      cover.url: {required: true}

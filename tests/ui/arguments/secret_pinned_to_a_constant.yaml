@@ -1,0 +1,6 @@
+version: 1
+tools:
+  books:
+    operation: addBook
+    arguments:
+      password: {value: example}

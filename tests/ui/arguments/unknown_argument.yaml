@@ -1,0 +1,6 @@
+version: 1
+tools:
+  books:
+    operation: listBooks
+    arguments:
+      autor: {required: true}

@@ -1,0 +1,3 @@
+openapi: 3.0.3
+paths:
+  /books: {get: {operationId: list, parameters: [{$ref: "#/missing"}]}}

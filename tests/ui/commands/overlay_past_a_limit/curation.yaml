@@ -1,0 +1,2 @@
+version: 1
+overlays: [overlay.yaml]

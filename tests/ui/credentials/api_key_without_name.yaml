@@ -1,0 +1,3 @@
+version: 1
+credentials:
+  partner: {type: api_key, in: header}

@@ -1,0 +1,3 @@
+version: 1
+headers:
+  X-Api-Key: example

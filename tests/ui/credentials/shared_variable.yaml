@@ -1,0 +1,4 @@
+version: 1
+credentials:
+  bearerAuth: {env: LIBRARY_KEY}
+  partner: {type: api_key, in: header, name: X-Partner, env: LIBRARY_KEY}

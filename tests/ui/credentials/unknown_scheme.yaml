@@ -1,0 +1,3 @@
+version: 1
+credentials:
+  bearerAth: {env: LIBRARY_TOKEN}

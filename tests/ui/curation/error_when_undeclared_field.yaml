@@ -1,0 +1,2 @@
+version: 1
+error_when: reply.titel == ''

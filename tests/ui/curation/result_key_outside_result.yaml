@@ -1,0 +1,3 @@
+version: 1
+tools:
+  books: {operation: listBooks, select: [books]}

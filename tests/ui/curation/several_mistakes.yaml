@@ -1,0 +1,5 @@
+version: 1
+incldue: all
+tools:
+  books: {operation: listBoks}
+  book: {operation: getBook, arguments: {isnb: {hide: true}}}

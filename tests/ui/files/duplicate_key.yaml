@@ -1,0 +1,4 @@
+openapi: 3.0.3
+paths:
+  /books:
+    get: {summary: Books, summary: Authors}

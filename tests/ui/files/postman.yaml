@@ -1,0 +1,2 @@
+info: {name: Library}
+item: []

@@ -1,0 +1,2 @@
+openapi: 3.9.0
+paths: {/books: {get: {}}}

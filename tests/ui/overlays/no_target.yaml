@@ -1,0 +1,3 @@
+overlay: 1.0.0
+actions:
+  - remove: true

@@ -1,0 +1,1 @@
+info: {title: Corrections}

@@ -1,0 +1,5 @@
+version: 1
+tools:
+  books:
+    operation: listBooks
+    paginate: {by: page, items: books}

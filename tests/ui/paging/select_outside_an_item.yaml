@@ -1,0 +1,6 @@
+version: 1
+tools:
+  books:
+    operation: listBooks
+    paginate: {by: page, argument: page, items: books}
+    result: {select: [next]}

@@ -1,0 +1,2 @@
+version: 1
+resources: [{uri: "library://book", tool: get_book}]

@@ -1,0 +1,4 @@
+version: 1
+resources:
+  - {uri: "library://books", tool: list_books}
+  - {uri: "library://books", tool: list_books}

@@ -1,0 +1,2 @@
+version: 1
+resources: [{uri: "library://rules"}]

@@ -1,0 +1,11 @@
+openapi: 3.0.3
+paths:
+  /books:
+    get:
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                type: integer
+                enum: [one, 2]

@@ -1,0 +1,12 @@
+openapi: 3.0.3
+paths:
+  /books:
+    get:
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  title: {type: string, required: true}

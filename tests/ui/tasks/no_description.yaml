@@ -1,0 +1,4 @@
+version: 1
+tools:
+  task:
+    steps: [{id: books, operation: listBooks}]

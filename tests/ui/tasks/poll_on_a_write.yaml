@@ -1,0 +1,9 @@
+version: 1
+tools:
+  task:
+    description: A task.
+    steps:
+      - id: books
+        operation: addBook
+        arguments: {title: Emma}
+        poll: {until: books.done}

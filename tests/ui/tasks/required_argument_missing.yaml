@@ -1,0 +1,6 @@
+version: 1
+tools:
+  task:
+    description: A task.
+    steps:
+      - {id: book, operation: getBook}

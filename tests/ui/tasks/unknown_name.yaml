@@ -1,0 +1,7 @@
+version: 1
+tools:
+  task:
+    description: A task.
+    steps:
+      - {id: book, operation: getBook, arguments: {isbn: "978"}}
+    output: {title: "{{ bok.title }}"}

@@ -1,0 +1,6 @@
+openapi: 3.0.3
+paths:
+  /books:
+    get:
+      parameters:
+        - {name: author}

@@ -1,0 +1,3 @@
+version: 1
+tools:
+  sign_in: {operation: login}

@@ -1,0 +1,5 @@
+version: 1
+tools:
+  books:
+    operation: listBooks
+    description: List the books. List the books. List the books. List the books. List the books. List the books. List the books. List the books. List the books. List the books. List the books. List the books. List the books. List the books. List the books. List the books. List the books. List the books. List the books. List the books. List the books. List the books. List the books. List the books. List the books. List the books. List the books. List the books. List the books. List the books. List the books. List the books. List the books. List the books. List the books. List the books. List the books. List the books. List the books. List the books. List the books. List the books. List the books. List the books. List the books. List the books. List the books. List the books. List the books. List the books. List the books. List the books. List the books. List the books. List the books. List the books. List the books. List the books. List the books. List the books. List the books. List the books. End.

@@ -1,0 +1,4 @@
+version: 1
+include: all
+tools:
+  get_book: {operation: listBooks}

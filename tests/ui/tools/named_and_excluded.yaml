@@ -1,0 +1,4 @@
+version: 1
+exclude: [{operation: listBooks}]
+tools:
+  books: {operation: listBooks}

@@ -1,0 +1,3 @@
+version: 1
+tools:
+  books: {description: List the books.}

@@ -1,0 +1,3 @@
+version: 1
+tools:
+  books: {operation: listBooks, read_only: true, destructive: true}

@@ -1,0 +1,3 @@
+version: 1
+tools:
+  book: {operation: getBook, result: {select: [titel]}}
