@@ -2,6 +2,7 @@
 //!
 //! Generated code describes contracts, and this crate executes them. Start at [`Server`]: it runs
 //! the contracts, takes hand-written tools and hooks, and gives tests an in-process [`Client`].
+//! It can be a whole program ([`Server::main`]) or part of yours ([`Server::serve_stdio`]).
 //!
 //! The hidden modules serve the generator and generated code, which share this crate's exact
 //! version. They are no stable API.
@@ -27,12 +28,14 @@ mod sync;
 mod upstream;
 mod value;
 
-pub use api::{Api, Call, Client, CustomTool, Next, Server};
+pub use api::{Api, Call, Client, CustomTool, Next, ServeError, Server};
 pub use error::Error;
 pub use filter::Output;
 #[doc(hidden)]
 pub use openapi2mcp_contract as contract;
 pub use openapi2mcp_contract::Effect;
+#[cfg(feature = "http")]
+pub use serve::http::HttpService;
 
 /// Without the checksum that a vendored copy's version ends in.
 const VERSION: &str = concat!(

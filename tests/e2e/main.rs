@@ -11,6 +11,7 @@ mod filter_forms;
 mod generated;
 mod http;
 mod large;
+mod layers;
 mod limits;
 mod manual;
 mod narrowing;

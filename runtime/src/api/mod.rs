@@ -2,6 +2,7 @@
 
 mod custom;
 mod derive;
+mod embed;
 mod hooks;
 
 use std::fmt;
@@ -15,6 +16,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 pub use custom::{Api, CustomTool};
+pub use embed::ServeError;
 pub use hooks::{Call, Next};
 
 use crate::caller::Caller;
@@ -22,8 +24,7 @@ use crate::context::Context;
 use crate::engine::{Engine, Extensions};
 use crate::error::Error;
 use crate::filter::Output;
-use crate::serve::cli;
-use crate::upstream::credentials::Variables;
+use crate::serve::{cli, flags};
 use hooks::Hook;
 use openapi2mcp_contract::{Contracts, Effect};
 
@@ -155,17 +156,9 @@ impl Server {
     ///
     /// Whatever would stop the server from starting.
     pub fn client(self, flags: &[&str], variables: &[(&str, &str)]) -> Result<Client, Error> {
-        let variables = Variables::Given(
-            variables
-                .iter()
-                .map(|&(name, value)| (name.into(), value.into()))
-                .collect(),
-        );
-        let (contracts, extensions) = self.into_parts();
-        let engine = Engine::new(contracts, extensions, cli::settings(flags)?, &variables)
-            .map_err(Error::new)?;
+        let settings = flags::settings(flags).map_err(Error::new)?;
         Ok(Client {
-            engine: Arc::new(engine),
+            engine: self.engine(settings, variables).map_err(Error::new)?,
             runtime: cli::runtime().map_err(Error::new)?,
         })
     }

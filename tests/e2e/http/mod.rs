@@ -1,7 +1,10 @@
 //! Serving over HTTP.
 
 mod audit;
+mod embedded;
+mod extending;
 mod limits;
+mod mounted;
 mod protocol;
 mod sessions;
 mod sign_in;

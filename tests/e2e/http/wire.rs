@@ -2,23 +2,40 @@
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
-use std::process::{Child, Stdio};
+use std::ops::Deref;
+use std::process::{Child, Command, Stdio};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use openapi2mcp_tests::{Era, PATIENCE, Project, SECRET, Value, assert_has, assert_lacks, json};
 
+/// A server in a process of its own.
 pub struct Served {
-    pub address: String,
+    remote: Remote,
     pub child: Child,
     stderr: Option<JoinHandle<String>>,
+}
+
+/// Where a server listens.
+pub struct Remote {
+    pub address: String,
+    /// The path of its MCP endpoint.
+    pub endpoint: String,
 }
 
 impl Served {
     #[track_caller]
     pub fn start(project: &Project, flags: &[&str]) -> Self {
-        let mut command = project.serve_command();
-        command.args(["--http", "127.0.0.1:0"]).args(flags);
+        Self::spawn(
+            project
+                .serve_command()
+                .args(["--http", "127.0.0.1:0"])
+                .args(flags),
+        )
+    }
+
+    #[track_caller]
+    pub fn spawn(command: &mut Command) -> Self {
         let mut child = command
             .stdin(Stdio::null())
             .stderr(Stdio::piped())
@@ -33,17 +50,44 @@ impl Served {
                 "it did not start: {said}"
             );
         }
-        let address = said.rsplit('/').nth(1).unwrap().to_owned();
+        let url = said.rsplit("://").next().unwrap().trim();
+        let (address, endpoint) = url.split_at(url.find('/').unwrap());
+        let remote = Remote {
+            address: address.to_owned(),
+            endpoint: endpoint.to_owned(),
+        };
         let stderr = Some(thread::spawn(move || {
             std::io::read_to_string(stderr).unwrap()
         }));
         Self {
-            address,
+            remote,
             child,
             stderr,
         }
     }
 
+    #[cfg(unix)]
+    pub fn terminate(&self) {
+        let script = format!("kill -TERM {}", self.child.id());
+        assert!(
+            Command::new("sh")
+                .args(["-c", &script])
+                .status()
+                .unwrap()
+                .success()
+        );
+    }
+}
+
+impl Deref for Served {
+    type Target = Remote;
+
+    fn deref(&self) -> &Remote {
+        &self.remote
+    }
+}
+
+impl Remote {
     pub fn request(&self, method: &str, path: &str) -> Outgoing {
         let (address, line) = (self.address.clone(), format!("{method} {path}"));
         Outgoing {
@@ -70,7 +114,10 @@ impl Served {
                 json!({"elicitation": {}});
         }
         let request = self
-            .post("/mcp", json!({"id": 7, "method": method, "params": params}))
+            .post(
+                &self.endpoint,
+                json!({"id": 7, "method": method, "params": params}),
+            )
             .header("MCP-Protocol-Version", era.version())
             .header("Mcp-Method", method);
         match params["name"].as_str().or(params["uri"].as_str()) {
@@ -89,18 +136,6 @@ impl Served {
 
     pub fn get_book(&self) -> Outgoing {
         self.call("get_book", json!({"isbn": "1"}))
-    }
-
-    #[cfg(unix)]
-    pub fn terminate(&self) {
-        let script = format!("kill -TERM {}", self.child.id());
-        assert!(
-            std::process::Command::new("sh")
-                .args(["-c", &script])
-                .status()
-                .unwrap()
-                .success()
-        );
     }
 }
 

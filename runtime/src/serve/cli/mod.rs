@@ -17,7 +17,6 @@ use tracing_subscriber::prelude::*;
 pub(crate) use tools::Terminal;
 
 use crate::engine::{Engine, Extensions};
-use crate::error::Error;
 use crate::serve::mcp;
 use crate::settings::Settings;
 use crate::upstream::credentials::Variables;
@@ -71,13 +70,6 @@ Examples:
 /// Adds a server's flags and subcommands to a command.
 pub fn augment(command: Command) -> Command {
     Flags::augment_args(command).next_help_heading(None)
-}
-
-/// Parses flags alone, with no variables.
-pub(crate) fn settings(flags: &[&str]) -> Result<Settings, Error> {
-    let matches = Settings::augment_args(Command::new("server").no_binary_name(true))
-        .try_get_matches_from(flags)?;
-    Ok(Settings::from_arg_matches(&matches)?)
 }
 
 pub(crate) fn runtime() -> Result<tokio::runtime::Runtime, String> {

@@ -20,8 +20,8 @@ use tokio::sync::OwnedSemaphorePermit;
 use tokio::time::timeout;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-use super::Server;
-use super::reply::{self, Refusal, Response, single};
+use super::Endpoint;
+use super::reply::{self, Reason, Refusal, Response, single};
 use super::streamable::no_such_session;
 use crate::caller::Caller;
 use crate::serve::mcp::Handler;
@@ -39,7 +39,7 @@ pub(super) struct LegacySse {
 struct Session {
     owner: Option<String>,
     inbox: mpsc::Sender<ClientJsonRpcMessage>,
-    _seat: OwnedSemaphorePermit,
+    _permit: OwnedSemaphorePermit,
     _calls: DropGuard,
 }
 
@@ -55,12 +55,12 @@ impl Drop for Ending {
 impl LegacySse {
     pub fn open(
         &self,
-        server: &Server,
+        endpoint: &Endpoint,
         caller: &Caller,
-        seat: OwnedSemaphorePermit,
+        permit: OwnedSemaphorePermit,
     ) -> Result<Response, Refusal> {
-        let id = random::<[u8; 32]>()
-            .map_err(|error| Refusal::unavailable("internal", error.message))?;
+        let id =
+            random::<[u8; 32]>().map_err(|error| Refusal::new(Reason::Internal, error.message))?;
         let id = BASE64_URL_SAFE_NO_PAD.encode(id);
         let (inbox, received) = mpsc::channel(16);
         let (outbox, sent) = mpsc::channel::<ServerJsonRpcMessage>(16);
@@ -68,31 +68,24 @@ impl LegacySse {
         let session = Session {
             owner: caller.name.clone(),
             inbox,
-            _seat: seat,
+            _permit: permit,
             _calls: calls.clone().drop_guard(),
         };
         lock(&self.sessions).insert(id.clone(), session);
 
         // Ending the input, and not the stream, lets the last replies out at shutdown.
         let received =
-            Box::pin(received.take_until(server.shutdown.done.clone().cancelled_owned()));
-        let handler = Handler::new(Arc::clone(&server.engine)).for_http(true);
+            Box::pin(received.take_until(endpoint.shutdown.done.clone().cancelled_owned()));
+        let handler = Handler::new(Arc::clone(&endpoint.engine)).for_http(true);
         tokio::spawn(async move {
             if let Ok(service) = handler.serve_with_ct((outbox, received), calls).await {
                 let _ = service.waiting().await;
             }
         });
 
-        // A proxy may serve the endpoints under a prefix, which the public URL then shows.
-        let prefix = server
-            .site
-            .url
-            .path()
-            .rsplit_once('/')
-            .unwrap_or_default()
-            .0;
-        let endpoint = format!("event: endpoint\ndata: {prefix}/messages?sessionId={id}\n\n");
-        let frames = stream::iter([endpoint])
+        let prefix = endpoint.site.prefix();
+        let announcement = format!("event: endpoint\ndata: {prefix}/messages?sessionId={id}\n\n");
+        let frames = stream::iter([announcement])
             .chain(events(sent))
             .map(|event| Ok(Frame::data(Bytes::from(event))));
         let body = reply::holding(
@@ -119,18 +112,14 @@ impl LegacySse {
             .uri
             .query()
             .and_then(|query| query.strip_prefix("sessionId="));
-        let mut inbox = (lock(&self.sessions).get(id.unwrap_or_default()))
-            .filter(|session| session.owner == caller.name)
-            .map(|session| session.inbox.clone())
-            .ok_or_else(no_such_session)?;
+        let mut inbox = match lock(&self.sessions).get(id.unwrap_or_default()) {
+            Some(session) if session.owner == caller.name => session.inbox.clone(),
+            _ => return Err(no_such_session()),
+        };
         let media_type =
             single(&parts.headers, "content-type")?.and_then(|value| value.split(';').next());
         if !media_type.is_some_and(|found| found.trim().eq_ignore_ascii_case("application/json")) {
-            return Err(Refusal::new(
-                StatusCode::UNSUPPORTED_MEDIA_TYPE,
-                "media_type",
-                "Send application/json.",
-            ));
+            return Err(Refusal::new(Reason::MediaType, "Send application/json."));
         }
         let mut message: ClientJsonRpcMessage = serde_json::from_slice(body)
             .map_err(|_| Refusal::bad_request("The body is no JSON-RPC message."))?;

@@ -3,14 +3,13 @@
 use std::collections::HashMap;
 use std::str::FromStr;
 use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use hyper::StatusCode;
 use tokio_util::task::TaskTracker;
 use tokio_util::task::task_tracker::TaskTrackerToken;
 
 use super::Options;
-use super::reply::Refusal;
+use super::reply::{Reason, Refusal};
 use crate::settings::parse_duration;
 use crate::state::{Rate, Store};
 use crate::sync::lock;
@@ -62,19 +61,19 @@ impl Limits {
         let mut callers = lock(&self.callers);
         if self.calls.len() >= self.max_calls {
             let message = format!("{} calls are in flight (--max-calls).", self.max_calls);
-            return Err(Refusal::unavailable("max_calls", message));
+            return Err(Refusal::new(Reason::MaxCalls, message));
         }
         let calls = callers.get(&caller).copied().unwrap_or(0);
         if calls >= self.max_calls_per_caller {
             let message = format!("You have {calls} calls in flight (--max-calls-per-caller).");
-            return Err(too_many("max_calls_per_caller", message, Duration::ZERO));
+            return Err(Refusal::new(Reason::MaxCallsPerCaller, message));
         }
         if let Some(rate) = self.rate
             && let Err(wait) = self.store.spend(&caller, rate, now)
         {
             let (count, period) = (rate.count, humantime::format_duration(rate.period));
             let message = format!("You may make {count} requests in {period} (--rate-limit).");
-            return Err(too_many("rate_limit", message, wait));
+            return Err(Refusal::new(Reason::RateLimit, message).retry_after(wait));
         }
         callers.insert(caller.clone(), calls + 1);
         Ok(Slot {
@@ -93,8 +92,4 @@ impl Drop for Slot {
             _ => drop(callers.remove(&self.caller)),
         }
     }
-}
-
-fn too_many(reason: &'static str, message: String, wait: Duration) -> Refusal {
-    Refusal::new(StatusCode::TOO_MANY_REQUESTS, reason, message).retry_after(wait)
 }

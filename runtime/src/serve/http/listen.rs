@@ -9,6 +9,7 @@ use std::sync::Arc;
 use std::task::{Context, Poll};
 use std::time::Duration;
 
+use hyper::body::Incoming;
 use hyper::header::{CONNECTION, HeaderValue};
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
@@ -20,26 +21,12 @@ use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::time::{Sleep, sleep, timeout};
 use tokio_rustls::TlsAcceptor;
-use tokio_util::sync::CancellationToken;
 
-use super::Server;
-use super::reply::Refusal;
+use super::endpoint::{Endpoint, Request};
+use super::reply::{Reason, Refusal};
 
 /// How long a connection that is about to be closed may still bring a request.
 const LINGER: Duration = Duration::from_secs(1);
-
-/// The steps of stopping, in order.
-#[derive(Default)]
-pub(super) struct Shutdown {
-    /// Health checks fail, and each reply closes its connection.
-    pub announced: CancellationToken,
-    /// No more requests are read.
-    closing: CancellationToken,
-    /// Streams that belong to no call end.
-    pub done: CancellationToken,
-    /// Time is up, and connections are dropped with their calls.
-    cut: CancellationToken,
-}
 
 pub(super) fn bind(address: SocketAddr) -> io::Result<TcpListener> {
     let socket = if address.is_ipv4() {
@@ -53,7 +40,10 @@ pub(super) fn bind(address: SocketAddr) -> io::Result<TcpListener> {
     socket.listen(4096)
 }
 
-#[allow(deprecated, reason = "ring, as for the client in call/transport.rs")]
+#[allow(
+    deprecated,
+    reason = "ring, as for the client in upstream/transport.rs"
+)]
 pub(super) fn tls(chain: &Path, key: &Path) -> Result<TlsAcceptor, String> {
     let certificates = CertificateDer::pem_file_iter(chain)
         .and_then(Iterator::collect)
@@ -100,20 +90,21 @@ pub(super) fn stop_signal() -> io::Result<impl Future<Output = ()>> {
 }
 
 pub(super) async fn run(
-    server: Arc<Server>,
+    endpoint: Arc<Endpoint>,
     listener: TcpListener,
+    tls: Option<TlsAcceptor>,
     stop: impl Future<Output = ()>,
 ) {
     let mut stopped = pin!(async {
         stop.await;
-        server.shutdown.announced.cancel();
-        sleep(server.options.shutdown_delay.unwrap_or_default()).await;
+        endpoint.shutdown.announced.cancel();
+        sleep(endpoint.options.shutdown_delay.unwrap_or_default()).await;
     });
     loop {
         tokio::select! {
             () = &mut stopped => break,
             accepted = listener.accept() => match accepted {
-                Ok((stream, peer)) => start(&server, stream, peer.ip()),
+                Ok((stream, peer)) => start(&endpoint, tls.clone(), stream, peer.ip()),
                 Err(error) => {
                     tracing::warn!("cannot accept a connection: {error}");
                     sleep(Duration::from_millis(100)).await;
@@ -121,24 +112,24 @@ pub(super) async fn run(
             },
         }
     }
-    take_backlog(&server, listener);
-    if timeout(server.options.shutdown_timeout, drain(&server))
+    take_backlog(&endpoint, tls.as_ref(), listener);
+    if timeout(endpoint.options.shutdown_timeout, drain(&endpoint))
         .await
         .is_err()
     {
         tracing::warn!(
-            calls = server.limits.calls.len(),
+            calls = endpoint.limits.calls.len(),
             "cancelling what --shutdown-timeout has left"
         );
-        server.shutdown.cut.cancel();
-        server.shutdown.done.cancel();
+        endpoint.shutdown.cut.cancel();
+        endpoint.shutdown.done.cancel();
         // Cancelled calls still write their audit lines.
-        let _ = timeout(LINGER, server.limits.calls.wait()).await;
+        let _ = timeout(LINGER, endpoint.limits.calls.wait()).await;
     }
 }
 
 /// Closing a listener resets the connections in its queue, whose clients may have sent a call.
-fn take_backlog(server: &Arc<Server>, listener: TcpListener) {
+fn take_backlog(endpoint: &Arc<Endpoint>, tls: Option<&TlsAcceptor>, listener: TcpListener) {
     let Ok(listener) = listener.into_std() else {
         return;
     };
@@ -149,58 +140,60 @@ fn take_backlog(server: &Arc<Server>, listener: TcpListener) {
             .set_nonblocking(true)
             .and_then(|()| TcpStream::from_std(stream))
         {
-            start(server, stream, peer.ip());
+            start(endpoint, tls.cloned(), stream, peer.ip());
         }
     }
 }
 
-async fn drain(server: &Server) {
-    let (calls, connections) = (&server.limits.calls, &server.connections);
+async fn drain(endpoint: &Endpoint) {
+    let (calls, connections) = (&endpoint.limits.calls, &endpoint.connections);
     calls.close();
     connections.close();
     // A call in a session may wait for an answer that comes over another connection.
     calls.wait().await;
     let _ = timeout(LINGER, connections.wait()).await;
-    server.shutdown.closing.cancel();
+    endpoint.shutdown.closing.cancel();
     calls.wait().await;
-    server.shutdown.done.cancel();
+    endpoint.shutdown.done.cancel();
     connections.wait().await;
 }
 
-fn start(server: &Arc<Server>, stream: TcpStream, peer: IpAddr) {
+fn start(endpoint: &Arc<Endpoint>, tls: Option<TlsAcceptor>, stream: TcpStream, peer: IpAddr) {
     /// A refusal needs a connection too, so there is room for some before they are just closed.
     const SPARE_CONNECTIONS: usize = 256;
-    let (open, most) = (server.connections.len(), server.options.max_connections);
+    let (open, most) = (endpoint.connections.len(), endpoint.options.max_connections);
     if open >= most + SPARE_CONNECTIONS {
         return;
     }
     // Without this, each event of a stream waits for the client's delayed acknowledgement.
     let _ = stream.set_nodelay(true);
     let is_surplus = open >= most;
-    let patience = if is_surplus {
+    let client_timeout = if is_surplus {
         LINGER
     } else {
-        server.options.client_timeout
+        endpoint.options.client_timeout
     };
-    let stream = Impatient {
+    let stream = WriteTimeout {
         stream,
-        patience,
+        client_timeout,
         stalled: None,
     };
     let connection = Connection {
-        server: Arc::clone(server),
+        endpoint: Arc::clone(endpoint),
         peer,
         is_surplus,
-        patience,
+        client_timeout,
     };
-    let cut = server.shutdown.cut.child_token();
-    server
+    let cut = endpoint.shutdown.cut.child_token();
+    endpoint
         .connections
         .spawn(cut.run_until_cancelled_owned(async move {
-            match &connection.server.tls {
+            match tls {
                 None => connection.serve(stream).await,
                 Some(tls) => {
-                    if let Ok(Ok(stream)) = timeout(patience, Box::pin(tls.accept(stream))).await {
+                    if let Ok(Ok(stream)) =
+                        timeout(client_timeout, Box::pin(tls.accept(stream))).await
+                    {
                         Box::pin(connection.serve(stream)).await;
                     }
                 }
@@ -209,25 +202,27 @@ fn start(server: &Arc<Server>, stream: TcpStream, peer: IpAddr) {
 }
 
 struct Connection {
-    server: Arc<Server>,
+    endpoint: Arc<Endpoint>,
     peer: IpAddr,
     is_surplus: bool,
-    patience: Duration,
+    client_timeout: Duration,
 }
 
 impl Connection {
     async fn serve(&self, stream: impl AsyncRead + AsyncWrite + Unpin) {
-        let server = &self.server;
-        let service = service_fn(|request| async {
+        let endpoint = &self.endpoint;
+        let service = service_fn(|request: hyper::Request<Incoming>| async {
             let mut response = if self.is_surplus {
-                let most = server.options.max_connections;
+                let most = endpoint.options.max_connections;
                 let message = format!("{most} connections are open (--max-connections).");
-                server.refuse(Refusal::unavailable("max_connections", message))
+                endpoint.refuse(Refusal::new(Reason::MaxConnections, message))
             } else {
-                server.answer(request, self.peer).await
+                endpoint
+                    .answer(Request::new(request, Some(self.peer)))
+                    .await
             };
-            server.metrics().count_reply(response.status().as_u16());
-            if self.is_surplus || server.shutdown.announced.is_cancelled() {
+            endpoint.metrics().count_reply(response.status().as_u16());
+            if self.is_surplus || endpoint.shutdown.announced.is_cancelled() {
                 response
                     .headers_mut()
                     .insert(CONNECTION, HeaderValue::from_static("close"));
@@ -237,11 +232,11 @@ impl Connection {
         let mut connection = pin!(
             http1::Builder::new()
                 .timer(TokioTimer::new())
-                .header_read_timeout(self.patience)
+                .header_read_timeout(self.client_timeout)
                 .max_buf_size(64 << 10)
                 .serve_connection(TokioIo::new(stream), service)
         );
-        let closing = server.shutdown.closing.child_token();
+        let closing = endpoint.shutdown.closing.child_token();
         if closing
             .run_until_cancelled(connection.as_mut())
             .await
@@ -254,13 +249,13 @@ impl Connection {
 }
 
 /// A stream whose writes fail once the client has read nothing for too long.
-struct Impatient {
+struct WriteTimeout {
     stream: TcpStream,
-    patience: Duration,
+    client_timeout: Duration,
     stalled: Option<Pin<Box<Sleep>>>,
 }
 
-impl AsyncRead for Impatient {
+impl AsyncRead for WriteTimeout {
     fn poll_read(
         mut self: Pin<&mut Self>,
         context: &mut Context<'_>,
@@ -270,7 +265,7 @@ impl AsyncRead for Impatient {
     }
 }
 
-impl AsyncWrite for Impatient {
+impl AsyncWrite for WriteTimeout {
     fn poll_write(
         mut self: Pin<&mut Self>,
         context: &mut Context<'_>,
@@ -281,10 +276,10 @@ impl AsyncWrite for Impatient {
             self.stalled = None;
             return written;
         }
-        let patience = self.patience;
+        let client_timeout = self.client_timeout;
         let stalled = self
             .stalled
-            .get_or_insert_with(|| Box::pin(sleep(patience)));
+            .get_or_insert_with(|| Box::pin(sleep(client_timeout)));
         stalled
             .as_mut()
             .poll(context)

@@ -96,6 +96,25 @@ pub(crate) struct Options {
     pub shutdown_timeout: Duration,
 }
 
+impl Options {
+    /// The flags that only the server's own listener heeds, by their ids.
+    pub const OF_LISTENER: [&str; 6] = [
+        "http",
+        "tls_cert",
+        "tls_key",
+        "max_connections",
+        "shutdown_delay",
+        "shutdown_timeout",
+    ];
+
+    pub fn scheme(&self) -> &'static str {
+        match self.tls_cert {
+            Some(_) => "https",
+            None => "http",
+        }
+    }
+}
+
 fn count() -> RangedU64ValueParser<usize> {
     RangedU64ValueParser::new().range(1..=10_000_000)
 }

@@ -12,32 +12,101 @@ use serde_json::{Value, json};
 
 pub(super) type Response = hyper::Response<BoxBody<Bytes, Infallible>>;
 
+/// Why a request goes no further.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Reason {
+    InvalidRequest,
+    NoToken,
+    InvalidToken,
+    Host,
+    Origin,
+    InsufficientScope,
+    NotFound,
+    Session,
+    Method,
+    ClientTimeout,
+    MaxMessageSize,
+    MediaType,
+    MaxCallsPerCaller,
+    RateLimit,
+    MaxCalls,
+    MaxConnections,
+    MaxSessions,
+    SignInUnavailable,
+    Internal,
+}
+
+impl Reason {
+    /// For programs and for the metrics.
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::InvalidRequest => "invalid_request",
+            Self::NoToken => "no_token",
+            Self::InvalidToken => "invalid_token",
+            Self::Host => "host",
+            Self::Origin => "origin",
+            Self::InsufficientScope => "insufficient_scope",
+            Self::NotFound => "not_found",
+            Self::Session => "session",
+            Self::Method => "method",
+            Self::ClientTimeout => "client_timeout",
+            Self::MaxMessageSize => "max_message_size",
+            Self::MediaType => "media_type",
+            Self::MaxCallsPerCaller => "max_calls_per_caller",
+            Self::RateLimit => "rate_limit",
+            Self::MaxCalls => "max_calls",
+            Self::MaxConnections => "max_connections",
+            Self::MaxSessions => "max_sessions",
+            Self::SignInUnavailable => "sign_in_unavailable",
+            Self::Internal => "internal",
+        }
+    }
+
+    fn status(self) -> StatusCode {
+        match self {
+            Self::InvalidRequest => StatusCode::BAD_REQUEST,
+            Self::NoToken | Self::InvalidToken => StatusCode::UNAUTHORIZED,
+            Self::Host | Self::Origin | Self::InsufficientScope => StatusCode::FORBIDDEN,
+            Self::NotFound | Self::Session => StatusCode::NOT_FOUND,
+            Self::Method => StatusCode::METHOD_NOT_ALLOWED,
+            Self::ClientTimeout => StatusCode::REQUEST_TIMEOUT,
+            Self::MaxMessageSize => StatusCode::PAYLOAD_TOO_LARGE,
+            Self::MediaType => StatusCode::UNSUPPORTED_MEDIA_TYPE,
+            Self::MaxCallsPerCaller | Self::RateLimit => StatusCode::TOO_MANY_REQUESTS,
+            Self::MaxCalls
+            | Self::MaxConnections
+            | Self::MaxSessions
+            | Self::SignInUnavailable
+            | Self::Internal => StatusCode::SERVICE_UNAVAILABLE,
+        }
+    }
+}
+
 /// A request that goes no further. Its message never quotes the request.
 #[derive(Debug)]
 pub(super) struct Refusal {
-    status: StatusCode,
-    /// A fixed word, for programs and for the metrics.
-    pub reason: &'static str,
+    pub reason: Reason,
     message: String,
     header: Option<(HeaderName, HeaderValue)>,
 }
 
 impl Refusal {
-    pub fn new(status: StatusCode, reason: &'static str, message: impl Into<String>) -> Self {
-        Self {
-            status,
+    pub fn new(reason: Reason, message: impl Into<String>) -> Self {
+        let refusal = Self {
             reason,
             message: message.into(),
             header: None,
+        };
+        match reason.status() {
+            StatusCode::REQUEST_TIMEOUT
+            | StatusCode::TOO_MANY_REQUESTS
+            | StatusCode::SERVICE_UNAVAILABLE => refusal.retry_after(Duration::ZERO),
+            _ => refusal,
         }
     }
 
     pub fn bad_request(message: impl Into<String>) -> Self {
-        Self::new(StatusCode::BAD_REQUEST, "invalid_request", message)
-    }
-
-    pub fn unavailable(reason: &'static str, message: impl Into<String>) -> Self {
-        Self::new(StatusCode::SERVICE_UNAVAILABLE, reason, message).retry_after(Duration::ZERO)
+        Self::new(Reason::InvalidRequest, message)
     }
 
     pub fn retry_after(self, wait: Duration) -> Self {
@@ -55,8 +124,8 @@ impl Refusal {
     }
 
     pub fn into_response(self) -> Response {
-        let body = json!({"error": self.reason, "error_description": self.message});
-        let mut response = json(self.status, &body);
+        let body = json!({"error": self.reason.word(), "error_description": self.message});
+        let mut response = json(self.reason.status(), &body);
         response.headers_mut().extend(self.header);
         response
     }

@@ -8,7 +8,7 @@ use hyper::http::uri::Authority;
 use url::{Host, Url};
 
 use super::Options;
-use super::reply::{self, Refusal, Response, single};
+use super::reply::{self, Reason, Refusal, Response, single};
 
 pub(super) struct Site {
     /// The MCP endpoint as clients know it.
@@ -20,42 +20,47 @@ pub(super) struct Site {
 }
 
 impl Site {
-    pub fn new(options: &Options, address: SocketAddr) -> Result<Self, String> {
-        let scheme = if options.tls_cert.is_some() {
-            "https"
-        } else {
-            "http"
-        };
-        let mut url = match &options.public_url {
-            Some(url) => url.clone(),
-            None => {
-                Url::parse(&format!("{scheme}://{address}")).map_err(|_| "give --public-url")?
+    /// `address` is that of the server's own listener, if it has one.
+    pub fn new(options: &Options, address: Option<SocketAddr>) -> Result<Self, String> {
+        const NO_URL: &str = "give the endpoint's URL, as clients know it, with --public-url";
+        let scheme = options.scheme();
+        let mut url = match (&options.public_url, address) {
+            (Some(url), _) => url.clone(),
+            (None, Some(address)) => {
+                Url::parse(&format!("{scheme}://{address}")).map_err(|_| NO_URL)?
             }
+            (None, None) => return Err(NO_URL.into()),
         };
         if url.path() == "/" {
             url.set_path("/mcp");
         }
         let mut hosts = options.allow_host.clone();
-        hosts.extend(
-            url.host_str()
-                .into_iter()
-                .chain(["localhost"])
-                .map(str::to_owned),
-        );
+        hosts.extend(url.host_str().map(str::to_owned));
+        hosts.push("localhost".to_owned());
         let mut origins = options.allow_origin.clone();
         origins.push(url.origin().ascii_serialization());
-        for host in ["localhost", "127.0.0.1", "[::1]"] {
-            origins.extend(parse_origin(&format!(
-                "{scheme}://{host}:{}",
-                address.port()
-            )));
+        if let Some(address) = address {
+            let port = address.port();
+            for host in ["localhost", "127.0.0.1", "[::1]"] {
+                origins.extend(parse_origin(&format!("{scheme}://{host}:{port}")));
+            }
+        }
+        let mut sse_url = None;
+        if options.legacy_sse {
+            sse_url = url.join("sse").ok();
         }
         Ok(Self {
-            sse_url: url.join("sse").ok().filter(|_| options.legacy_sse),
+            sse_url,
             url,
             hosts,
             origins,
         })
+    }
+
+    /// What a proxy or a router puts before the routes, as the public URL shows it.
+    pub fn prefix(&self) -> &str {
+        let (prefix, _) = self.url.path().rsplit_once('/').unwrap_or_default();
+        prefix
     }
 
     /// Each endpoint is an OAuth resource of its own, since clients compare it with their URL.
@@ -68,30 +73,34 @@ impl Site {
         let host = single(headers, "host")?.and_then(|host| host.parse::<Authority>().ok());
         if !host.is_some_and(|host| self.answers_to(&host)) {
             let message = "This Host is not allowed; see --public-url and --allow-host.";
-            return Err(Refusal::new(StatusCode::FORBIDDEN, "host", message));
+            return Err(Refusal::new(Reason::Host, message));
         }
-        let is_listed = |origin: &str| {
-            self.origins
+        if let Some(origin) = single(headers, "origin")?
+            && !self
+                .origins
                 .iter()
                 .any(|own| own.eq_ignore_ascii_case(origin))
-        };
-        if !single(headers, "origin")?.is_none_or(is_listed) {
+        {
             let message = "This Origin is not allowed; see --allow-origin.";
-            return Err(Refusal::new(StatusCode::FORBIDDEN, "origin", message));
+            return Err(Refusal::new(Reason::Origin, message));
         }
         Ok(headers.get(header::ORIGIN).cloned())
     }
 
     fn answers_to(&self, authority: &Authority) -> bool {
+        if authority.as_str().contains('@') {
+            return false;
+        }
         let host = authority.host();
+        if self
+            .hosts
+            .iter()
+            .any(|own| own == "*" || own.eq_ignore_ascii_case(host))
+        {
+            return true;
+        }
         // Only a name can be rebound, so an address needs no entry.
-        let is_address = || matches!(Host::parse(host), Ok(Host::Ipv4(_) | Host::Ipv6(_)));
-        !authority.as_str().contains('@')
-            && (self
-                .hosts
-                .iter()
-                .any(|own| own == "*" || own.eq_ignore_ascii_case(host))
-                || is_address())
+        matches!(Host::parse(host), Ok(Host::Ipv4(_) | Host::Ipv6(_)))
     }
 }
 
@@ -127,11 +136,10 @@ pub(super) fn parse_host(text: &str) -> Result<String, &'static str> {
 }
 
 pub(super) fn parse_origin(text: &str) -> Result<String, &'static str> {
-    let url = Url::parse(text)
-        .ok()
-        .filter(|url| matches!(url.path(), "" | "/"));
-    match url.filter(|url| url.has_host() && !text.contains('*')) {
-        Some(url) => Ok(format!("{}://{}", url.scheme(), url.authority())),
-        None => Err("give one origin with no path, such as https://app.example.com"),
+    match Url::parse(text) {
+        Ok(url) if matches!(url.path(), "" | "/") && url.has_host() && !text.contains('*') => {
+            Ok(format!("{}://{}", url.scheme(), url.authority()))
+        }
+        _ => Err("give one origin with no path, such as https://app.example.com"),
     }
 }

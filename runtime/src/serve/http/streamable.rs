@@ -13,8 +13,9 @@ use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use tokio::sync::OwnedSemaphorePermit;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-use super::reply::{Refusal, Response, single};
-use super::{Envelope, Options, Server};
+use super::Options;
+use super::endpoint::{Endpoint, Envelope};
+use super::reply::{Reason, Refusal, Response, single};
 use crate::caller::Caller;
 use crate::engine::Engine;
 use crate::serve::mcp::{Handler, SessionEnd};
@@ -31,7 +32,7 @@ pub(super) struct Streamable {
 
 struct Session {
     owner: Option<String>,
-    _seat: OwnedSemaphorePermit,
+    _permit: OwnedSemaphorePermit,
     /// Cancels the session's calls, which rmcp would let run on for some seconds.
     calls: DropGuard,
 }
@@ -60,38 +61,34 @@ impl Streamable {
 
     pub async fn handle(
         &self,
-        server: &Server,
+        endpoint: &Endpoint,
         mut parts: Parts,
         body: Bytes,
         caller: &Caller,
     ) -> Result<Response, Refusal> {
-        // What cannot be read here might still be a greeting to rmcp.
-        let may_greet = |body| {
-            Envelope::of(body).is_none_or(|message| message.method.as_deref() == Some("initialize"))
-        };
         let id = single(&parts.headers, SESSION_ID)?.map(str::to_owned);
-        let seat = match &id {
-            _ if !server.options.sessions => None,
+        let permit = match &id {
+            _ if !endpoint.options.sessions => None,
             Some(id) => {
                 let ended = self.end_of(id, caller).ok_or_else(no_such_session)?;
                 parts.extensions.insert(SessionEnd(ended));
                 None
             }
-            None if may_greet(&body) => Some(self.seat(server).await?),
+            None if may_greet(&body) => Some(self.session_permit(endpoint).await?),
             None => None,
         };
         let is_delete = parts.method == Method::DELETE;
         let request = Request::from_parts(parts, Full::new(body));
-        if let Some(seat) = seat {
+        if let Some(permit) = permit {
             let session = Session {
                 owner: caller.name.clone(),
-                _seat: seat,
+                _permit: permit,
                 calls: CancellationToken::new().drop_guard(),
             };
             // In a task of its own, so that a client that hangs up leaves no uncounted session.
             let opened = tokio::spawn(self.clone().open(request, session)).await;
             return opened
-                .map_err(|_| Refusal::unavailable("internal", "No session could be opened."));
+                .map_err(|_| Refusal::new(Reason::Internal, "No session could be opened."));
         }
         let mut response = self.service.handle(request).await;
         // rmcp answers 202, which the official Python client reports as a failure.
@@ -113,38 +110,48 @@ impl Streamable {
     /// What is cancelled when a session ends, if it is this caller's.
     fn end_of(&self, id: &str, caller: &Caller) -> Option<CancellationToken> {
         let sessions = lock(&self.sessions);
-        let session = sessions
-            .get(id)
-            .filter(|session| session.owner == caller.name)?;
+        let session = sessions.get(id)?;
+        if session.owner != caller.name {
+            return None;
+        }
         Some(session.calls.token().clone())
     }
 
     /// Room for one more session.
-    pub async fn seat(&self, server: &Server) -> Result<OwnedSemaphorePermit, Refusal> {
-        if server.seats.available_permits() == 0 {
+    pub async fn session_permit(
+        &self,
+        endpoint: &Endpoint,
+    ) -> Result<OwnedSemaphorePermit, Refusal> {
+        if endpoint.session_permits.available_permits() == 0 {
             self.forget_ended().await;
         }
-        Arc::clone(&server.seats).try_acquire_owned().map_err(|_| {
-            let message = format!(
-                "{} sessions are open (--max-sessions).",
-                server.options.max_sessions
-            );
-            Refusal::unavailable("max_sessions", message)
-        })
+        Arc::clone(&endpoint.session_permits)
+            .try_acquire_owned()
+            .map_err(|_| {
+                let message = format!(
+                    "{} sessions are open (--max-sessions).",
+                    endpoint.options.max_sessions
+                );
+                Refusal::new(Reason::MaxSessions, message)
+            })
     }
 
-    /// Frees the seats of sessions that were deleted or have expired.
+    /// Frees the permits of sessions that were deleted or have expired.
     pub async fn forget_ended(&self) {
         let live = self.manager.sessions.read().await;
         lock(&self.sessions).retain(|id, _| live.contains_key(id.as_str()));
     }
 }
 
+/// What cannot be read here might still be a greeting to rmcp.
+fn may_greet(body: &[u8]) -> bool {
+    Envelope::of(body).is_none_or(|message| message.is_greeting())
+}
+
 /// Another caller's session looks like one that does not exist.
 pub(super) fn no_such_session() -> Refusal {
     Refusal::new(
-        StatusCode::NOT_FOUND,
-        "session",
+        Reason::Session,
         "There is no such session; start a new one.",
     )
 }

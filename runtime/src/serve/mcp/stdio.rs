@@ -14,6 +14,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::sync::{Mutex, mpsc};
+use tokio::task::JoinSet;
 
 use super::Handler;
 use crate::engine::Engine;
@@ -27,7 +28,9 @@ pub(crate) async fn serve(engine: Arc<Engine>) -> Result<(), String> {
     let (reader, writer) = stdio_pipes();
     let writer = Writer(Arc::new(Mutex::new(writer)));
     let (sender, messages) = mpsc::channel(16);
-    tokio::spawn(read(
+    // Dropping the set stops the reader, so a server that was dropped takes no more input.
+    let mut reading = JoinSet::new();
+    reading.spawn(read(
         BufReader::new(reader),
         engine.settings.max_message_size,
         sender,

@@ -3,6 +3,7 @@
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant, SystemTime};
 
+use openapi2mcp_contract::size::show_size;
 use serde_json::{Map, Value};
 use url::{Host, Url};
 
@@ -13,7 +14,7 @@ use crate::serve::http::Options;
 use crate::serve::http::site::Site;
 use crate::sync::lock;
 use crate::upstream::Transport;
-use crate::upstream::transport::describe;
+use crate::upstream::transport::{describe, read_capped};
 
 /// Tokens with made-up keys cannot make the server fetch more often than this.
 const FETCH_PAUSE: Duration = Duration::from_secs(5);
@@ -66,15 +67,12 @@ impl Issuer {
             .map_err(|_| Denial::Undecided)?;
         jwt::check(&claims, &self.name, &self.audiences, now.as_secs_f64())
             .map_err(Denial::Invalid)?;
-        let subject = claims
-            .get("sub")
-            .and_then(Value::as_str)
-            .filter(|subject| !subject.is_empty());
-        let name = format!(
-            "{}#{}",
-            self.name,
-            subject.ok_or(Denial::Invalid("names no subject"))?
-        );
+        let name = match claims.get("sub") {
+            Some(Value::String(subject)) if !subject.is_empty() => {
+                format!("{}#{subject}", self.name)
+            }
+            _ => return Err(Denial::Invalid("names no subject")),
+        };
         Ok(Caller {
             name: Some(name),
             scopes: Some(scopes(&claims)),
@@ -173,13 +171,12 @@ impl Issuer {
         if !response.status().is_success() {
             return Err(format!("{url} answered {}", response.status()));
         }
-        let mut bytes = Vec::new();
-        while let Some(chunk) = response.chunk().await.map_err(describe)? {
-            bytes.extend_from_slice(&chunk);
-            if bytes.len() > MAX_DOCUMENT {
-                return Err(format!("{url} is larger than 1 MiB"));
-            }
-        }
+        let Some(bytes) = read_capped(&mut response, MAX_DOCUMENT)
+            .await
+            .map_err(describe)?
+        else {
+            return Err(format!("{url} is larger than {}", show_size(MAX_DOCUMENT)));
+        };
         serde_json::from_slice(&bytes).map_err(|_| format!("{url} is not JSON"))
     }
 }
@@ -199,12 +196,17 @@ fn scopes(claims: &Map<String, Value>) -> Vec<String> {
 
 /// Whoever can alter the keys on their way can sign in as anyone.
 fn secure_url(text: &str) -> Result<Url, &'static str> {
-    let is_loopback = |url: &Url| match url.host() {
+    match Url::parse(text) {
+        Ok(url) if url.scheme() == "https" => Ok(url),
+        Ok(url) if url.scheme() == "http" && is_loopback(&url) => Ok(url),
+        _ => Err("must be an https:// URL, or an http:// one on loopback"),
+    }
+}
+
+fn is_loopback(url: &Url) -> bool {
+    match url.host() {
         Some(Host::Ipv4(address)) => address.is_loopback(),
         Some(Host::Ipv6(address)) => address.is_loopback(),
         host => host == Some(Host::Domain("localhost")),
-    };
-    (Url::parse(text).ok())
-        .filter(|url| url.scheme() == "https" || (url.scheme() == "http" && is_loopback(url)))
-        .ok_or("must be an https:// URL, or an http:// one on loopback")
+    }
 }

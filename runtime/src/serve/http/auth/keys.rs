@@ -28,12 +28,12 @@ const REREAD_AFTER: Duration = Duration::from_secs(1);
 #[serde(deny_unknown_fields)]
 struct KeyFile {
     version: u64,
-    keys: Vec<Entry>,
+    keys: Vec<StoredKey>,
 }
 
 #[derive(Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
-struct Entry {
+struct StoredKey {
     name: String,
     /// A key is 256 random bits, so a slow hash would add nothing.
     sha256: String,
@@ -41,6 +41,19 @@ struct Entry {
     scopes: Vec<String>,
     #[serde(default)]
     claims: Map<String, Value>,
+}
+
+impl StoredKey {
+    /// The key's hash, and its holder.
+    fn into_caller(self) -> (String, Caller) {
+        let caller = Caller {
+            name: Some(format!("key:{}", self.name)),
+            scopes: Some(self.scopes),
+            claims: self.claims,
+            ..Caller::default()
+        };
+        (self.sha256, caller)
+    }
 }
 
 impl KeyFile {
@@ -59,7 +72,7 @@ impl KeyFile {
             )
         })?;
         let (mut names, mut hashes) = (HashSet::new(), HashSet::new());
-        for Entry { name, sha256, .. } in &file.keys {
+        for StoredKey { name, sha256, .. } in &file.keys {
             if sha256.len() != 64
                 || !sha256
                     .bytes()
@@ -143,25 +156,8 @@ impl Loaded {
             }
             Err(error) => Err(format!("{error}; the `key` command makes this file")),
         };
-        let entry = |Entry {
-                         name,
-                         sha256,
-                         scopes,
-                         claims,
-                     }| {
-            let name = Some(format!("key:{name}"));
-            (
-                sha256,
-                Caller {
-                    name,
-                    scopes: Some(scopes),
-                    claims,
-                    ..Caller::default()
-                },
-            )
-        };
         self.callers = file
-            .map(|file| file.keys.into_iter().map(entry).collect())
+            .map(|file| file.keys.into_iter().map(StoredKey::into_caller).collect())
             .map_err(|problem| format!("--api-keys: {}: {problem}", path.display()));
     }
 }
@@ -193,7 +189,7 @@ impl NewKey {
             .into_iter()
             .map(|(name, value)| (name, value.into()))
             .collect();
-        let entry = Entry {
+        let entry = StoredKey {
             name: self.holder,
             sha256: hash(&key),
             scopes: self.scope,
@@ -220,7 +216,7 @@ impl NewKey {
     }
 }
 
-fn write_with(entry: Entry, path: &Path, mut draft: File) -> io::Result<()> {
+fn write_with(entry: StoredKey, path: &Path, mut draft: File) -> io::Result<()> {
     let mut file = match fs::read_to_string(path) {
         Ok(text) => {
             draft.set_permissions(fs::metadata(path)?.permissions())?;
@@ -244,9 +240,10 @@ fn write_with(entry: Entry, path: &Path, mut draft: File) -> io::Result<()> {
 }
 
 fn parse_claim(text: &str) -> Result<(String, String), &'static str> {
-    let pair = text
-        .split_once('=')
-        .filter(|(name, value)| !name.is_empty() && !value.is_empty());
-    pair.map(|(name, value)| (name.into(), value.into()))
-        .ok_or("give a claim such as org_id=acme")
+    match text.split_once('=') {
+        Some((name, value)) if !name.is_empty() && !value.is_empty() => {
+            Ok((name.into(), value.into()))
+        }
+        _ => Err("give a claim such as org_id=acme"),
+    }
 }

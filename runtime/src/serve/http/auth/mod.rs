@@ -8,7 +8,6 @@ use std::collections::BTreeSet;
 use std::net::SocketAddr;
 use std::sync::Arc;
 
-use hyper::StatusCode;
 use hyper::header::{HeaderMap, WWW_AUTHENTICATE};
 use serde_json::{Value, json};
 use url::Url;
@@ -16,7 +15,7 @@ use url::Url;
 pub(crate) use keys::NewKey;
 
 use super::Options;
-use super::reply::{Refusal, single};
+use super::reply::{Reason, Refusal, single};
 use super::site::Site;
 use crate::caller::Caller;
 use crate::engine::Engine;
@@ -42,16 +41,21 @@ enum Denial {
     Undecided,
 }
 
-/// Refuses to open a server to a network by accident.
-pub(super) fn check_exposure(options: &Options, address: SocketAddr) -> Result<(), String> {
+/// Refuses to open a server to a network by accident. A service has no `address` of its own, and
+/// might be mounted anywhere.
+pub(super) fn check_exposure(options: &Options, address: Option<SocketAddr>) -> Result<(), String> {
     let has_sign_in = options.api_keys.is_some() || options.oauth_issuer.is_some();
-    let is_local = address.ip().to_canonical().is_loopback();
+    let is_local = address.is_some_and(|address| address.ip().to_canonical().is_loopback());
     if has_sign_in && options.no_auth {
         return Err("--no-auth contradicts --api-keys and --oauth-issuer; drop one".into());
     }
     if !has_sign_in && !options.no_auth && !is_local {
+        let place = match address {
+            Some(address) => address.to_string(),
+            None => "the service".to_owned(),
+        };
         return Err(format!(
-            "anyone who reaches {address} could call the API; \
+            "anyone who reaches {place} could call the API; \
              give --api-keys or --oauth-issuer, or accept that with --no-auth"
         ));
     }
@@ -83,14 +87,18 @@ impl Gate {
             .of(&everyone)
             .flat_map(|tool| &tool.scopes)
             .collect();
-        let issuer = options
-            .oauth_issuer
-            .as_deref()
-            .map(|name| Issuer::new(name, options, site, &engine.upstream.transport).map(Arc::new));
+        let issuer = match &options.oauth_issuer {
+            Some(name) => Some(Issuer::new(
+                name,
+                options,
+                site,
+                &engine.upstream.transport,
+            )?),
+            None => None,
+        };
         Ok(Self {
             keys: options.api_keys.as_deref().map(Keys::open).transpose()?,
-            issuer: issuer.transpose()?,
-
+            issuer: issuer.map(Arc::new),
             scopes: scopes.into_iter().map(ToString::to_string).collect(),
             caller_headers,
         })
@@ -125,46 +133,43 @@ impl Gate {
             return Ok(());
         }
         let refusal = Refusal::new(
-            StatusCode::FORBIDDEN,
-            "insufficient_scope",
+            Reason::InsufficientScope,
             format!("This needs the scope `{scope}`."),
         );
         Err(self.challenge(refusal, resource, scope))
     }
 
     async fn verify(&self, token: Option<&str>, resource: &Url) -> Result<Caller, Refusal> {
-        let unauthorized = |reason, message: &str| {
-            self.challenge(
-                Refusal::new(StatusCode::UNAUTHORIZED, reason, message),
-                resource,
-                &self.scopes.join(" "),
-            )
-        };
         let verdict = match (token, &self.keys, &self.issuer) {
             (_, None, None) => Ok(Caller::default()),
             (None, ..) => {
-                return Err(unauthorized(
-                    "no_token",
-                    "Send `Authorization: Bearer TOKEN`.",
-                ));
+                let message = "Send `Authorization: Bearer TOKEN`.";
+                return Err(self.unauthorized(Refusal::new(Reason::NoToken, message), resource));
             }
             (Some(token), Some(keys), None) => keys.verify(token),
             (Some(token), Some(keys), _) if token.starts_with(keys::PREFIX) => keys.verify(token),
             (Some(token), _, Some(issuer)) => issuer.verify(token).await,
         };
         verdict.map_err(|denial| match denial {
-            Denial::Invalid(fault) => unauthorized("invalid_token", &format!("The token {fault}.")),
+            Denial::Invalid(fault) => {
+                let refusal = Refusal::new(Reason::InvalidToken, format!("The token {fault}."));
+                self.unauthorized(refusal, resource)
+            }
             Denial::Undecided => {
-                Refusal::unavailable("sign_in_unavailable", "Tokens cannot be checked now.")
+                Refusal::new(Reason::SignInUnavailable, "Tokens cannot be checked now.")
             }
         })
+    }
+
+    fn unauthorized(&self, refusal: Refusal, resource: &Url) -> Refusal {
+        self.challenge(refusal, resource, &self.scopes.join(" "))
     }
 
     /// Tells the client how to get a token that will do (RFC 6750, section 3).
     fn challenge(&self, refusal: Refusal, resource: &Url, scope: &str) -> Refusal {
         let mut challenge = r#"Bearer realm="mcp""#.to_owned();
-        if refusal.reason != "no_token" {
-            challenge += &format!(r#", error="{}""#, refusal.reason);
+        if refusal.reason != Reason::NoToken {
+            challenge += &format!(r#", error="{}""#, refusal.reason.word());
         }
         if self.issuer.is_some() {
             let (origin, path) = (resource.origin().ascii_serialization(), resource.path());

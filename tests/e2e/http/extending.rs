@@ -1,0 +1,237 @@
+//! Hand-written tools and hooks, as signed-in callers meet them.
+
+use openapi2mcp_runtime::{Api, Call, CustomTool, Effect, Error, Next, Server};
+use openapi2mcp_tests::{Era, Project, Value, assert_has, json};
+
+use super::mounted::{Mounted, project, shop};
+use super::new_key;
+
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+struct Lookup {
+    id: String,
+}
+
+async fn status(api: Api, lookup: Lookup) -> Result<Value, Error> {
+    let order = api.call("get_order", json!({"id": lookup.id})).await?;
+    Ok(json!({"status": order["status"]}))
+}
+
+/// The shop, with a key for a clerk who has a scope and a claim, and one for a guest.
+struct Desk {
+    project: Project,
+    app: Mounted,
+    clerk: String,
+    guest: String,
+}
+
+impl Desk {
+    fn open(server: Server) -> Self {
+        let project = project();
+        project.api.script([json!({"status": "paid"})]);
+        let clerk = new_key(
+            &project,
+            &["clerk", "--scope=orders", "--claim=region=north"],
+        );
+        let guest = new_key(&project, &["guest"]);
+        let keys = project.path("keys.json");
+        let app = Mounted::nested(server, &project, &["--api-keys", keys.to_str().unwrap()]);
+        Self {
+            project,
+            app,
+            clerk,
+            guest,
+        }
+    }
+
+    fn rpc(&self, key: &str, method: &str, params: Value) -> Value {
+        self.app
+            .remote
+            .rpc(Era::Modern, method, params)
+            .token(key)
+            .send()
+            .message()
+    }
+
+    fn call(&self, key: &str, tool: &str) -> Value {
+        self.rpc(key, "tools/call", call_of(tool))
+    }
+
+    fn listed(&self, key: &str, name: &str) -> Option<Value> {
+        let listing = self.rpc(key, "tools/list", json!({}));
+        let tools = listing["result"]["tools"].as_array().unwrap();
+        tools.iter().find(|tool| tool["name"] == name).cloned()
+    }
+
+    fn requests(&self) -> usize {
+        self.project.api.take_requests().len()
+    }
+}
+
+fn call_of(tool: &str) -> Value {
+    json!({"name": tool, "arguments": {"id": "A1"}})
+}
+
+fn data(response: &Value) -> &Value {
+    &response["result"]["structuredContent"]
+}
+
+#[test]
+fn a_host_is_told_the_title_and_the_effect() {
+    let tool = |name| CustomTool::new(name, "A tool.");
+    let server = shop()
+        .custom_tool(tool("reads").title("Read it").effect(Effect::Read), status)
+        .custom_tool(tool("writes").effect(Effect::Write).idempotent(), status)
+        .custom_tool(tool("unsaid"), status);
+    let desk = Desk::open(server);
+    let [reads, writes, unsaid] =
+        ["reads", "writes", "unsaid"].map(|name| desk.listed(&desk.guest, name).unwrap());
+    assert_eq!(reads["title"], "Read it");
+    assert_eq!(reads["annotations"]["readOnlyHint"], true);
+    assert_ne!(writes["annotations"]["readOnlyHint"], true);
+    assert_eq!(writes["annotations"]["destructiveHint"], false);
+    assert_eq!(writes["annotations"]["idempotentHint"], true);
+    assert_eq!(unsaid["annotations"]["destructiveHint"], true);
+}
+
+#[test]
+fn a_tool_cannot_call_one_that_does_more() {
+    let relay =
+        |api: Api, lookup: Lookup| async move { api.call(&lookup.id, json!({"id": "A1"})).await };
+    let effects = [
+        ("read", Effect::Read),
+        ("write", Effect::Write),
+        ("destroy", Effect::Destructive),
+    ];
+    let mut server = shop();
+    for (name, effect) in effects {
+        server = server
+            .custom_tool(CustomTool::new(name, "A tool.").effect(effect), status)
+            .custom_tool(
+                CustomTool::new(&format!("via_{name}"), "A relay.").effect(effect),
+                relay,
+            );
+    }
+    let desk = Desk::open(server);
+    for (own_rank, (own, _)) in effects.iter().enumerate() {
+        for (other_rank, (other, _)) in effects.iter().enumerate() {
+            let call = json!({"name": format!("via_{own}"), "arguments": {"id": other}});
+            let response = desk.rpc(&desk.guest, "tools/call", call);
+            let is_allowed = other_rank <= own_rank;
+            assert_eq!(
+                response["result"]["isError"] != true,
+                is_allowed,
+                "{response}"
+            );
+            assert_eq!(desk.requests(), usize::from(is_allowed));
+        }
+    }
+}
+
+#[test]
+fn a_scoped_tool_exists_only_for_those_who_hold_the_scope() {
+    let relay = |api: Api, lookup: Lookup| async move {
+        api.call("status", json!({"id": lookup.id})).await
+    };
+    let server = shop()
+        .custom_tool(
+            CustomTool::new("status", "A status.").scope("orders"),
+            status,
+        )
+        .tool("relay", "A relay.", relay);
+    let desk = Desk::open(server);
+    assert!(desk.listed(&desk.guest, "status").is_none());
+    for tool in ["status", "relay"] {
+        assert_has(
+            &desk.call(&desk.guest, tool).to_string(),
+            &["no tool named `status`"],
+        );
+    }
+    assert_eq!(desk.requests(), 0);
+    assert!(desk.listed(&desk.clerk, "status").is_some());
+    for tool in ["status", "relay"] {
+        assert_eq!(data(&desk.call(&desk.clerk, tool))["status"], "paid");
+    }
+}
+
+#[test]
+fn a_tool_with_a_question_runs_only_after_a_yes() {
+    let tool = CustomTool::new("close", "Close an order.").confirm("Close {{ input.id }}?");
+    let desk = Desk::open(shop().custom_tool(tool, status));
+    for (action, requests) in [("decline", 0), ("accept", 1)] {
+        let asked = desk.call(&desk.clerk, "close");
+        let questions = asked["result"]["inputRequests"].as_object().unwrap();
+        let (key, question) = questions.iter().next().unwrap();
+        assert_has(
+            question["params"]["message"].as_str().unwrap(),
+            &["Close A1?"],
+        );
+        assert_eq!(desk.requests(), 0);
+
+        let mut call = call_of("close");
+        call["inputResponses"] = json!({key: {"action": action, "content": {"confirm": true}}});
+        call["requestState"] = asked["result"]["requestState"].clone();
+        let response = desk.rpc(&desk.clerk, "tools/call", call);
+        assert_eq!(desk.requests(), requests, "{response}");
+    }
+}
+
+#[test]
+fn a_faulty_question_stops_the_start() {
+    for (question, words) in [
+        ("{{ input.order }}?", "`input.order`"),
+        ("{{ id }}?", "`id`"),
+        ("{{ input.id", "no template"),
+    ] {
+        let server =
+            shop().custom_tool(CustomTool::new("close", "Close.").confirm(question), status);
+        let error = server.client(&[], &[]).unwrap_err();
+        assert_has(&error.to_string(), &["`close`", words]);
+    }
+}
+
+#[test]
+fn a_hook_decides_by_the_callers_claims() {
+    let desk = Desk::open(shop().hook(|mut call: Call, next: Next| async move {
+        let Some(region) = call.claims().get("region").cloned() else {
+            return Err(Error::new(format!(
+                "{} has no region.",
+                call.caller().unwrap()
+            )));
+        };
+        call.arguments_mut().insert("id".into(), region);
+        next.run(call).await
+    }));
+    assert_has(
+        &desk.call(&desk.guest, "get_order").to_string(),
+        &["key:guest has no region."],
+    );
+    assert_eq!(desk.requests(), 0);
+    desk.call(&desk.clerk, "get_order");
+    assert_eq!(
+        desk.project.api.take_requests()[0].line(),
+        "GET /orders/north"
+    );
+}
+
+#[test]
+fn a_hooks_answer_is_filtered_and_selected_and_ends_the_call() {
+    let server = shop()
+        .hook(|call: Call, next: Next| async move {
+            let record = json!({"id": "A1", "shelf": 4, "password": "HUSH-word"});
+            match call.tool() {
+                "search_orders" => next.answer(json!({"items": [record]})),
+                _ => next.answer(record),
+            }
+        })
+        .hook(|_, _| async { Err(Error::new("The later hook ran.")) });
+    let desk = Desk::open(server);
+    let order = desk.call(&desk.guest, "get_order");
+    assert_eq!(data(&order)["shelf"], 4);
+    assert_eq!(data(&order)["_withheld"], json!(["password"]));
+    let customer = desk.call(&desk.guest, "get_customer");
+    assert_eq!(data(&customer)["id"], "A1");
+    assert_eq!(data(&customer).get("shelf"), None);
+    let found = desk.call(&desk.guest, "search_orders");
+    assert_eq!(data(&found)["items"], json!([{"id": "A1"}]));
+    assert_eq!(desk.requests(), 0);
+}
