@@ -1,6 +1,6 @@
 //! Keeps path values, redirects and links from leading to an operation that is not exposed.
 
-use openapi2mcp_contract::{Input, Operation, Place, Tool};
+use openapi2mcp_contract::{Input, Method, Operation, Place, Tool, template};
 use percent_encoding::percent_decode_str;
 use url::Url;
 
@@ -46,7 +46,7 @@ impl<'a> Guard<'a> {
         operation: &Operation,
         request: &Request<'_>,
     ) -> Result<Vec<&'a str>, Error> {
-        if !operation.path.contains('{') {
+        if template::is_literal(&operation.path) {
             return Ok(Vec::new());
         }
         if let Some(shapes) = self.reach(operation, request, ChosenBy::Arguments) {
@@ -112,7 +112,7 @@ impl<'a> Guard<'a> {
         chosen_by: ChosenBy,
     ) -> Option<Vec<&'a str>> {
         let own = Template::of(operation);
-        let method = request.method.as_str();
+        let method = Method::from(request.method.as_str());
         let mut shapes = Vec::new();
         for path in readings(&request.url, &self.upstream.base_url(operation).ok()?) {
             let could_be_own = match chosen_by {
@@ -121,11 +121,10 @@ impl<'a> Guard<'a> {
                     same_path,
                     within_limits,
                 } => {
-                    method == operation.method.as_str()
-                        && (same_path || (within_limits && own.fits(&path)))
+                    method == operation.method && (same_path || (within_limits && own.fits(&path)))
                 }
             };
-            let routes = self.upstream.routes().best(method, &path);
+            let routes = self.upstream.routes().best(&method, &path);
             for route in &routes {
                 if could_be_own && (route.template == own || own.outranks(&route.template)) {
                     continue;
@@ -184,11 +183,13 @@ fn segment_of<'u>(input: &Input, operation: &Operation, url: &'u Url) -> Option<
     if operation.inputs.iter().any(|input| input.slashes) {
         return None;
     }
-    let slot = format!("{{{}}}", input.wire);
-    let template = operation.path.split('?').next()?;
-    let mut aligned = last_first(template).zip(last_first(url.path()));
-    let (pattern, segment) = aligned.find(|(pattern, _)| pattern.contains(&slot))?;
-    Some((segment, pattern == slot))
+    let path = operation.path.split('?').next()?;
+    for (pattern, segment) in last_first(path).zip(last_first(url.path())) {
+        if template::variables(pattern).any(|variable| input.wire == variable.written) {
+            return Some((segment, template::parts(pattern).count() == 1));
+        }
+    }
+    None
 }
 
 fn last_first(path: &str) -> impl Iterator<Item = &str> {

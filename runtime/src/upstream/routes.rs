@@ -6,13 +6,16 @@ use percent_encoding::percent_decode_str;
 use url::Url;
 
 use openapi2mcp_contract::naming::glob_matches;
-use openapi2mcp_contract::{Contracts, Input, Operation, Place, Schema, Source, Tool, Work};
+use openapi2mcp_contract::template::{self, Part, Variable};
+use openapi2mcp_contract::{
+    Contracts, Input, Method, Operation, Place, Schema, Source, Tool, Work,
+};
 
 /// Every operation of the API, by its [`Template::anchor`], so that a call looks at few of them.
 pub(super) struct Routes(HashMap<String, Vec<Route>>);
 
 pub(super) struct Route {
-    method: String,
+    method: Method,
     pub template: Template,
     /// The tool that does just this operation, with no restriction that another way in would skip.
     pub open_tool: Option<usize>,
@@ -35,10 +38,10 @@ impl PartialEq for Template {
 impl Routes {
     pub fn new(contracts: &Contracts) -> Self {
         let mut routes = HashMap::<_, Vec<_>>::new();
-        let mut add = |method: &str, template: Template, open_tool| {
+        let mut add = |method: Method, template: Template, open_tool| {
             let alike = routes.entry(template.anchor().to_owned()).or_default();
             alike.push(Route {
-                method: method.to_owned(),
+                method,
                 template,
                 open_tool,
             });
@@ -49,32 +52,28 @@ impl Routes {
             .filter_map(|route| route.split_once(' '))
         {
             add(
-                method,
-                Template::new(path, |name| name.starts_with('+')),
+                Method::from(method),
+                Template::new(path, |variable| variable.takes_slashes()),
                 None,
             );
         }
         for (index, tool) in contracts.tools.iter().enumerate() {
             if let Work::Request(operation) = &tool.work {
                 let open_tool = is_open(tool, operation).then_some(index);
-                add(
-                    operation.method.as_str(),
-                    Template::of(operation),
-                    open_tool,
-                );
+                add(operation.method.clone(), Template::of(operation), open_tool);
             }
         }
         Self(routes)
     }
 
     /// The routes that fit a path best, as a router would choose them.
-    pub fn best<'r>(&'r self, method: &str, path: &[String]) -> Vec<&'r Route> {
+    pub fn best<'r>(&'r self, method: &Method, path: &[String]) -> Vec<&'r Route> {
         let anchors: BTreeSet<&str> = path.iter().map(String::as_str).chain([""]).collect();
         let fitting: Vec<&Route> = anchors
             .into_iter()
             .filter_map(|anchor| self.0.get(anchor))
             .flatten()
-            .filter(|route| route.method == method && route.template.fits(path))
+            .filter(|route| route.method == *method && route.template.fits(path))
             .collect();
         let is_beaten = |route: &Route| {
             fitting
@@ -104,31 +103,22 @@ fn is_open(tool: &Tool, operation: &Operation) -> bool {
 }
 
 impl Template {
-    fn new(path: &str, spans: impl Fn(&str) -> bool) -> Self {
-        let segment = |text: &str| {
-            let mut pieces = text.split('{');
-            let mut pattern = pieces.next().unwrap_or_default().to_owned();
-            for (name, literal) in pieces.map(|piece| piece.split_once('}').unwrap_or(("", piece)))
-            {
-                pattern.extend([if spans(name) { "**" } else { "*" }, literal]);
-            }
-            pattern.to_lowercase()
-        };
+    fn new(path: &str, spans: impl Fn(Variable<'_>) -> bool) -> Self {
         let path = path.split(['?', '#']).next().unwrap_or_default();
+        let segments = path.split('/').filter(|segment| !segment.is_empty());
         Self(
-            path.split('/')
-                .filter(|text| !text.is_empty())
-                .map(segment)
+            segments
+                .map(|segment| pattern_of(segment, &spans))
                 .collect(),
         )
     }
 
     pub fn of(operation: &Operation) -> Self {
-        Self::new(&operation.path, |name| {
+        Self::new(&operation.path, |variable| {
             operation
                 .inputs
                 .iter()
-                .any(|input| input.slashes && input.wire == name)
+                .any(|input| input.slashes && input.wire == variable.written)
         })
     }
 
@@ -157,6 +147,18 @@ impl Template {
                 .all(|(own, other)| own >= other);
         nowhere_vaguer && self.literals().sum::<usize>() > other.literals().sum()
     }
+}
+
+fn pattern_of(segment: &str, spans: impl Fn(Variable<'_>) -> bool) -> String {
+    let mut pattern = String::new();
+    for part in template::parts(segment) {
+        pattern += match part {
+            Part::Text(text) => text,
+            Part::Variable(variable) if spans(variable) => "**",
+            Part::Variable(_) | Part::Unclosed => "*",
+        };
+    }
+    pattern.to_lowercase()
 }
 
 fn fits(template: &[String], path: &[String]) -> bool {

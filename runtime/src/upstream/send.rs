@@ -230,7 +230,9 @@ impl<'s, 'a> Sender<'s, 'a> {
 
     fn may_repeat(&self, request: &Request<'_>) -> bool {
         // A redirect has turned the operation into a read.
-        if request.method == Method::GET && self.operation.method.as_str() != Method::GET {
+        if request.method == Method::GET
+            && self.operation.method != openapi2mcp_contract::Method::Get
+        {
             return true;
         }
         match self.tool.work {

@@ -6,92 +6,122 @@ use std::fmt::Write;
 use reqwest::Method;
 
 use super::{Status, print};
-use crate::context::Context;
+use crate::caller::Caller;
 use crate::engine::Engine;
 use crate::upstream::Fault;
 use openapi2mcp_contract::{Applies, Credential, Input, Operation, Source, Tool};
 
+/// How one variable or base URL stands.
+#[derive(Clone, Copy)]
+enum State {
+    Ok,
+    /// Not set, and not needed.
+    Unset,
+    Missing,
+    Failed,
+}
+
+impl State {
+    fn word(self) -> &'static str {
+        match self {
+            Self::Ok => "ok",
+            Self::Unset => "unset",
+            Self::Missing => "missing",
+            Self::Failed => "failed",
+        }
+    }
+}
+
+type Row = (State, String);
+
 pub(super) async fn run(engine: &Engine) -> Result<Status, String> {
-    let context = Context::default();
-    let tools: Vec<&Tool> = engine.tools.of(&context.caller).collect();
+    let caller = Caller::default();
+    let tools: Vec<&Tool> = engine.tools.of(&caller).collect();
     let mut rows = Vec::new();
-    let is_set = |name: &str| {
-        let from_caller = |own: &Credential| own.name == name && own.caller_header.is_some();
-        engine.upstream.credentials.is_set(name, &context.caller)
-            || engine.contracts.credentials.iter().any(from_caller)
-    };
     for credential in &engine.contracts.credentials {
-        let name = &*credential.name;
-        let needs = |operation: &Operation| {
-            let by_scheme = operation.security.iter().flatten().any(|own| own == name)
-                && !operation
-                    .security
-                    .iter()
-                    .any(|names| names.iter().all(|name| is_set(name)));
-            let by_input = operation
-                .inputs
-                .iter()
-                .any(|input| needs_credential(input, name));
-            by_scheme || by_input || credential.applies == Applies::Always
-        };
-        let needing = tools.iter().filter(|tool| tool.operations().any(needs));
-        let (needing, to_set) = (needing.count(), credential.to_set());
-        rows.push(if credential.caller_header.is_some() {
-            ("ok", format!("each caller gives {to_set}"))
-        } else if is_set(name) {
-            ("ok", format!("{to_set} is set"))
-        } else if needing == 0 || engine.settings.anonymous {
-            ("unset", format!("{to_set} is optional"))
-        } else {
-            let all = tools.len();
-            (
-                "missing",
-                format!("{to_set}: needed by {needing} of {all} tools"),
-            )
+        rows.push(check_credential(engine, credential, &tools));
+    }
+    let variables: BTreeSet<_> = engine.contracts.variables().map(|(_, name)| name).collect();
+    for name in variables {
+        rows.push(match engine.upstream.credentials.variable(name) {
+            Ok(_) => (State::Ok, format!("{name} is set")),
+            Err(_) => (State::Missing, name.to_owned()),
         });
     }
-    for name in engine
-        .contracts
-        .variables()
-        .map(|(_, name)| name)
-        .collect::<BTreeSet<_>>()
-    {
-        rows.push(engine.upstream.credentials.variable(name).map_or_else(
-            |_| ("missing", name.to_owned()),
-            |_| ("ok", format!("{name} is set")),
-        ));
-    }
-    let bases = tools
-        .iter()
-        .flat_map(|tool| tool.operations())
-        .map(|operation| {
+    let mut bases = BTreeSet::new();
+    for operation in tools.iter().flat_map(|tool| tool.operations()) {
+        bases.insert(
             engine
                 .upstream
                 .base_url(operation)
-                .map_err(|error| error.message)
-        });
-    for base in bases.collect::<BTreeSet<_>>() {
+                .map_err(|error| error.message),
+        );
+    }
+    for base in bases {
         rows.push(match base {
             Ok(url) => probe(engine, url).await,
-            Err(problem) => ("missing", problem),
+            Err(problem) => (State::Missing, problem),
         });
     }
+
     let mut report = String::new();
-    for (state, what) in &rows {
-        let _ = writeln!(report, "{state:8} {what}");
+    let mut status = Status::Done;
+    for (state, what) in rows {
+        let _ = writeln!(report, "{:8} {what}", state.word());
+        if matches!(state, State::Missing | State::Failed) {
+            status = Status::Findings;
+        }
     }
     report += "\nNo credential was sent. To try yours, `call` a tool that only reads.\n";
     print(report)?;
-    Ok(
-        if rows
-            .iter()
-            .all(|(state, _)| matches!(*state, "ok" | "unset"))
-        {
-            Status::Done
-        } else {
-            Status::Findings
-        },
+    Ok(status)
+}
+
+fn check_credential(engine: &Engine, credential: &Credential, tools: &[&Tool]) -> Row {
+    let to_set = credential.to_set();
+    if credential.caller_header.is_some() {
+        return (State::Ok, format!("each caller gives {to_set}"));
+    }
+    if is_given(engine, &credential.name) {
+        return (State::Ok, format!("{to_set} is set"));
+    }
+    let needing = tools
+        .iter()
+        .filter(|tool| {
+            tool.operations()
+                .any(|operation| needs(engine, operation, credential))
+        })
+        .count();
+    if needing == 0 || engine.settings.anonymous {
+        return (State::Unset, format!("{to_set} is optional"));
+    }
+    let all = tools.len();
+    (
+        State::Missing,
+        format!("{to_set}: needed by {needing} of {all} tools"),
     )
+}
+
+/// Whether a credential is set, or will come from each caller.
+fn is_given(engine: &Engine, name: &str) -> bool {
+    let mut credentials = engine.contracts.credentials.iter();
+    engine.upstream.credentials.is_set(name, &Caller::default())
+        || credentials.any(|own| own.name == name && own.caller_header.is_some())
+}
+
+fn needs(engine: &Engine, operation: &Operation, credential: &Credential) -> bool {
+    let name = &*credential.name;
+    if credential.applies == Applies::Always
+        || operation
+            .inputs
+            .iter()
+            .any(|input| needs_credential(input, name))
+    {
+        return true;
+    }
+    let mut ways = operation.security.iter();
+    let has_a_way = ways.any(|names| names.iter().all(|name| is_given(engine, name)));
+    !has_a_way && operation.security.iter().flatten().any(|own| own == name)
 }
 
 fn needs_credential(input: &Input, name: &str) -> bool {
@@ -100,7 +130,7 @@ fn needs_credential(input: &Input, name: &str) -> bool {
 }
 
 /// Asks for the base URL itself, with no credential: any status shows that something is there.
-async fn probe(engine: &Engine, url: url::Url) -> (&'static str, String) {
+async fn probe(engine: &Engine, url: url::Url) -> Row {
     let shown = format!("{}{}", url.origin().ascii_serialization(), url.path());
     let deadline = engine.upstream.transport.deadline();
     match engine
@@ -111,15 +141,15 @@ async fn probe(engine: &Engine, url: url::Url) -> (&'static str, String) {
         .map(|received| received.status)
     {
         Ok(status) | Err(Fault::TooLarge(status)) => (
-            "ok",
+            State::Ok,
             format!(
                 "{shown} answers (HTTP {} without a credential)",
                 status.as_u16()
             ),
         ),
         Err(Fault::Unreachable(cause) | Fault::Lost(cause)) => {
-            ("failed", format!("{shown} does not answer: {cause}"))
+            (State::Failed, format!("{shown} does not answer: {cause}"))
         }
-        Err(Fault::TimedOut) => ("failed", format!("{shown} timed out")),
+        Err(Fault::TimedOut) => (State::Failed, format!("{shown} timed out")),
     }
 }

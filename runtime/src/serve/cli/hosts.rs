@@ -222,10 +222,10 @@ fn own_arguments(left_out: &[&str]) -> Vec<String> {
     let mut kept: Vec<String> = Vec::new();
     let mut is_after_config = false;
     while let Some(word) = given.next() {
-        let (flag, value) = word
-            .split_once('=')
-            .filter(|_| word.starts_with("--"))
-            .map_or((None, &*word), |(flag, value)| (Some(flag), value));
+        let (flag, value) = match word.split_once('=') {
+            Some((flag, value)) if flag.starts_with("--") => (Some(flag), value),
+            _ => (None, &*word),
+        };
         match (flag, value) {
             (None, flag) if left_out.contains(&flag) => drop(given.next()),
             (Some(flag), _) if left_out.contains(&flag) => {}

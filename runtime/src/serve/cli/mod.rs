@@ -36,9 +36,9 @@ struct Flags {
 #[derive(Subcommand)]
 enum Action {
     /// List the tools
-    Tools(tools::List),
+    Tools(tools::ListCommand),
     /// Call one tool and print its result
-    Call(tools::Call),
+    Call(tools::CallCommand),
     /// Print this server's entry for an MCP host's configuration file
     Config(hosts::Config),
     /// Check the variables, and whether the API answers
@@ -164,16 +164,15 @@ fn with_variables(command: Command, name: &str) -> Command {
         None => command,
     };
     command.mut_args(|arg| {
-        let long = arg
-            .get_long()
-            .filter(|_| own.get_arguments().any(|own| own.get_id() == arg.get_id()));
-        let variable = long.map(|long| naming::setting(name, long));
-        // Hosts pass an empty string for a setting that was left blank.
-        let Some(variable) = variable
-            .filter(|variable| std::env::var_os(variable).is_none_or(|value| !value.is_empty()))
-        else {
-            return arg;
+        let is_own = own.get_arguments().any(|own| own.get_id() == arg.get_id());
+        let variable = match arg.get_long() {
+            Some(long) if is_own => naming::setting(name, long),
+            _ => return arg,
         };
+        // Hosts pass an empty string for a setting that was left blank.
+        if std::env::var_os(&variable).is_some_and(|value| value.is_empty()) {
+            return arg;
+        }
         let arg = arg.env(variable).hide_env_values(true);
         if matches!(arg.get_action(), ArgAction::SetTrue) {
             arg.value_parser(BoolishValueParser::new())

@@ -16,13 +16,13 @@ use crate::filter::output::Body;
 use openapi2mcp_contract::listing::shorten;
 
 #[derive(Args)]
-pub(super) struct List {
+pub(super) struct ListCommand {
     /// Print the listing as a host gets it
     #[arg(long)]
     json: bool,
 }
 
-impl List {
+impl ListCommand {
     pub fn run(self, engine: &Engine) -> Result<Status, String> {
         let caller = Caller::default();
         if self.json {
@@ -52,7 +52,7 @@ impl List {
 }
 
 #[derive(Args)]
-pub(super) struct Call {
+pub(super) struct CallCommand {
     /// The tool's name
     tool: String,
     /// Its arguments, as a JSON object
@@ -66,7 +66,7 @@ pub(super) struct Call {
     yes: bool,
 }
 
-impl Call {
+impl CallCommand {
     pub async fn run(self, engine: &Arc<Engine>) -> Result<Status, String> {
         engine.tools.check_ready()?;
         let arguments = serde_json::from_str(&self.arguments).map_err(|error| {

@@ -1,7 +1,9 @@
 //! The engine as an MCP server. `rmcp` speaks the protocol, in both of its eras.
 
-mod library;
+mod completion;
 mod peer;
+mod prompts;
+mod resources;
 pub(crate) mod stdio;
 
 use std::sync::Arc;
@@ -146,7 +148,7 @@ impl ServerHandler for Handler {
         let mut capabilities = model::ServerCapabilities::builder().enable_tools().build();
         capabilities.resources = (!contracts.resources.is_empty()).then(Default::default);
         capabilities.prompts = (!contracts.prompts.is_empty()).then(Default::default);
-        capabilities.completions = library::has_completions(&self.engine).then(Default::default);
+        capabilities.completions = completion::is_offered(&self.engine).then(Default::default);
         let mut info = model::ServerConfig::new(capabilities)
             .with_server_info(model::Implementation::new(&*contracts.name, crate::VERSION));
         info.instructions = contracts.instructions.as_deref().map(str::to_owned);
@@ -201,9 +203,10 @@ impl ServerHandler for Handler {
         _: Paged,
         request: Request,
     ) -> Result<model::ListResourcesResult, ErrorData> {
-        Ok(model::ListResourcesResult::with_all_items(
-            library::resources(&self.engine, &self.caller(&request)?)?,
-        ))
+        Ok(model::ListResourcesResult::with_all_items(resources::list(
+            &self.engine,
+            &self.caller(&request)?,
+        )?))
     }
 
     async fn list_resource_templates(
@@ -212,7 +215,7 @@ impl ServerHandler for Handler {
         request: Request,
     ) -> Result<model::ListResourceTemplatesResult, ErrorData> {
         Ok(model::ListResourceTemplatesResult::with_all_items(
-            library::templates(&self.engine, &self.caller(&request)?)?,
+            resources::templates(&self.engine, &self.caller(&request)?)?,
         ))
     }
 
@@ -224,14 +227,14 @@ impl ServerHandler for Handler {
         let peer = Arc::new(
             Peer::new(self, &request)?.with_answer(read.input_responses, read.request_state),
         );
-        let contents = match library::find(&self.engine, &read.uri, &peer.caller)? {
-            library::Found::File(contents) => contents,
-            library::Found::Tool(name, arguments) => {
+        let contents = match resources::find(&self.engine, &read.uri, &peer.caller)? {
+            resources::Found::File(contents) => contents,
+            resources::Found::Tool(name, arguments) => {
                 let output = self.run(name, arguments, &request, &peer).await?;
                 if let Some(question) = peer.question() {
                     return Ok(question?.into());
                 }
-                library::contents(output, &read.uri)?
+                resources::contents(output, &read.uri)?
             }
         };
         Ok(model::ReadResourceResult::new(vec![contents]).into())
@@ -242,7 +245,7 @@ impl ServerHandler for Handler {
         _: Paged,
         _: Request,
     ) -> Result<model::ListPromptsResult, ErrorData> {
-        Ok(model::ListPromptsResult::with_all_items(library::prompts(
+        Ok(model::ListPromptsResult::with_all_items(prompts::list(
             &self.engine,
         )?))
     }
@@ -252,7 +255,7 @@ impl ServerHandler for Handler {
         get: model::GetPromptRequestParams,
         _: Request,
     ) -> Result<model::GetPromptResponse, ErrorData> {
-        Ok(library::prompt(&self.engine, &get.name, get.arguments.unwrap_or_default())?.into())
+        Ok(prompts::get(&self.engine, &get.name, get.arguments.unwrap_or_default())?.into())
     }
 
     async fn complete(
@@ -260,7 +263,16 @@ impl ServerHandler for Handler {
         ask: model::CompleteRequestParams,
         request: Request,
     ) -> Result<model::CompleteResult, ErrorData> {
-        library::complete(&self.engine, &ask, &self.caller(&request)?)
+        completion::complete(&self.engine, &ask, &self.caller(&request)?)
+    }
+}
+
+/// A method exists only where its capability is declared.
+fn offered<M: model::ConstString>(is_declared: bool) -> Result<(), ErrorData> {
+    if is_declared {
+        Ok(())
+    } else {
+        Err(ErrorData::method_not_found::<M>())
     }
 }
 

@@ -6,20 +6,20 @@ mod multipart;
 pub(crate) mod style;
 mod xml;
 
-use reqwest::Method;
 use reqwest::header::{self, HeaderMap, HeaderName, HeaderValue};
 use serde_json::Value;
 use url::Url;
 
 use crate::error::Error;
-use openapi2mcp_contract::{Contracts, CredentialKind, Input, Operation, Place, Source};
+use openapi2mcp_contract::template::{self, Part};
+use openapi2mcp_contract::{Contracts, CredentialKind, Input, Method, Operation, Place, Source};
 use style::{Pair, Spelling};
 
 type Values<'v> = [(&'v Input, Value)];
 
 #[derive(Clone)]
 pub(crate) struct Request<'a> {
-    pub method: Method,
+    pub method: reqwest::Method,
     pub url: Url,
     pub headers: HeaderMap,
     pub body: Option<Vec<u8>>,
@@ -95,7 +95,7 @@ pub(crate) fn request<'a>(
     if let Some((media_type, _)) = &body {
         set_header(&mut headers, "content-type", media_type)
             .map_err(|problem| Error::argument("media_type", problem))?;
-    } else if matches!(operation.method.as_str(), "POST" | "PUT" | "PATCH") {
+    } else if matches!(operation.method, Method::Post | Method::Put | Method::Patch) {
         headers.insert(header::CONTENT_LENGTH, 0.into());
     }
     Ok(Request {
@@ -108,39 +108,54 @@ pub(crate) fn request<'a>(
     })
 }
 
-fn fill_path(template: &str, values: &Values<'_>) -> Result<String, Error> {
-    let mut filled = String::with_capacity(template.len() * 2);
-    let mut rest = template;
-    while let Some((literal, after)) = rest.split_once('{')
-        && let Some((name, after)) = after.split_once('}')
-    {
-        let bound = values
-            .iter()
-            .find(|(input, _)| input.place == Place::Path && input.wire == name);
-        let (input, value) = bound.ok_or_else(|| Error::argument(name, "is required"))?;
-        let text = Spelling::of(input)
-            .path(value)
-            .map_err(|problem| Error::argument(&input.name, problem))?;
-        filled.extend([literal, &text]);
-        // Judged with the text around it, since `{a}{b}` or a label could also spell `..`.
-        let start = filled[..filled.len() - text.len()]
-            .rfind('/')
-            .map_or(0, |slash| slash + 1);
-        let closed = if after.is_empty() || after.starts_with(['/', '?']) {
-            0
-        } else {
-            1
-        };
-        let is_dots = |segment: &str| matches!(&*segment.replace("%2E", "."), "" | "." | "..");
-        if text.is_empty() || filled[start..].rsplit('/').skip(closed).any(is_dots) {
-            return Err(Error::argument(
-                &input.name,
-                "must not be empty, `.` or `..`, nor hold such a segment",
-            ));
+fn fill_path(path: &str, values: &Values<'_>) -> Result<String, Error> {
+    let mut filled = String::with_capacity(path.len() * 2);
+    let mut parts = template::parts(path).peekable();
+    while let Some(part) = parts.next() {
+        match part {
+            Part::Text(text) => filled += text,
+            Part::Unclosed => filled.push('{'),
+            Part::Variable(variable) => {
+                let ends_segment = match parts.peek() {
+                    Some(Part::Text(after)) => after.starts_with(['/', '?']),
+                    Some(_) => false,
+                    None => true,
+                };
+                push_value(&mut filled, variable.written, values, ends_segment)?;
+            }
         }
-        rest = after;
     }
-    Ok(filled + rest)
+    Ok(filled)
+}
+
+fn push_value(
+    path: &mut String,
+    name: &str,
+    values: &Values<'_>,
+    ends_segment: bool,
+) -> Result<(), Error> {
+    let bound = values
+        .iter()
+        .find(|(input, _)| input.place == Place::Path && input.wire == name);
+    let (input, value) = bound.ok_or_else(|| Error::argument(name, "is required"))?;
+    let text = Spelling::of(input)
+        .path(value)
+        .map_err(|problem| Error::argument(&input.name, problem))?;
+    // Judged with the text around it, since `{a}{b}` or a label could also spell `..`.
+    let start = path.rfind('/').map_or(0, |slash| slash + 1);
+    path.push_str(&text);
+    let mut whole_segments = path[start..].rsplit('/').skip(usize::from(!ends_segment));
+    if text.is_empty() || whole_segments.any(is_empty_or_dots) {
+        return Err(Error::argument(
+            &input.name,
+            "must not be empty, `.` or `..`, nor hold such a segment",
+        ));
+    }
+    Ok(())
+}
+
+fn is_empty_or_dots(segment: &str) -> bool {
+    matches!(&*segment.replace("%2E", "."), "" | "." | "..")
 }
 
 /// A free-form object spells its own keys, which must not be those of anything else.

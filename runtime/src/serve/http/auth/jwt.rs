@@ -150,36 +150,34 @@ pub(super) fn check(
     own: &[String],
     now: f64,
 ) -> Result<(), &'static str> {
-    let claim = |name| claims.get(name).unwrap_or(&Value::Null);
-    let audiences = claim("aud")
-        .as_array()
-        .map_or(std::slice::from_ref(claim("aud")), Vec::as_slice);
-    let has_begun = |start: &Value| {
-        start
-            .as_f64()
-            .is_some_and(|start| start <= now + CLOCK_SKEW)
+    if claims.get("iss").and_then(Value::as_str) != Some(issuer) {
+        return Err("is from another issuer");
+    }
+    let audiences = match claims.get("aud") {
+        Some(Value::Array(several)) => several.as_slice(),
+        Some(one) => std::slice::from_ref(one),
+        None => &[],
     };
-    let rules = [
-        (claim("iss") == issuer, "is from another issuer"),
-        (
-            audiences
-                .iter()
-                .any(|named| own.iter().any(|own| named == own)),
-            "is for another audience",
-        ),
-        (claim("exp").is_number(), "has no expiry"),
-        (
-            claim("exp").as_f64().is_some_and(|end| now < end),
-            "has expired",
-        ),
-        (claims.get("nbf").is_none_or(has_begun), "is not valid yet"),
-        // Taking it as a bearer token would undo the binding that its issuer asked for.
-        (
-            claim("cnf").is_null(),
-            "is bound to a key, which is not supported",
-        ),
-    ];
-    rules
-        .into_iter()
-        .try_for_each(|(holds, fault)| holds.then_some(()).ok_or(fault))
+    if !audiences
+        .iter()
+        .any(|named| own.iter().any(|own| named == own))
+    {
+        return Err("is for another audience");
+    }
+    let Some(Value::Number(expiry)) = claims.get("exp") else {
+        return Err("has no expiry");
+    };
+    if expiry.as_f64().is_none_or(|end| now >= end) {
+        return Err("has expired");
+    }
+    if let Some(start) = claims.get("nbf")
+        && start.as_f64().is_none_or(|start| start > now + CLOCK_SKEW)
+    {
+        return Err("is not valid yet");
+    }
+    // Taking it as a bearer token would undo the binding that its issuer asked for.
+    if claims.get("cnf").is_some_and(|binding| !binding.is_null()) {
+        return Err("is bound to a key, which is not supported");
+    }
+    Ok(())
 }
