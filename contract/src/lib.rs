@@ -7,29 +7,36 @@
 
 /// Builder methods named after their fields: `flag` sets a boolean, `set` a value, `some` an
 /// optional one, and `push` adds to a list.
+///
+/// A large API calls the builders thousands of times, once at the start. Inlining them would only
+/// slow its build.
 macro_rules! setters {
     ($($kind:ident $name:ident $(: $type:ty)? $(=> $list:ident)?),* $(,)?) => {
         $(setters!(@$kind $name $(: $type)? $(=> $list)?);)*
     };
     (@flag $name:ident) => {
+        #[inline(never)]
         pub fn $name(mut self) -> Self {
             self.$name = true;
             self
         }
     };
     (@set $name:ident: $type:ty) => {
+        #[inline(never)]
         pub fn $name(mut self, value: impl Into<$type>) -> Self {
             self.$name = value.into();
             self
         }
     };
     (@some $name:ident: $type:ty) => {
+        #[inline(never)]
         pub fn $name(mut self, value: impl Into<$type>) -> Self {
             self.$name = Some(value.into());
             self
         }
     };
     (@push $name:ident: $type:ty => $list:ident) => {
+        #[inline(never)]
         pub fn $name(mut self, value: impl Into<$type>) -> Self {
             self.$list.push(value.into());
             self

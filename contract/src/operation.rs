@@ -25,6 +25,7 @@ pub struct Operation {
 }
 
 impl Operation {
+    #[inline(never)]
     pub fn new(method: impl Into<Method>, path: impl Into<Text>) -> Self {
         Self {
             method: method.into(),
@@ -49,6 +50,7 @@ impl Operation {
         self
     }
 
+    #[inline(never)]
     pub fn secured_by(mut self, credentials: &[&'static str]) -> Self {
         self.security
             .push(credentials.iter().copied().map(Text::from).collect());
@@ -102,6 +104,7 @@ pub struct Input {
 }
 
 impl Input {
+    #[inline(never)]
     pub fn new(place: Place, name: impl Into<Text>, schema: impl Into<LazySchema>) -> Self {
         let name = name.into();
         Self {
@@ -154,6 +157,7 @@ pub struct Pin {
 impl Pin {
     pub const EACH: &str = "[]";
 
+    #[inline(never)]
     pub fn new(path: &[&'static str], source: Source) -> Self {
         Self {
             path: path.iter().copied().map(Text::from).collect(),
@@ -261,6 +265,7 @@ pub enum Format {
 }
 
 impl Body {
+    #[inline(never)]
     pub fn new(format: Format, media_type: impl Into<Text>) -> Self {
         Self {
             media_type: media_type.into(),

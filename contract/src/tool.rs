@@ -57,6 +57,7 @@ impl Effect {
 }
 
 impl Tool {
+    #[inline(never)]
     pub fn new(name: impl Into<Text>, description: impl Into<Text>) -> Self {
         Self {
             name: name.into(),
@@ -102,6 +103,7 @@ impl Tool {
         self
     }
 
+    #[inline(never)]
     pub fn request(mut self, operation: Operation) -> Self {
         self.work = Work::Request(Box::new(operation));
         self
