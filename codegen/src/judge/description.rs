@@ -3,8 +3,11 @@
 //! A description mentions many things, but it opens with the value itself: "The name of the
 //! secret" is a name, and "The secret for this name" is a secret.
 
+use std::borrow::Cow;
+
 use openapi2mcp_contract::sensitive::name::{phrase_of, read_phrase};
 use openapi2mcp_contract::sensitive::vocabulary::{FORMS, Verdict};
+use openapi2mcp_contract::words::glossary::to_english;
 use openapi2mcp_contract::words::packed::{Word, WordSet, words};
 
 /// Words that come before the subject: "Output only. Gets or sets the ...".
@@ -31,7 +34,7 @@ const OPENING: usize = 300;
 
 /// The verdict on the phrase that opens a description.
 pub(super) fn subject(description: &str) -> Verdict {
-    for clause in clauses(description) {
+    for clause in clauses(&in_english(description)) {
         // "If true" opens a switch, but any value may have a condition: "If the line is ported".
         let mut rest = words(clause)
             .skip_while(|&word| OPENERS.has(word))
@@ -75,14 +78,15 @@ fn read_subject(mut rest: impl Iterator<Item = Word> + Clone) -> Verdict {
 
 /// The runs of text between punctuation marks, without HTML tags.
 fn clauses(description: &str) -> impl Iterator<Item = &str> {
-    opening(description)
+    description
         .split('<')
         .map(|piece| piece.split_once('>').map_or(piece, |(_tag, text)| text))
         .flat_map(|text| text.split(['.', ',', ';', ':', '(', ')', '[', ']', '\n']))
 }
 
-fn opening(description: &str) -> &str {
-    &description[..description.floor_char_boundary(OPENING)]
+/// The opening of a description, in English words.
+fn in_english(description: &str) -> Cow<'_, str> {
+    to_english(&description[..description.floor_char_boundary(OPENING)])
 }
 
 /// The start of a description as plain lower-case words, to look for phrases in.
@@ -92,7 +96,7 @@ impl Prose {
     pub fn new(description: &str) -> Self {
         let mut text = String::from(" ");
         let is_break = |letter: char| !letter.is_ascii_alphanumeric();
-        for word in clauses(description)
+        for word in clauses(&in_english(description))
             .flat_map(|clause| clause.split(is_break))
             .filter(|word| !word.is_empty())
         {

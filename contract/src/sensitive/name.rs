@@ -13,6 +13,7 @@ use super::vocabulary::{
     WHOLE_VALUES, WRAPPERS,
 };
 use super::{Class, Finding, Kind};
+use crate::words::glossary::{may_be_foreign, to_english};
 use crate::words::packed::{Word, WordSet, is_plural, words};
 
 /// Judges a field of which nothing but the name, the parent and the shape is known.
@@ -108,7 +109,7 @@ fn is_variable(name: &str) -> bool {
 
 /// What a name says of its value, whatever the value's shape.
 pub fn read_name(name: &str, parent: &str) -> Verdict {
-    let phrase = phrase_of(words(name));
+    let phrase = phrase_in(name);
     let verdict = read_phrase(phrase.words(), parent);
     match verdict {
         // Bare `tokens` are more often pieces of text or coins.
@@ -120,15 +121,26 @@ pub fn read_name(name: &str, parent: &str) -> Verdict {
 }
 
 fn names_access_tokens(parent: &str) -> bool {
-    let parent = phrase_of(words(parent));
+    let parent = phrase_in(parent);
     read_phrase(trim_end(parent.words(), &WRAPPERS), "") == Verdict::Certain(TOKEN)
+}
+
+/// The phrase that a name in any known language makes.
+fn phrase_in(name: &str) -> Phrase {
+    if name.is_ascii() {
+        let phrase = phrase_of(words(name));
+        if !phrase.words().iter().any(|&word| may_be_foreign(word)) {
+            return phrase;
+        }
+    }
+    phrase_of(words(&to_english(name)))
 }
 
 /// Collects words up to a preposition, and parts those that were written without a break.
 pub fn phrase_of(words: impl Iterator<Item = Word>) -> Phrase {
     let mut phrase = Phrase::default();
     for word in words {
-        if !phrase.words().is_empty() && PREPOSITIONS.has(word) {
+        if !phrase.words().is_empty() && PREPOSITIONS.contains(&word) {
             break;
         }
         INDEX.push_parted(&mut phrase, word);
@@ -169,7 +181,7 @@ fn is_cleared(name: &[Word], finding: Finding) -> bool {
 
 /// A name such as `value` or `data` means whatever its parent means.
 fn read_form(name: &[Word], parent: &str) -> Verdict {
-    let parent = phrase_of(words(parent));
+    let parent = phrase_in(parent);
     let subject = trim_end(trim_end(parent.words(), &WRAPPERS), &WHOLE_VALUES);
     match apply_rules(subject, "") {
         _ if !name.iter().any(|&word| WHOLE_VALUES.has(word)) => Verdict::Unknown,
@@ -188,7 +200,7 @@ fn apply_rules(name: &[Word], parent: &str) -> Verdict {
     let Some(rules) = INDEX.rules.get(head) else {
         return Verdict::Unknown;
     };
-    let parent = phrase_of(words(parent));
+    let parent = phrase_in(parent);
     let subject = trim_end(parent.words(), &WRAPPERS);
     // `ApiKey.key` is an API key, as surely as `api_key` is.
     let repeated = subject.strip_suffix(&[*head]);
@@ -268,7 +280,7 @@ impl Index {
 
     fn part(&self, word: Word) -> Option<(Word, Word)> {
         let split = |&ending: &Word| Some((word.strip_suffix(ending)?.singular(), ending));
-        let known = |(stem, _): &(Word, Word)| self.known.contains(stem);
+        let known = |(stem, _): &(Word, Word)| self.known.contains(stem) || may_be_foreign(*stem);
         let parts = ENDINGS
             .iter()
             .find_map(split)

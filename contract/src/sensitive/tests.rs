@@ -58,6 +58,41 @@ fn names_are_judged_by_their_head_and_its_context() {
 }
 
 #[test]
+fn names_are_read_in_other_languages() {
+    let cases = [
+        (
+            Some(Secret),
+            "密码 用戶密碼 访问令牌 私钥 短信验证码 mima dbMima パスワード APIキー 暗証番号 비밀번호 인증키 \
+            액세스_토큰 contraseña claveSecreta token_de_acceso clave_api senha db_senha senhaAtual \
+            chave_privada kennwort Benutzerpasswort apiSchluessel Zugriffstoken motDePasse mdp \
+            jeton_acces clé_privée пароль новый_пароль ключ_доступа",
+        ),
+        (
+            Some(Regulated),
+            "身份证号 银行卡号 口座番号 マイナンバー 주민등록번호 계좌번호 numero_tarjeta numeroCartao \
+            Kreditkartennummer kontonummer steuerIdNr numero_securite_sociale номер_карты снилс \
+            Tarjeta.numero",
+        ),
+        (
+            None,
+            "密码策略 密码强度 是否设置密码 令牌数量 分页令牌 公钥 主键 关键字 密钥名称 パスワードポリシー \
+            パスワード有無 トークン数 公開鍵 主キー キーワード 비밀번호_설정_여부 공개키 기본키 다음_페이지_토큰 \
+            politica_contraseña tiene_contrasena clave_publica clave_primaria palabra_clave \
+            token_pagina cantidad_tokens tipo_token data_senha senha_validade chave_publica \
+            Passwortrichtlinie passwortGesetzt Seitentoken Primärschlüssel öffentlicherSchlüssel \
+            longueur_mot_de_passe cle_publique политика_паролей открытый_ключ количество_токенов \
+            токен_страницы",
+        ),
+    ];
+    let mut wrong = Vec::new();
+    for (class, paths) in cases {
+        let paths = paths.split_whitespace();
+        wrong.extend(paths.filter(|path| by_name(path, Kind::Text) != class));
+    }
+    assert_eq!(wrong, [""; 0]);
+}
+
+#[test]
 fn the_shape_must_fit_the_name() {
     for (path, kind, class) in [
         ("password", Kind::Boolean, None),

@@ -106,7 +106,7 @@ pub(super) static PLACES: WordSet = WordSet::new(
 #[rustfmt::skip]
 pub(super) static RULES: &[Rule] = &[
     // Passwords and plain secrets.
-    rule("password passwd passphrase pwd pswd passwort contrasena senha", Certain(PASSWORD)),
+    rule("password passwd passphrase pwd pswd", Certain(PASSWORD)),
     rule("word phrase", Certain(PASSWORD)).after("pass secret"),
     rule("pass pw", Likely(PASSWORD)).after("db database user admin root key store keystore auth \
         smtp ftp sftp mail email proxy api ssh redis mysql ldap registry login http basic cert account \
@@ -286,12 +286,12 @@ pub(super) static PARTIAL: WordSet = WordSet::new(
 
 /// First words that make a name a question, a switch or a count: `has_password`.
 pub(super) static SWITCHES: WordSet = WordSet::new(
-    "is has have can should must use uses using require allow enable disable include exclude show \
+    "whether is has have can should must use uses using require allow enable disable include exclude show \
      hide need support force no num count total max min without with forgot remember",
 );
 
 /// Words after which a name only adds circumstances: `password_for_proxy`.
-pub(super) static PREPOSITIONS: WordSet = WordSet::new("for per by");
+pub(super) const PREPOSITIONS: [Word; 3] = Word::each(["for", "per", "by"]);
 
 /// Heads that are found at the end of a word written without a break: `dbpassword`. The short ones
 /// count only after a word that some rule knows, so that `monkey` is no key.

@@ -1,8 +1,9 @@
 //! The words of names and sentences, and their English forms.
 //!
-//! [`split`] and [`stem`] compare what people write, [`snake_case`] makes names, and [`packed`]
-//! looks words up quickly.
+//! [`split`] and [`stem`] compare what people write, [`snake_case`] makes names, [`packed`]
+//! looks words up quickly, and [`glossary`] reads other languages.
 
+pub mod glossary;
 pub mod packed;
 
 use std::borrow::Cow;
@@ -22,9 +23,10 @@ pub fn split(text: &str) -> impl Iterator<Item = String> {
     })
 }
 
+/// Scripts from here on are written without spaces, so [`split`] takes each character for a word.
+const UNSPACED: char = '\u{2e80}';
+
 fn word_length(text: &str) -> usize {
-    // Scripts from here on are written without spaces, so each character is a word.
-    const UNSPACED: char = '\u{2e80}';
     for (last, (at, next)) in text.chars().zip(text.char_indices().skip(1)) {
         if !next.is_alphanumeric() || last.max(next) >= UNSPACED {
             return at;

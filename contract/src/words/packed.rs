@@ -40,6 +40,11 @@ impl Word {
         16 - self.0.leading_zeros() / 8
     }
 
+    /// The last `letters` letters, if there are that many.
+    pub(crate) fn tail(self, letters: u32) -> Option<Word> {
+        (self.len() >= letters).then_some(Self(self.0 & ((1 << (8 * letters)) - 1)))
+    }
+
     /// What stands before `ending`, if this word is longer and ends in it.
     pub(crate) fn strip_suffix(self, ending: Word) -> Option<Word> {
         // The last letter rules out most endings, at a fraction of the cost of a wide shift.
