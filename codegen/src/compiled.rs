@@ -12,6 +12,10 @@ use crate::diagnostic::Diagnostic;
 pub struct Compiled {
     pub contracts: Contracts,
     /// The spec's title.
+    #[cfg_attr(
+        not(feature = "scaffold"),
+        expect(dead_code, reason = "only reports and the starter read it")
+    )]
     pub(crate) title: String,
     pub(crate) skipped: Vec<Skipped>,
     pub warnings: Vec<Diagnostic>,
@@ -49,10 +53,18 @@ pub(crate) struct ToolDetails {
     /// The objects of a successful reply; for a task, of the last step's.
     pub returns: Vec<String>,
     /// Whether the spec allows a successful reply to be a list.
+    #[cfg_attr(
+        not(feature = "scaffold"),
+        expect(dead_code, reason = "only reports and the starter read it")
+    )]
     pub may_be_list: bool,
     /// The objects of the replies that come back as errors.
     pub failures: Vec<String>,
     /// Inputs that were left out because they are secrets, each with the reason.
+    #[cfg_attr(
+        not(feature = "scaffold"),
+        expect(dead_code, reason = "only reports and the starter read it")
+    )]
     pub dropped: Vec<(String, String)>,
     pub allow_credentials: Option<String>,
 }
@@ -81,7 +93,15 @@ pub(crate) struct ReplyField {
 pub(crate) struct ReplyNode<'a> {
     /// From the reply's root; `*` is any key of a map.
     pub path: Vec<&'a str>,
+    #[cfg_attr(
+        not(feature = "scaffold"),
+        expect(dead_code, reason = "only reports read it")
+    )]
     pub kind: Kind,
+    #[cfg_attr(
+        not(feature = "scaffold"),
+        expect(dead_code, reason = "only reports read it")
+    )]
     pub is_list: bool,
     pub verdict: Verdict<'a>,
     /// False where `select` leaves it out.

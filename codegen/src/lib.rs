@@ -33,9 +33,6 @@
 //! The builder tells Cargo to watch each file that it reads. Cargo then stops watching the rest of
 //! the package, so a script that reads other files must name them itself.
 
-// Reports and whole crates use parts of the model that a build script does not.
-#![cfg_attr(not(feature = "scaffold"), allow(dead_code, unused_imports))]
-
 mod builder;
 mod compile;
 mod compiled;

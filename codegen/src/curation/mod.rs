@@ -8,7 +8,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
-pub(crate) use read::{json_schema, read};
+#[cfg(feature = "scaffold")]
+pub(crate) use read::json_schema;
+pub(crate) use read::read;
 pub(crate) use tool::*;
 
 /// Decides what the model can see and do.

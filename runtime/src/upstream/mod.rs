@@ -17,4 +17,6 @@ pub(crate) mod transport;
 pub(crate) use encode::Request;
 pub(crate) use requester::Requester;
 pub(crate) use target::Upstream;
-pub(crate) use transport::{Fault, Transport};
+pub(crate) use transport::Fault;
+#[cfg(feature = "http")]
+pub(crate) use transport::Transport;
