@@ -1,8 +1,8 @@
 //! A spec and its curation as contracts, with what reports and the lock need to explain them.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use openapi2mcp_contract::sensitive::Kind;
 use openapi2mcp_contract::{Contracts, Field, Policy, Shape, Tool, Verdict};
 use serde::Serialize;
@@ -20,7 +20,7 @@ pub struct Compiled {
     pub(crate) skipped: Vec<Skipped>,
     pub warnings: Vec<Diagnostic>,
     /// Every object that a tool's reply declares, by the names that `Contracts::shapes` uses.
-    pub(crate) replies: IndexMap<String, ReplyObject>,
+    pub(crate) replies: ReplyObjects,
     /// By tool name.
     pub(crate) details: HashMap<String, ToolDetails>,
 }
@@ -68,6 +68,9 @@ pub(crate) struct ToolDetails {
     pub dropped: Vec<(String, String)>,
     pub allow_credentials: Option<String>,
 }
+
+/// By name.
+pub(crate) type ReplyObjects = IndexMap<String, ReplyObject>;
 
 /// One kind of object in a reply. A list is described by its items.
 #[derive(Default)]
@@ -117,13 +120,11 @@ impl Compiled {
         limit: usize,
     ) -> (Vec<ReplyNode<'a>>, bool) {
         let policy = self.contracts.policy(tool);
-        let roots = self
-            .details
-            .get(&*tool.name)
-            .into_iter()
-            .flat_map(|details| &details.returns);
-        let roots: Vec<&str> = roots.map(String::as_str).collect();
-        let mut pending = std::collections::VecDeque::from([(Vec::new(), roots, Vec::new())]);
+        let roots: Vec<&str> = match self.details.get(&*tool.name) {
+            Some(details) => details.returns.iter().map(String::as_str).collect(),
+            None => Vec::new(),
+        };
+        let mut pending = VecDeque::from([(Vec::new(), roots, Vec::new())]);
         let mut nodes = Vec::new();
         while let Some((parents, names, mut above)) = pending.pop_front() {
             let holders = policy.shapes(names.iter().copied());
@@ -157,21 +158,7 @@ pub(crate) fn node<'a>(
     field: &ReplyField,
 ) -> ReplyNode<'a> {
     let path = [parents, &[name]].concat();
-    let dotted = path.join(".");
-    let items = tool.items_path();
-    let overlaps = |selected: &str| {
-        let steps = items
-            .into_iter()
-            .flat_map(|items| items.split('.'))
-            .chain(selected.split('.'));
-        steps
-            .zip(dotted.split('.'))
-            .all(|(step, key)| step == key || step == "*" || key == "*")
-    };
-    let is_selected = match &tool.select[..] {
-        [] => items.is_none() || overlaps("*"),
-        selected => selected.iter().any(|path| overlaps(path)),
-    };
+    let is_selected = is_selected(tool, &path.join("."));
     let verdict = policy.decide(&Field {
         name,
         kind: field.kind,
@@ -187,9 +174,31 @@ pub(crate) fn node<'a>(
     }
 }
 
+/// Whether a field lies on the way to, or inside, something that the tool returns.
+fn is_selected(tool: &Tool, field: &str) -> bool {
+    let items = tool.items_path();
+    if tool.select.is_empty() {
+        return items.is_none() || overlaps(items, "*", field);
+    }
+    tool.select
+        .iter()
+        .any(|selected| overlaps(items, selected, field))
+}
+
+/// A paged tool's `select` starts at an item of the list at `items`.
+fn overlaps(items: Option<&str>, selected: &str, field: &str) -> bool {
+    let steps = items
+        .into_iter()
+        .chain([selected])
+        .flat_map(|path| path.split('.'));
+    steps
+        .zip(field.split('.'))
+        .all(|(step, key)| step == key || step == "*" || key == "*")
+}
+
 /// The fields of an object that may be any of `names`, each with the objects that it may hold.
 pub(crate) fn fields_of<'a>(
-    replies: &'a IndexMap<String, ReplyObject>,
+    replies: &'a ReplyObjects,
     names: &[&str],
 ) -> IndexMap<&'a str, (&'a ReplyField, Vec<&'a str>)> {
     const ANY_KEY: &ReplyField = &ReplyField {
@@ -197,33 +206,42 @@ pub(crate) fn fields_of<'a>(
         is_list: false,
         holds: None,
     };
-    let mut objects: indexmap::IndexSet<usize> = names
+    let mut fields = IndexMap::<_, (_, Vec<&str>)>::new();
+    for object in with_branches(replies, names) {
+        let declared = object.fields.iter();
+        let declared = declared.map(|(name, field)| (&**name, field, field.holds.as_deref()));
+        let others = object
+            .others
+            .as_deref()
+            .map(|held| ("*", ANY_KEY, Some(held)));
+        for (name, field, holds) in declared.chain(others) {
+            let (_, held) = fields.entry(name).or_insert((field, Vec::new()));
+            if let Some(object) = holds
+                && !held.contains(&object)
+            {
+                held.push(object);
+            }
+        }
+    }
+    fields
+}
+
+/// The objects of these names, and then the branches of their unions, each once.
+fn with_branches<'a>(replies: &'a ReplyObjects, names: &[&str]) -> Vec<&'a ReplyObject> {
+    let mut found: IndexSet<usize> = names
         .iter()
         .filter_map(|name| replies.get_index_of(*name))
         .collect();
-    let mut fields = IndexMap::<_, (_, Vec<&str>)>::new();
-    let mut next = 0;
-    while let Some(object) = objects.get_index(next).map(|&index| &replies[index]) {
-        next += 1;
-        objects.extend(
+    let mut objects = Vec::new();
+    while let Some(&index) = found.get_index(objects.len()) {
+        let object = &replies[index];
+        found.extend(
             object
                 .also
                 .iter()
                 .filter_map(|name| replies.get_index_of(name)),
         );
-        let declared = object
-            .fields
-            .iter()
-            .map(|(name, field)| (&**name, field, field.holds.as_deref()));
-        for (name, field, holds) in declared.chain(
-            object
-                .others
-                .as_deref()
-                .map(|held| ("*", ANY_KEY, Some(held))),
-        ) {
-            let held = &mut fields.entry(name).or_insert((field, Vec::new())).1;
-            held.extend(holds.filter(|object| !held.contains(object)));
-        }
+        objects.push(object);
     }
-    fields
+    objects
 }

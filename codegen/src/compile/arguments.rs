@@ -1,148 +1,150 @@
 //! The curation's changes to a tool's arguments: renamed, pinned, hidden and narrowed.
 
+use std::cmp::Reverse;
+
 use indexmap::IndexMap;
-use openapi2mcp_contract::naming;
-use openapi2mcp_contract::{Input, Pin, Place, Schema, Source, Text, Type};
+use openapi2mcp_contract::{
+    Definitions, Input, Pin, Place, Schema, Source, Text, Type, naming, validate,
+};
+use serde_json::Value;
 
-use super::operation::unsent;
-use super::{Compiler, suggest};
+use super::narrow::{check_value, narrow, narrow_type};
+use super::request::{inline, unsent};
+use super::suggest::suggest;
+use super::{names, pins};
 use crate::curation::ArgumentRule;
-use crate::diagnostic::Origin;
+use crate::diagnostic::{Diagnostics, Origin};
 
-impl Compiler<'_> {
-    pub(super) fn arguments(
-        &mut self,
-        inputs: &mut [Input],
-        rules: &IndexMap<String, ArgumentRule>,
-        origin: &Origin,
-    ) {
-        // Every rule goes by the old names, so all are looked up before any is applied.
-        let found = rules.iter().filter_map(|(key, rule)| {
-            Some((self.locate(inputs, key, &origin.child(key))?, key, rule))
-        });
-        let mut found: Vec<_> = found.collect();
-        found.sort_by_key(|((_, path), ..)| std::cmp::Reverse(path.len()));
-        for ((index, path), key, rule) in &found {
-            let input = &mut inputs[*index];
-            self.schemas.inline(input.schema.get_mut());
-            match &path[..] {
-                [] => self.argument(input, rule, &origin.child(key)),
-                path => self.property(
-                    input.schema.get_mut(),
-                    path,
-                    &mut Vec::new(),
-                    &mut input.pins,
+/// A list may be its own item, so a path ends after this many steps.
+const MAX_STEPS: usize = 64;
+
+/// What a key of the curation names: an input, or a property inside it.
+pub(super) struct Address<'k> {
+    /// The input's position.
+    pub index: usize,
+    /// Empty for the input itself.
+    pub path: Vec<&'k str>,
+}
+
+pub(super) fn apply(
+    inputs: &mut [Input],
+    rules: &IndexMap<String, ArgumentRule>,
+    origin: &Origin,
+    definitions: &Definitions,
+    diagnostics: &mut Diagnostics,
+) {
+    // Every rule goes by the old names, so all are looked up first, and inner ones applied first.
+    let mut edits = Vec::new();
+    for (key, rule) in rules {
+        let origin = origin.child(key);
+        if let Some(address) = locate(inputs, key, &origin, diagnostics) {
+            edits.push((
+                address,
+                Edit {
                     rule,
-                    &origin.child(key),
-                ),
-            }
-        }
-        for (_, key, rule) in found.iter().filter(|((_, path), ..)| path.is_empty()) {
-            let Some(name) = &rule.name else { continue };
-            let place = origin.child(key).child("name");
-            self.check_argument_name(name, &place);
-            if inputs.iter().filter(|input| input.name == *name).count() > 1 {
-                self.diagnostics.error(
-                    &place,
-                    format!("two arguments would be named `{name}`"),
-                    "choose another name",
-                );
-            }
+                    origin,
+                    definitions,
+                },
+            ));
         }
     }
-
-    pub(super) fn check_argument_name(&mut self, name: &str, origin: &Origin) {
-        if !naming::is_argument_name(name) || naming::OWN_ARGUMENTS.contains(&name) {
-            self.diagnostics.error(
-                origin,
-                format!("`{name}` cannot name an argument"),
-                "use up to 64 letters, digits and `_`, starting with a letter",
-            );
+    edits.sort_by_key(|(address, _)| Reverse(address.path.len()));
+    for (address, edit) in &edits {
+        edit.apply(&mut inputs[address.index], &address.path, diagnostics);
+    }
+    for (address, edit) in &edits {
+        if address.path.is_empty()
+            && let Some(name) = &edit.rule.name
+        {
+            check_new_name(name, inputs, &edit.origin.child("name"), diagnostics);
         }
     }
+}
 
-    /// The input that a key starts with, by its argument name or else the API's, and the rest of the path.
-    pub(super) fn locate<'k>(
-        &mut self,
-        inputs: &[Input],
-        key: &'k str,
-        origin: &Origin,
-    ) -> Option<(usize, Vec<&'k str>)> {
-        let position = |name: &str| {
-            inputs
-                .iter()
-                .position(|input| input.name == name)
-                .or_else(|| inputs.iter().position(|input| input.wire == name))
-        };
-        let mut steps = key.split('.');
-        let first = steps.next().unwrap_or(key);
-        let found = position(key)
-            .map(|index| (index, Vec::new()))
-            .or_else(|| Some((position(first)?, steps.collect())));
-        if found.is_none() {
-            let names = inputs
-                .iter()
-                .filter(|input| input.is_argument())
-                .map(|input| &*input.name);
-            self.diagnostics.error(
-                origin,
-                format!("there is no argument `{first}`"),
-                suggest(first, names),
-            );
-        }
-        found
+/// A key starts with an argument's name, or else with the API's name for it.
+pub(super) fn locate<'k>(
+    inputs: &[Input],
+    key: &'k str,
+    origin: &Origin,
+    diagnostics: &mut Diagnostics,
+) -> Option<Address<'k>> {
+    // The API's name may hold dots itself.
+    if let Some(index) = position(inputs, key) {
+        return Some(Address {
+            index,
+            path: Vec::new(),
+        });
     }
+    let mut steps = key.split('.');
+    let first = steps.next().unwrap_or(key);
+    if let Some(index) = position(inputs, first) {
+        return Some(Address {
+            index,
+            path: steps.collect(),
+        });
+    }
+    let arguments = inputs.iter().filter(|input| input.is_argument());
+    let help = suggest(first, arguments.map(|input| &*input.name));
+    diagnostics.error(origin, format!("there is no argument `{first}`"), help);
+    None
+}
 
-    fn argument(&mut self, input: &mut Input, rule: &ArgumentRule, origin: &Origin) {
-        let name = input.name.clone();
-        let source = self.change(
-            input.schema.get_mut(),
-            &name,
-            input.required && input.default.is_none(),
-            rule,
+fn position(inputs: &[Input], name: &str) -> Option<usize> {
+    let by_name = inputs.iter().position(|input| input.name == name);
+    by_name.or_else(|| inputs.iter().position(|input| input.wire == name))
+}
+
+fn check_new_name(name: &str, inputs: &[Input], origin: &Origin, diagnostics: &mut Diagnostics) {
+    names::check_argument_name(name, origin, diagnostics);
+    if inputs.iter().filter(|input| input.name == name).count() > 1 {
+        diagnostics.error(
             origin,
+            format!("two arguments would be named `{name}`"),
+            "choose another name",
         );
-        match (source, input.source.as_deref()) {
-            (Some(Source::Value(_)), Some(Source::Credential(_) | Source::Nothing)) => {
-                self.diagnostics.error(
-                    origin,
-                    format!("the secret in `{name}` would be written into the crate"),
-                    "pin it with `env`",
-                );
-            }
-            (Some(Source::Nothing), _) => match input.default.take().filter(|_| input.required) {
-                Some(default) => input.source = Some(Box::new(Source::Value(*default))),
-                None => *input = unsent(input.clone()),
-            },
-            (Some(source), _) => (input.source, input.default) = (Some(Box::new(source)), None),
-            (None, Some(_)) => {
-                self.diagnostics.error(
-                    origin,
-                    format!("the server sets `{name}`, or leaves it out as a secret"),
-                    "pin it with `env`; if it is no secret, name it in `fields.allow`",
-                );
-            }
-            (None, None) => {}
+    }
+}
+
+/// One rule, ready to be applied.
+pub(super) struct Edit<'a> {
+    pub rule: &'a ArgumentRule,
+    pub origin: Origin,
+    pub definitions: &'a Definitions,
+}
+
+impl Edit<'_> {
+    /// Changes the input, or the property at `path` inside it.
+    pub fn apply(&self, input: &mut Input, path: &[&str], diagnostics: &mut Diagnostics) {
+        if path.is_empty() {
+            return self.argument(input, diagnostics);
         }
+        let pin = self.follow(input.schema.get_mut(), path, Vec::new(), diagnostics);
+        input.pins.extend(pin);
+    }
+
+    fn argument(&self, input: &mut Input, diagnostics: &mut Diagnostics) {
+        let rule = self.rule;
+        let needs_value = input.required && input.default.is_none();
+        let source = self.value(
+            input.schema.get_mut(),
+            &input.name,
+            needs_value,
+            diagnostics,
+        );
+        self.set_source(input, source, diagnostics);
         if rule.default.is_some() {
             input.default.clone_from(&input.schema.get().default);
-        } else if rule.required == Some(true)
-            || input.schema.get().default.is_none()
-                && !input
-                    .schema
-                    .get()
-                    .choices
-                    .iter()
-                    .any(|only| Some(only) == input.default.as_deref())
-        {
+        } else if rule.required == Some(true) || !still_has_default(input) {
             input.default = None;
         }
         input.required |= rule.required == Some(true);
-        input.name = rule.name.clone().map_or(name, Into::into);
+        if let Some(name) = &rule.name {
+            input.name = name.clone().into();
+        }
         match rule.slashes {
             Some(slashes) if input.place == Place::Path => input.slashes = slashes,
-            Some(_) => self.diagnostics.error(
-                &origin.child("slashes"),
+            Some(_) => diagnostics.error(
+                &self.origin.child("slashes"),
                 "only a path value has segments",
                 "remove `slashes`",
             ),
@@ -150,178 +152,296 @@ impl Compiler<'_> {
         }
     }
 
+    fn set_source(&self, input: &mut Input, source: Option<Source>, diagnostics: &mut Diagnostics) {
+        let name = &input.name;
+        match (source, input.source.as_deref()) {
+            (Some(Source::Value(_)), Some(Source::Credential(_) | Source::Nothing)) => diagnostics
+                .error(
+                    &self.origin,
+                    format!("the secret in `{name}` would be written into the crate"),
+                    "pin it with `env`",
+                ),
+            (Some(Source::Nothing), _) => match input.default.take() {
+                Some(default) if input.required => {
+                    input.source = Some(Box::new(Source::Value(*default)))
+                }
+                _ => *input = unsent(input.clone()),
+            },
+            (Some(source), _) => {
+                input.source = Some(Box::new(source));
+                input.default = None;
+            }
+            (None, Some(_)) => diagnostics.error(
+                &self.origin,
+                format!("the server sets `{name}`, or leaves it out as a secret"),
+                "pin it with `env`; if it is no secret, name it in `fields.allow`",
+            ),
+            (None, None) => {}
+        }
+    }
+
     /// Follows a dotted path, copying shared schemas on the way so that only this tool changes.
-    pub(super) fn property(
-        &mut self,
+    /// `walked` is the way so far, as a pin writes it.
+    fn follow(
+        &self,
         holder: &mut Schema,
         path: &[&str],
-        wires: &mut Vec<Text>,
-        pins: &mut Vec<Pin>,
-        rule: &ArgumentRule,
-        origin: &Origin,
-    ) {
-        const MAX_STEPS: usize = 64;
-        self.schemas.inline(holder);
-        if let (Some(Type::Array), Some(items), true) =
-            (holder.kind, &mut holder.items, wires.len() < MAX_STEPS)
+        mut walked: Vec<Text>,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<Pin> {
+        inline(holder, self.definitions);
+        if holder.kind == Some(Type::Array)
+            && walked.len() < MAX_STEPS
+            && let Some(items) = &mut holder.items
         {
-            wires.push(Pin::EACH.into());
-            return self.property(items, path, wires, pins, rule, origin);
+            walked.push(Pin::EACH.into());
+            return self.follow(items, path, walked, diagnostics);
         }
-        let Some((&name, rest)) = path.split_first() else {
-            return;
-        };
+        let (&name, rest) = path.split_first()?;
+        walked.push(name.to_owned().into());
+        if rest.is_empty() {
+            return self.property(holder, name, walked, diagnostics);
+        }
+        let inner = self.enter(holder, name, diagnostics)?;
+        self.follow(inner, rest, walked, diagnostics)
+    }
+
+    /// The property `name` of an object, declared now if the object takes it without that.
+    fn enter<'s>(
+        &self,
+        holder: &'s mut Schema,
+        name: &str,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<&'s mut Schema> {
         if !holder.any_of.is_empty() {
-            return self.diagnostics.error(
-                origin,
-                format!("`{name}` lies inside a union, where a path cannot reach"),
-                "choose one branch with an overlay",
-            );
+            let message = format!("`{name}` lies inside a union, where a path cannot reach");
+            diagnostics.error(&self.origin, message, "choose one branch with an overlay");
+            return None;
         }
-        if let Some(kind) = holder.kind.filter(|&kind| kind != Type::Object) {
+        if let Some(kind) = holder.kind
+            && kind != Type::Object
+        {
             let message = format!("a value of type {} has no property `{name}`", kind.word());
-            return self
-                .diagnostics
-                .error(origin, message, "end the path before it");
+            diagnostics.error(&self.origin, message, "end the path before it");
+            return None;
         }
         if holder.properties.is_empty() && !holder.closed {
             holder.kind = Some(Type::Object);
         }
-        // An open map has every key, but one so near a declared name would pin the wrong one.
-        let is_slip = holder
-            .properties
-            .keys()
-            .any(|declared| naming::is_slip_of(name, declared));
-        if !holder.closed
-            && !is_slip
-            && (holder.properties.is_empty() || holder.additional_properties.is_some())
-            || holder.forbidden.iter().any(|secret| secret == name)
-        {
+        if !holder.properties.contains_key(name) {
+            if !takes_undeclared(holder, name) {
+                let help = suggest(name, holder.properties.keys().map(String::as_str));
+                diagnostics.error(
+                    &self.origin,
+                    format!("there is no property `{name}` here"),
+                    help,
+                );
+                return None;
+            }
             let values = holder
                 .additional_properties
                 .as_deref()
                 .cloned()
                 .unwrap_or_default();
-            holder.properties.entry(name.to_owned()).or_insert(values);
+            holder.properties.insert(name.to_owned(), values);
         }
-        let Some(property) = holder.properties.get_mut(name) else {
-            return self.diagnostics.error(
-                origin,
-                format!("there is no property `{name}` here"),
-                suggest(name, holder.properties.keys().map(String::as_str)),
-            );
-        };
-        wires.push(name.to_owned().into());
-        if !rest.is_empty() {
-            return self.property(property, rest, wires, pins, rule, origin);
-        }
-        self.schemas.inline(property);
+        holder.properties.get_mut(name)
+    }
+
+    /// Changes the property `name`, and gives the pin at `path` if the server sets its value.
+    fn property(
+        &self,
+        holder: &mut Schema,
+        name: &str,
+        path: Vec<Text>,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<Pin> {
         let is_required = holder.required.iter().any(|required| required == name);
-        let source = self.change(property, name, is_required, rule, origin);
-        let kind = property
-            .kind
-            .filter(|_| matches!(source, Some(Source::Variable(_) | Source::Claim(_))));
-        let default = rule
-            .default
-            .as_ref()
-            .and(property.default.as_deref())
-            .cloned();
+        let property = self.enter(holder, name, diagnostics)?;
+        let source = self.value(property, name, is_required, diagnostics);
+        let (kind, default) = (property.kind, property.default.clone());
         holder.required.retain(|required| required != name);
-        let shown = rule.name.as_deref().unwrap_or(name);
-        if source.is_some() || shown != name {
+        if let Some(source) = source {
             holder.forbidden.push(name.to_owned());
-            let moved = holder
-                .properties
-                .shift_remove(name)
-                .filter(|_| source.is_none());
-            let renamed = moved.map(|property| Schema {
-                wire_name: Some(name.into()),
-                ..property
-            });
-            if renamed.is_some_and(|property| {
-                holder
-                    .properties
-                    .insert(shown.to_owned(), property)
-                    .is_some()
-            }) {
-                self.diagnostics.error(
-                    &origin.child("name"),
-                    format!("two properties would be named `{shown}`"),
-                    "choose another name",
-                );
-            }
-        }
-        match (source, default) {
-            (Some(Source::Nothing), _) => {}
-            (Some(source), _) => pins.push(Pin {
-                path: wires.clone(),
+            holder.properties.shift_remove(name);
+            let kind = match source {
+                Source::Nothing => return None,
+                Source::Variable(_) | Source::Claim(_) => kind,
+                Source::Value(_) | Source::Credential(_) => None,
+            };
+            return Some(Pin {
+                path,
                 source,
                 kind,
                 is_default: false,
-            }),
-            (None, Some(default)) => pins.push(Pin {
-                path: wires.clone(),
-                source: Source::Value(default),
-                kind,
+            });
+        }
+        let shown = self.rule.name.as_deref().unwrap_or(name);
+        if shown != name {
+            self.rename(holder, name, shown, diagnostics);
+        }
+        if self.rule.default.is_some()
+            && let Some(default) = default
+        {
+            return Some(Pin {
+                path,
+                source: Source::Value(*default),
+                kind: None,
                 is_default: true,
-            }),
-            (None, None) => holder
-                .required
-                .extend((is_required || rule.required == Some(true)).then(|| shown.to_owned())),
+            });
+        }
+        if is_required || self.rule.required == Some(true) {
+            holder.required.push(shown.to_owned());
+        }
+        None
+    }
+
+    fn rename(&self, holder: &mut Schema, name: &str, shown: &str, diagnostics: &mut Diagnostics) {
+        holder.forbidden.push(name.to_owned());
+        let Some(mut property) = holder.properties.shift_remove(name) else {
+            return;
+        };
+        property.wire_name = Some(name.into());
+        if holder
+            .properties
+            .insert(shown.to_owned(), property)
+            .is_some()
+        {
+            diagnostics.error(
+                &self.origin.child("name"),
+                format!("two properties would be named `{shown}`"),
+                "choose another name",
+            );
         }
     }
 
     /// Applies what is the same for an argument and a property. Gives the source of one that the
     /// model no longer gives.
-    fn change(
-        &mut self,
+    fn value(
+        &self,
         schema: &mut Schema,
         name: &str,
-        is_required: bool,
-        rule: &ArgumentRule,
-        origin: &Origin,
+        needs_value: bool,
+        diagnostics: &mut Diagnostics,
     ) -> Option<Source> {
-        if let Some(kind) = rule.kind {
-            self.narrow_type(schema, kind.into(), "type", origin);
+        let Self {
+            rule,
+            origin,
+            definitions,
+        } = self;
+        inline(schema, definitions);
+        self.narrow(schema, diagnostics);
+        if rule.description.is_some() {
+            schema.description.clone_from(&rule.description);
         }
-        if let Some(bounds) = &rule.items {
-            self.narrow_type(schema, Type::Array, "items", origin);
-            let items = schema.items.get_or_insert_default();
-            self.schemas.inline(items);
-            self.narrow(items, bounds, &origin.child("items"));
+        let default = self.set_default(schema, diagnostics);
+        if let Some(mut source) = pins::source(&rule.pinned, origin, diagnostics) {
+            if let Source::Value(value) = &mut source {
+                check_value(
+                    schema,
+                    value,
+                    &origin.child("value"),
+                    definitions,
+                    diagnostics,
+                );
+            }
+            return Some(source);
         }
-        self.narrow(schema, &rule.bounds, origin);
-        schema.description = rule.description.clone().or(schema.description.take());
-        // The spec's default may not survive narrowing.
-        let mut old = schema.default.take();
-        old.take_if(|old| {
-            openapi2mcp_contract::validate::check("", schema, old, &self.schemas.definitions)
-                .is_err()
-        });
-        let mut default = rule.default.clone();
-        default
-            .iter_mut()
-            .for_each(|default| self.check_value(schema, default, &origin.child("default")));
-        schema.default = default.clone().map(Box::new).or(old);
-
-        let mut source = self.pinned(&rule.pinned, origin);
-        if let Some(Source::Value(value)) = &mut source {
-            self.check_value(schema, value, &origin.child("value"));
-        }
-        if source.is_none()
-            && default.is_none()
-            && is_required
-            && (rule.hide || rule.required == Some(false))
-        {
-            self.diagnostics.error(
+        if needs_value && default.is_none() && (rule.hide || rule.required == Some(false)) {
+            diagnostics.error(
                 origin,
                 format!("the API requires `{name}`, so it needs a value"),
                 "give it a `value`, `env`, `claim` or `default`",
             );
         }
-        source.or_else(|| {
-            rule.hide
-                .then(|| default.map_or(Source::Nothing, Source::Value))
-        })
+        match (rule.hide, default) {
+            (true, Some(default)) => Some(Source::Value(default)),
+            (true, None) => Some(Source::Nothing),
+            (false, _) => None,
+        }
     }
+
+    fn narrow(&self, schema: &mut Schema, diagnostics: &mut Diagnostics) {
+        let Self {
+            rule,
+            origin,
+            definitions,
+        } = self;
+        if let Some(kind) = rule.kind {
+            narrow_type(
+                schema,
+                kind.into(),
+                "type",
+                origin,
+                definitions,
+                diagnostics,
+            );
+        }
+        if let Some(bounds) = &rule.items {
+            narrow_type(
+                schema,
+                Type::Array,
+                "items",
+                origin,
+                definitions,
+                diagnostics,
+            );
+            let items = schema.items.get_or_insert_default();
+            inline(items, definitions);
+            narrow(
+                items,
+                bounds,
+                &origin.child("items"),
+                definitions,
+                diagnostics,
+            );
+        }
+        narrow(schema, &rule.bounds, origin, definitions, diagnostics);
+    }
+
+    /// Gives the rule's default. Without one, the spec's stays if it survived narrowing.
+    fn set_default(&self, schema: &mut Schema, diagnostics: &mut Diagnostics) -> Option<Value> {
+        let declared = schema.default.take();
+        if let Some(mut default) = self.rule.default.clone() {
+            check_value(
+                schema,
+                &mut default,
+                &self.origin.child("default"),
+                self.definitions,
+                diagnostics,
+            );
+            schema.default = Some(Box::new(default.clone()));
+            return Some(default);
+        }
+        if let Some(mut default) = declared
+            && validate::check("", schema, &mut default, self.definitions).is_ok()
+        {
+            schema.default = Some(default);
+        }
+        None
+    }
+}
+
+/// An input's default came from its schema's default or only choice, which narrowing may have taken.
+fn still_has_default(input: &Input) -> bool {
+    let schema = input.schema.get();
+    schema.default.is_some()
+        || input
+            .default
+            .as_ref()
+            .is_some_and(|default| schema.choices.contains(default))
+}
+
+/// A secret that was dropped can still be pinned. An open map has every key, but one so near a
+/// declared name would pin the wrong one.
+fn takes_undeclared(holder: &Schema, name: &str) -> bool {
+    if holder.forbidden.iter().any(|secret| secret == name) {
+        return true;
+    }
+    let is_map = holder.properties.is_empty() || holder.additional_properties.is_some();
+    let is_slip = holder
+        .properties
+        .keys()
+        .any(|declared| naming::is_slip_of(name, declared));
+    is_map && !holder.closed && !is_slip
 }

@@ -1,148 +1,123 @@
-//! The curation's field rules, and the check of every path that it reads from a reply.
+//! The curation's field rules, each resolved to the names, members or paths that it means.
 
 use std::collections::HashSet;
 
 use openapi2mcp_contract::naming::glob_matches;
-use openapi2mcp_contract::sensitive::Kind;
-use openapi2mcp_contract::{Field, FieldRule, Schema, Target, Tool, Treatment, Verdict, Work};
+use openapi2mcp_contract::{FieldRule, Schema, Target, Tool, Treatment};
 
-use super::{Compiler, suggest};
-use crate::compiled::fields_of;
-use crate::curation::Personal;
-use crate::diagnostic::Origin;
+use super::paths;
+use super::suggest::suggest;
+use crate::compiled::ReplyObjects;
+use crate::curation::{Curation, Fields, ResultRule};
+use crate::diagnostic::{Diagnostics, Origin};
+use crate::spec::model::Api;
 
-/// A dotted path into a reply, as the curation wrote it.
-pub(super) struct PathUse {
-    pub tool: String,
-    /// The objects that the reply may be.
-    pub roots: Vec<String>,
-    pub path: String,
-    /// Its value reaches the model, so it must not be withheld.
-    pub is_shown: bool,
-    pub origin: Origin,
+/// How many unions and lists deep a schema's properties are looked for.
+const MAX_DEPTH: usize = 2;
+
+/// The rules for every tool.
+pub(super) fn common_rules(
+    curation: &Curation,
+    api: &Api,
+    replies: &ReplyObjects,
+    diagnostics: &mut Diagnostics,
+) -> Vec<FieldRule> {
+    let Fields {
+        withhold,
+        mask,
+        allow,
+        ..
+    } = &curation.fields;
+    let resolver = Resolver {
+        api,
+        replies,
+        tool: None,
+    };
+    resolver.rules(
+        withhold,
+        mask,
+        allow,
+        &curation.origin.child("fields"),
+        diagnostics,
+    )
 }
 
-impl Compiler<'_> {
-    /// Runs last, since a rule applies to the replies of all tools.
-    pub(super) fn finish_fields(&mut self) {
-        let fields = &self.curation.fields;
-        self.contracts.personal = match fields.personal {
-            Personal::Keep => Treatment::Allow,
-            Personal::Mask => Treatment::Mask,
-            Personal::Withhold => Treatment::Withhold,
-        };
-        self.contracts.rules = self.rules(
-            [&fields.withhold, &fields.mask, &fields.allow],
-            &self.origin.child("fields"),
-            None,
-        );
-        for (name, rule) in self.curation.tools.iter().flatten() {
-            let Some(index) = self
-                .contracts
-                .tools
-                .iter()
-                .position(|tool| tool.name == *name)
-            else {
-                continue;
-            };
-            let lists = [&rule.result.withhold, &rule.result.mask, &rule.result.allow];
-            self.contracts.tools[index].rules = self.rules(
-                lists,
-                &self.origin.child("tools").child(name).child("result"),
-                Some(index),
-            );
-        }
+/// The rules of one tool's `result`.
+pub(super) fn tool_rules(
+    result: &ResultRule,
+    origin: &Origin,
+    tool: &Tool,
+    api: &Api,
+    replies: &ReplyObjects,
+    diagnostics: &mut Diagnostics,
+) -> Vec<FieldRule> {
+    let resolver = Resolver {
+        api,
+        replies,
+        tool: Some(tool),
+    };
+    resolver.rules(
+        &result.withhold,
+        &result.mask,
+        &result.allow,
+        origin,
+        diagnostics,
+    )
+}
 
-        let rules = self
-            .contracts
-            .rules
-            .iter()
-            .chain(self.contracts.tools.iter().flat_map(|tool| &tool.rules));
-        let ruled = rules.filter_map(|rule| {
-            if let Target::Member { shape, .. } = &rule.target {
-                Some(shape.to_string())
-            } else {
-                None
-            }
-        });
-        self.contracts.shapes = self.replies.shapes(
-            &ruled.collect::<HashSet<_>>(),
-            self.contracts.personal != Treatment::Allow,
-        );
-        for tool in &mut self.contracts.tools {
-            let prune = |shapes: &mut Vec<_>| {
-                shapes.retain(|name| self.contracts.shapes.contains_key(name))
-            };
-            match &mut tool.work {
-                Work::Request(operation) => prune(&mut operation.shapes),
-                Work::Task(task) => task
-                    .steps
-                    .iter_mut()
-                    .for_each(|step| prune(&mut step.operation.shapes)),
-                Work::Custom(_) => {}
-            }
-        }
-        for used in std::mem::take(&mut self.paths) {
-            if let Err((message, help)) = self.check_path(&used) {
-                self.diagnostics.error(&used.origin, message, help);
-            }
-        }
-    }
+struct Resolver<'a> {
+    api: &'a Api,
+    /// Those of all tools.
+    replies: &'a ReplyObjects,
+    /// Only a tool's own rule can be a path.
+    tool: Option<&'a Tool>,
+}
 
+impl Resolver<'_> {
     fn rules(
-        &mut self,
-        lists: [&Vec<String>; 3],
+        &self,
+        withhold: &[String],
+        mask: &[String],
+        allow: &[String],
         origin: &Origin,
-        tool: Option<usize>,
+        diagnostics: &mut Diagnostics,
     ) -> Vec<FieldRule> {
-        let mut rules = Vec::new();
-        let kinds = [
-            ("withhold", Treatment::Withhold),
-            ("mask", Treatment::Mask),
-            ("allow", Treatment::Allow),
+        let lists = [
+            ("withhold", Treatment::Withhold, withhold),
+            ("mask", Treatment::Mask, mask),
+            ("allow", Treatment::Allow, allow),
         ];
-        for ((key, treatment), list) in kinds.into_iter().zip(lists) {
+        let mut rules = Vec::new();
+        for (key, treatment, list) in lists {
             for (index, text) in list.iter().enumerate() {
-                let targets = self.targets(text, &origin.child(key).child(index), tool);
-                rules.extend(
-                    targets
-                        .into_iter()
-                        .map(|target| FieldRule { treatment, target }),
-                );
+                for target in self.targets(text, &origin.child(key).child(index), diagnostics) {
+                    rules.push(FieldRule { treatment, target });
+                }
             }
         }
         rules
     }
 
-    fn targets(&mut self, text: &str, origin: &Origin, tool: Option<usize>) -> Vec<Target> {
-        let declared = || {
-            self.replies
-                .objects
-                .values()
-                .flat_map(|object| object.fields.keys())
-                .map(String::as_str)
-        };
-        let is_declared =
-            declared().any(|name| glob_matches(&text.to_lowercase(), &name.to_lowercase()));
-        if !text.contains('.') || is_declared {
-            if !is_declared {
-                let help = format!(
-                    "it still applies to fields that the spec leaves out; otherwise {}",
-                    suggest(text, declared())
-                );
-                self.diagnostics.warning(
-                    origin,
-                    format!("no reply declares a field `{text}`"),
-                    help,
-                );
-            }
+    /// A rule is a field's name if it can be, else `Schema.property`, else a path.
+    fn targets(&self, text: &str, origin: &Origin, diagnostics: &mut Diagnostics) -> Vec<Target> {
+        let pattern = text.to_lowercase();
+        if field_names(self.replies).any(|name| glob_matches(&pattern, &name.to_lowercase())) {
             return vec![Target::Name(text.to_owned().into())];
         }
-        match (self.members(text), tool) {
+        if !text.contains('.') {
+            let nearest = suggest(text, field_names(self.replies));
+            diagnostics.warning(
+                origin,
+                format!("no reply declares a field `{text}`"),
+                format!("it still applies to fields that the spec leaves out; otherwise {nearest}"),
+            );
+            return vec![Target::Name(text.to_owned().into())];
+        }
+        match (self.member_targets(text), self.tool) {
             (Ok(members), _) => members,
-            (Err(_), Some(index)) => self.path_targets(text, index, origin),
+            (Err(_), Some(tool)) => self.path_targets(text, tool, origin, diagnostics),
             (Err(help), None) => {
-                self.diagnostics.error(
+                diagnostics.error(
                     origin,
                     format!("`{text}` matches no property of a schema"),
                     help,
@@ -154,209 +129,144 @@ impl Compiler<'_> {
 
     /// A paged tool's path may start at an item, at the reply, or at the result's `items`. Each
     /// reading that the spec allows is taken, so that none fails open.
-    fn path_targets(&mut self, text: &str, index: usize, origin: &Origin) -> Vec<Target> {
-        let tool = &self.contracts.tools[index];
-        let lists = tool
-            .paging
-            .iter()
-            .flat_map(|_| ["items"])
-            .chain(tool.items_path());
-        let inner = lists.filter_map(|list| text.strip_prefix(list)?.strip_prefix('.'));
-        let readings = [text].into_iter().chain(inner).map(|path| PathUse {
-            tool: tool.name.to_string(),
-            roots: self.reply_roots(tool),
-            path: tool
-                .items_path()
-                .map_or_else(|| path.to_owned(), |items| format!("{items}.{path}")),
-            is_shown: false,
-            origin: origin.clone(),
-        });
-        let in_output = |path: &str| {
-            let key = path.split('.').next().unwrap_or(path);
-            tool.output()
-                .is_some_and(|output| output.get(key).is_some())
-        };
-        let (fitting, others): (Vec<_>, Vec<_>) =
-            readings.partition(|used| in_output(&used.path) || self.check_path(used).is_ok());
-        if fitting.is_empty() {
-            self.paths.extend(others.into_iter().take(1));
+    fn path_targets(
+        &self,
+        text: &str,
+        tool: &Tool,
+        origin: &Origin,
+        diagnostics: &mut Diagnostics,
+    ) -> Vec<Target> {
+        let mut readings = vec![text];
+        if tool.paging.is_some() {
+            readings.extend(paths::below(text, "items"));
         }
-        fitting
-            .into_iter()
-            .map(|used| Target::Path(used.path.into()))
-            .collect()
+        if let Some(items) = tool.items_path() {
+            readings.extend(paths::below(text, items));
+        }
+        let shapes = tool.operations().flat_map(|operation| &operation.shapes);
+        let roots: Vec<String> = shapes.map(ToString::to_string).collect();
+        let mut targets = Vec::new();
+        let mut first_fault = None;
+        for reading in readings {
+            let path = paths::from_root(reading, tool);
+            match paths::check(&path, &roots, tool, self.replies, None) {
+                Err(bad) if !is_in_output(&path, tool) => {
+                    first_fault.get_or_insert(bad);
+                }
+                _ => targets.push(Target::Path(path.into())),
+            }
+        }
+        if targets.is_empty()
+            && let Some(bad) = first_fault
+        {
+            diagnostics.error(origin, bad.message, bad.help);
+        }
+        targets
     }
 
-    fn reply_roots(&self, tool: &Tool) -> Vec<String> {
-        tool.operations()
-            .flat_map(|operation| &operation.shapes)
-            .map(ToString::to_string)
-            .collect()
-    }
-
-    /// The objects that `Schema.property` applies to, those that inherit from the schema included.
-    fn members(&self, text: &str) -> Result<Vec<Target>, String> {
-        let schemas = &self.api.schemas;
+    /// The members that `Schema.property` means, or else the next step for its author.
+    fn member_targets(&self, text: &str) -> Result<Vec<Target>, String> {
         let mut help = None;
         // The name of a schema may hold dots too, so each dot is tried.
-        for (pattern, path) in text
-            .rmatch_indices('.')
-            .map(|(dot, _)| (&text[..dot], &text[dot + 1..]))
-        {
-            let (inner, name) = path
-                .rsplit_once('.')
-                .map_or((String::new(), path), |(inner, name)| {
-                    (format!(".{inner}"), name)
-                });
+        for (dot, _) in text.rmatch_indices('.') {
+            let pattern = &text[..dot];
+            let mut steps: Vec<&str> = text[dot + 1..].split('.').collect();
+            let property = steps.pop().unwrap_or_default();
             let mut matched = HashSet::new();
-            for (schema_name, schema) in schemas
-                .iter()
-                .filter(|(name, _)| glob_matches(pattern, name))
-            {
-                let mut steps = inner.split('.').skip(1);
-                let holder = steps.try_fold(schema, |schema, step| {
-                    schema
-                        .properties
-                        .get(step)
-                        .filter(|inner| inner.reference.is_none())
-                });
-                let names = holder
-                    .map(|holder| self.property_names(holder, 0))
-                    .unwrap_or_default();
-                if names.iter().any(|own| glob_matches(name, own)) {
-                    matched.insert(schema_name);
+            for (name, schema) in &self.api.schemas {
+                if !glob_matches(pattern, name) {
+                    continue;
                 }
-                help.get_or_insert_with(|| match holder {
-                    Some(_) => suggest(name, names),
-                    None => "name the schema that holds the property itself".into(),
-                });
+                let Some(holder) = inline_schema_at(schema, &steps) else {
+                    help.get_or_insert_with(|| {
+                        "name the schema that holds the property itself".into()
+                    });
+                    continue;
+                };
+                let declared = self.property_names(holder, 0);
+                if declared.iter().any(|own| glob_matches(property, own)) {
+                    matched.insert(name);
+                }
+                help.get_or_insert_with(|| suggest(property, declared));
             }
             if !matched.is_empty() {
-                let heirs = self.replies.objects.iter().filter(|(own, object)| {
-                    matched.contains(own)
-                        || object.inherits.iter().any(|base| matched.contains(base))
-                });
-                let mut targets = Vec::new();
-                for shape in heirs.map(|(own, _)| format!("{own}{inner}")) {
-                    let aliases = self
-                        .replies
-                        .objects
-                        .get(&shape)
-                        .map_or(&[][..], |object| &object.aliases);
-                    let aliases = aliases
-                        .iter()
-                        .filter(|(field, _)| glob_matches(name, field));
-                    for name in [name].into_iter().chain(aliases.map(|(_, alias)| &**alias)) {
-                        targets.push(Target::Member {
-                            shape: shape.clone().into(),
-                            name: name.to_owned().into(),
-                        });
-                    }
-                }
-                return Ok(targets);
+                return Ok(self.members_of(&matched, &steps, property));
             }
         }
-        let schema = text.rsplit_once('.').map_or(text, |(schema, _)| schema);
-        Err(help.unwrap_or_else(|| {
-            format!(
-                "no operation uses a schema `{schema}`; {}",
-                suggest(schema, schemas.keys().map(String::as_str))
-            )
-        }))
+        Err(help.unwrap_or_else(|| self.suggest_schema(text)))
+    }
+
+    /// The property under each of its names, in these schemas and in those that inherit from them.
+    fn members_of(
+        &self,
+        schemas: &HashSet<&String>,
+        steps: &[&str],
+        property: &str,
+    ) -> Vec<Target> {
+        let mut targets = Vec::new();
+        for (own, object) in self.replies {
+            if !schemas.contains(own) && !object.inherits.iter().any(|base| schemas.contains(base))
+            {
+                continue;
+            }
+            let shape = [&[&**own], steps].concat().join(".");
+            let mut names = vec![property];
+            if let Some(holder) = self.replies.get(&shape) {
+                let aliases = holder
+                    .aliases
+                    .iter()
+                    .filter(|(field, _)| glob_matches(property, field));
+                names.extend(aliases.map(|(_, alias)| &**alias));
+            }
+            for name in names {
+                targets.push(Target::Member {
+                    shape: shape.clone().into(),
+                    name: name.to_owned().into(),
+                });
+            }
+        }
+        targets
+    }
+
+    fn suggest_schema(&self, rule: &str) -> String {
+        let (schema, _) = rule.rsplit_once('.').unwrap_or((rule, ""));
+        let nearest = suggest(schema, self.api.schemas.keys().map(String::as_str));
+        format!("no operation uses a schema `{schema}`; {nearest}")
     }
 
     fn property_names<'s>(&'s self, schema: &'s Schema, depth: usize) -> Vec<&'s str> {
-        let (schema, _) = self.schemas.resolve(schema);
-        let inner = schema
-            .any_of
-            .iter()
-            .chain(&schema.all_of)
-            .chain(schema.items.as_deref())
-            .filter(|_| depth < 2);
-        schema
-            .properties
-            .keys()
-            .map(String::as_str)
-            .chain(inner.flat_map(|inner| self.property_names(inner, depth + 1)))
-            .collect()
-    }
-
-    /// A path is checked as far as the spec declares the reply.
-    fn check_path(&self, used: &PathUse) -> Result<(), (String, String)> {
-        let Some(tool) = self
-            .contracts
-            .tools
-            .iter()
-            .find(|tool| tool.name == used.tool)
-        else {
-            return Ok(());
-        };
-        let policy = self.contracts.policy(tool);
-        let mut objects: Vec<&str> = used.roots.iter().map(String::as_str).collect();
-        let mut parents = Vec::new();
-        let mut rest = &*used.path;
-        while !rest.is_empty() {
-            let fields = fields_of(&self.replies.objects, &objects);
-            let starts = |name: &&str| {
-                rest.strip_prefix(name)
-                    .is_some_and(|after| after.is_empty() || after.starts_with('.'))
-            };
-            let name = fields
-                .keys()
-                .copied()
-                .filter(starts)
-                .max_by_key(|name| name.len())
-                .unwrap_or_else(|| rest.split('.').next().unwrap_or(rest));
-            let found = fields
-                .iter()
-                .find(|(own, _)| glob_matches(name, own))
-                .map(|(_, found)| found)
-                .or(fields.get("*"));
-            if found.is_none() && !fields.is_empty() {
-                let per_item = tool.items_path().filter(|items| parents == [*items]);
-                let place =
-                    per_item.map_or_else(String::new, |items| format!(" in an item of `{items}`"));
-                return Err((
-                    format!(
-                        "the spec declares no field `{name}`{place}, which `{}` needs",
-                        used.path
-                    ),
-                    format!(
-                        "{} (an overlay can add what the spec leaves out)",
-                        suggest(name, fields.keys().copied())
-                    ),
-                ));
+        let (schema, _) = self.api.resolve(schema);
+        let mut names: Vec<&str> = schema.properties.keys().map(String::as_str).collect();
+        if depth < MAX_DEPTH {
+            let branches = schema.any_of.iter().chain(&schema.all_of);
+            for inner in branches.chain(schema.items.as_deref()) {
+                names.extend(self.property_names(inner, depth + 1));
             }
-            rest = rest[name.len()..].trim_start_matches('.');
-            let kind = found.map_or(
-                if rest.is_empty() {
-                    Kind::Text
-                } else {
-                    Kind::Object
-                },
-                |(field, _)| field.kind,
-            );
-            let holders = policy.shapes(objects.iter().copied());
-            if let (Verdict::Withhold(reason), true) = (
-                policy.decide(&Field {
-                    name,
-                    kind,
-                    parents: &parents,
-                    holders: &holders,
-                }),
-                used.is_shown,
-            ) {
-                return Err((
-                    format!("`{}` is withheld: {reason}", used.path),
-                    format!("leave it out, or add `{name}` to `allow` if the model may see it"),
-                ));
-            }
-            if name.contains('*') {
-                break;
-            }
-            objects = found.map(|(_, holds)| holds.clone()).unwrap_or_default();
-            parents.push(name);
         }
-        Ok(())
+        names
     }
+}
+
+/// The name of every field that some reply declares.
+pub(super) fn field_names(replies: &ReplyObjects) -> impl Iterator<Item = &str> {
+    replies
+        .values()
+        .flat_map(|object| object.fields.keys())
+        .map(String::as_str)
+}
+
+/// A step through a reference leads to another schema, which a rule must name itself.
+fn inline_schema_at<'s>(mut schema: &'s Schema, steps: &[&str]) -> Option<&'s Schema> {
+    for &step in steps {
+        schema = schema.properties.get(step)?;
+        if schema.reference.is_some() {
+            return None;
+        }
+    }
+    Some(schema)
+}
+
+fn is_in_output(path: &str, tool: &Tool) -> bool {
+    tool.output()
+        .is_some_and(|output| output.get(paths::first_key(path)).is_some())
 }

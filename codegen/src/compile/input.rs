@@ -1,111 +1,149 @@
 //! The inputs that a curation declares for a task or a prompt.
 
-use openapi2mcp_contract::{Input, Place, Schema, Type};
+use openapi2mcp_contract::{Definitions, Input, Place, Schema, Type};
 
-use super::{Compiler, suggest};
+use super::suggest::suggest;
+use super::{names, narrow};
 use crate::curation::{InputSchema, InputTypes, Others, Required};
-use crate::diagnostic::Origin;
+use crate::diagnostic::{Diagnostics, Origin};
 
-impl Compiler<'_> {
-    pub(super) fn local_input(
-        &mut self,
-        name: &str,
-        given: &InputSchema,
-        origin: &Origin,
-    ) -> Input {
-        self.check_argument_name(name, origin);
-        let schema = self.input_schema(given, origin);
-        Input {
-            required: !given.optional
-                && !matches!(given.required, Some(Required::Itself(false)))
-                && schema.default.is_none(),
-            default: schema.default.clone(),
-            ..Input::new(Place::Local, name.to_owned(), schema)
+pub(super) fn local_input(
+    name: &str,
+    given: &InputSchema,
+    origin: &Origin,
+    diagnostics: &mut Diagnostics,
+) -> Input {
+    names::check_argument_name(name, origin, diagnostics);
+    let schema = schema(given, origin, diagnostics);
+    let is_optional = given.optional || matches!(given.required, Some(Required::Itself(false)));
+    Input {
+        required: !is_optional && schema.default.is_none(),
+        default: schema.default.clone(),
+        ..Input::new(Place::Local, name.to_owned(), schema)
+    }
+}
+
+fn schema(given: &InputSchema, origin: &Origin, diagnostics: &mut Diagnostics) -> Schema {
+    let mut schema = typed(given);
+    schema.description = description(given);
+    add_children(&mut schema, given, origin, diagnostics);
+    add_branches(&mut schema, given, origin, diagnostics);
+    if let Some(Required::Properties(names)) = &given.required {
+        check_required(names, given, &origin.child("required"), diagnostics);
+        schema.required.clone_from(names);
+    }
+    // A curation's own schema cannot refer to a shared one.
+    let definitions = &Definitions::default();
+    if schema.any_of.is_empty() {
+        narrow::narrow(&mut schema, &given.bounds, origin, definitions, diagnostics);
+    } else {
+        // Beside several types, each keyword is for its own. Hosts want `items` beside `array`.
+        narrow::constrain(&mut schema, &given.bounds, origin, definitions, diagnostics);
+        let mut branches = schema.any_of.iter_mut();
+        if let Some(list) = branches.find(|branch| **branch == Schema::of(Type::Array)) {
+            list.items = schema.items.take();
         }
     }
+    if let Some(mut default) = given.default.clone() {
+        narrow::check_value(
+            &schema,
+            &mut default,
+            &origin.child("default"),
+            definitions,
+            diagnostics,
+        );
+        schema.default = Some(Box::new(default));
+    }
+    schema
+}
 
-    fn input_schema(&mut self, given: &InputSchema, origin: &Origin) -> Schema {
-        let mut kinds: Vec<Type> = match &given.kind {
-            None => Vec::new(),
-            Some(InputTypes::One(kind)) => vec![(*kind).into()],
-            Some(InputTypes::Several(kinds)) => kinds.iter().map(|&kind| kind.into()).collect(),
-        };
-        let nullable = given.nullable || kinds.contains(&Type::Null);
-        kinds.retain(|&kind| kind != Type::Null);
-        let kind = if kinds.len() == 1 { kinds.pop() } else { None };
-        let implied = (given.items.as_ref().map(|_| Type::Array))
-            .or((!given.properties.is_empty()).then_some(Type::Object));
-        let required = match &given.required {
-            Some(Required::Properties(names)) => names.clone(),
-            Some(Required::Itself(_)) | None => Vec::new(),
-        };
-        let mut schema = Schema {
-            kind: kind.or(implied.filter(|_| kinds.is_empty())),
-            description: description(given),
-            nullable,
-            any_of: kinds.into_iter().map(Schema::of).collect(),
-            items: given
-                .items
-                .as_ref()
-                .map(|items| Box::new(self.input_schema(items, &origin.child("items")))),
-            required: required.clone(),
-            closed: matches!(given.additional_properties, Some(Others::Allowed(false))),
-            ..Schema::default()
-        };
-        for (name, property) in &given.properties {
-            schema.properties.insert(
-                name.clone(),
-                self.input_schema(property, &origin.child("properties").child(name)),
-            );
+/// A schema of the given types, or else of the type that the other keywords imply.
+fn typed(given: &InputSchema) -> Schema {
+    let mut kinds: Vec<Type> = match &given.kind {
+        None => Vec::new(),
+        Some(InputTypes::One(kind)) => vec![(*kind).into()],
+        Some(InputTypes::Several(kinds)) => kinds.iter().map(|&kind| kind.into()).collect(),
+    };
+    let mut schema = Schema {
+        nullable: given.nullable || kinds.contains(&Type::Null),
+        ..Schema::default()
+    };
+    kinds.retain(|&kind| kind != Type::Null);
+    match kinds[..] {
+        [] if given.items.is_some() => schema.kind = Some(Type::Array),
+        [] if !given.properties.is_empty() => schema.kind = Some(Type::Object),
+        [only] => schema.kind = Some(only),
+        _ => schema.any_of = kinds.into_iter().map(Schema::of).collect(),
+    }
+    schema
+}
+
+fn add_children(
+    parent: &mut Schema,
+    given: &InputSchema,
+    origin: &Origin,
+    diagnostics: &mut Diagnostics,
+) {
+    if let Some(items) = &given.items {
+        parent.items = Some(Box::new(schema(items, &origin.child("items"), diagnostics)));
+    }
+    for (name, property) in &given.properties {
+        let origin = origin.child("properties").child(name);
+        parent
+            .properties
+            .insert(name.clone(), schema(property, &origin, diagnostics));
+    }
+    match &given.additional_properties {
+        Some(Others::Allowed(is_allowed)) => parent.closed = !is_allowed,
+        Some(Others::Schema(values)) => {
+            let origin = origin.child("additionalProperties");
+            parent.additional_properties = Some(Box::new(schema(values, &origin, diagnostics)));
         }
-        for name in required
-            .iter()
-            .filter(|name| !given.properties.contains_key(*name))
-        {
-            self.diagnostics.error(
-                &origin.child("required"),
-                format!("`{name}` is no property"),
-                suggest(name, given.properties.keys().map(String::as_str)),
-            );
-        }
-        for (key, branches) in [("anyOf", &given.any_of), ("oneOf", &given.one_of)] {
-            for (index, branch) in branches.iter().enumerate() {
-                let branch = self.input_schema(branch, &origin.child(key).child(index));
-                if branch.nullable && branch.kind.is_none() && branch.any_of.is_empty() {
-                    schema.nullable = true;
-                } else {
-                    schema.any_of.push(branch);
-                }
+        None => {}
+    }
+}
+
+fn add_branches(
+    union: &mut Schema,
+    given: &InputSchema,
+    origin: &Origin,
+    diagnostics: &mut Diagnostics,
+) {
+    for (key, branches) in [("anyOf", &given.any_of), ("oneOf", &given.one_of)] {
+        for (index, branch) in branches.iter().enumerate() {
+            let branch = schema(branch, &origin.child(key).child(index), diagnostics);
+            if branch.nullable && branch.kind.is_none() && branch.any_of.is_empty() {
+                union.nullable = true;
+            } else {
+                union.any_of.push(branch);
             }
         }
-        if let Some(Others::Schema(values)) = &given.additional_properties {
-            schema.additional_properties = Some(Box::new(
-                self.input_schema(values, &origin.child("additionalProperties")),
-            ));
+    }
+}
+
+fn check_required(
+    names: &[String],
+    given: &InputSchema,
+    origin: &Origin,
+    diagnostics: &mut Diagnostics,
+) {
+    for name in names {
+        if !given.properties.contains_key(name) {
+            let help = suggest(name, given.properties.keys().map(String::as_str));
+            diagnostics.error(origin, format!("`{name}` is no property"), help);
         }
-        if schema.any_of.is_empty() {
-            self.narrow(&mut schema, &given.bounds, origin);
-        } else {
-            // Beside several types, each keyword is for its own. Hosts want `items` beside `array`.
-            self.constrain(&mut schema, &given.bounds, origin);
-            let mut branches = schema.any_of.iter_mut();
-            if let Some(list) = branches.find(|branch| **branch == Schema::of(Type::Array)) {
-                list.items = schema.items.take();
-            }
-        }
-        if let Some(mut default) = given.default.clone() {
-            self.check_value(&schema, &mut default, &origin.child("default"));
-            schema.default = Some(Box::new(default));
-        }
-        schema
     }
 }
 
 fn description(given: &InputSchema) -> Option<String> {
+    let text = given.description.as_ref().or(given.title.as_ref());
+    if given.examples.is_empty() {
+        return text.cloned();
+    }
     let examples: Vec<String> = given.examples.iter().map(ToString::to_string).collect();
-    let examples = (!examples.is_empty()).then(|| format!("Such as {}.", examples.join(", ")));
-    let said = given.description.clone().or_else(|| given.title.clone());
-    said.into_iter()
-        .chain(examples)
-        .reduce(|said, examples| format!("{said} {examples}"))
+    let examples = format!("Such as {}.", examples.join(", "));
+    match text {
+        Some(text) => Some(format!("{text} {examples}")),
+        None => Some(examples),
+    }
 }

@@ -1,62 +1,121 @@
-//! The names of tools and arguments: valid for every host, distinct, and stable.
+//! The names of servers, tools and arguments: valid for every host, distinct, and stable.
 
-use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
-use std::sync::LazyLock;
 
-use heck::ToSnakeCase;
 use openapi2mcp_contract::naming::{self, API_SUFFIX, MAX_ARGUMENT_NAME, MAX_TOOL_NAME};
+use openapi2mcp_contract::words::{snake_case, with_plain_plurals};
 use openapi2mcp_contract::{Input, Place};
-use regex_lite::{Captures, Regex};
 
+use crate::curation::Curation;
+use crate::diagnostic::{Diagnostics, Origin};
 use crate::spec::model::Operation;
+
+/// The `given` name wins over the curation's, and that over the `fallback`.
+pub(super) fn server_name(
+    given: Option<String>,
+    fallback: String,
+    curation: &Curation,
+    diagnostics: &mut Diagnostics,
+) -> String {
+    let name = given.or(curation.name.clone()).unwrap_or(fallback);
+    let is_plain = name.starts_with(|c: char| c.is_ascii_alphabetic())
+        && name
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
+    if !is_plain {
+        let origin = if curation.name.as_ref() == Some(&name) {
+            curation.origin.child("name")
+        } else {
+            Origin::root("--name")
+        };
+        diagnostics.error(
+            &origin,
+            format!("`{name}` cannot name a server, since it prefixes its variables"),
+            "use a letter, then letters, digits, `-` and `_`",
+        );
+    }
+    name
+}
+
+pub(super) fn check_argument_name(name: &str, origin: &Origin, diagnostics: &mut Diagnostics) {
+    if !naming::is_argument_name(name) || naming::OWN_ARGUMENTS.contains(&name) {
+        diagnostics.error(
+            origin,
+            format!("`{name}` cannot name an argument"),
+            "use up to 64 letters, digits and `_`, starting with a letter",
+        );
+    }
+}
 
 /// A name for every operation, so that none depends on which others are selected.
 pub(super) fn tool_names(operations: &[Operation]) -> Vec<String> {
     let wanted: Vec<String> = operations.iter().map(wanted_name).collect();
-    let mut claims = HashMap::<&str, (usize, usize)>::new();
+    let mut rivals = HashMap::<&str, Rivals>::new();
     for (name, operation) in wanted.iter().zip(operations) {
-        let (all, current) = claims.entry(name).or_default();
-        (*all, *current) = (*all + 1, *current + usize::from(!operation.deprecated));
+        rivals.entry(name).or_default().add(operation);
+    }
+    let mut taken = HashSet::new();
+    let mut to_mark = Vec::new();
+    for (index, (name, operation)) in wanted.iter().zip(operations).enumerate() {
+        if name.len() <= MAX_TOOL_NAME && rivals[&**name].are_led_by(operation) {
+            taken.insert(name.clone());
+        } else {
+            to_mark.push(index);
+        }
     }
     // Rivals are all told apart by a mark, so that reordering the spec cannot swap two tools.
-    let keeps = |name: &str, operation: &Operation| {
-        let (all, current) = claims[name];
-        name.len() <= MAX_TOOL_NAME && (all == 1 || (current == 1 && !operation.deprecated))
-    };
-    let pairs = || wanted.iter().zip(operations);
-    let mut taken: HashSet<String> = pairs()
-        .filter(|(name, operation)| keeps(name, operation))
-        .map(|(name, _)| name.clone())
-        .collect();
-    let name = |(name, operation): (&String, &Operation)| {
-        let mut seed = if claims[&**name].0 == 1 {
-            name.clone()
-        } else {
-            super::route(operation)
+    let mut names = wanted.clone();
+    for index in to_mark {
+        let name = &wanted[index];
+        let seed = match rivals[&**name].all {
+            1 => name.clone(),
+            _ => operations[index].route(),
         };
-        while !keeps(name, operation) {
-            let marked = format!("{}_{:04x}", abridge(name, MAX_TOOL_NAME - 5), mark(&seed));
-            if taken.insert(marked.clone()) {
-                return marked;
-            }
-            seed.push('+');
+        names[index] = marked(name, seed, &mut taken);
+    }
+    names
+}
+
+/// How many operations want one name.
+#[derive(Default)]
+struct Rivals {
+    all: usize,
+    /// Those that are not deprecated.
+    current: usize,
+}
+
+impl Rivals {
+    fn add(&mut self, operation: &Operation) {
+        self.all += 1;
+        self.current += usize::from(!operation.deprecated);
+    }
+
+    fn are_led_by(&self, operation: &Operation) -> bool {
+        self.all == 1 || (self.current == 1 && !operation.deprecated)
+    }
+}
+
+/// Takes the first free name that ends in a mark made from `seed`.
+fn marked(name: &str, mut seed: String, taken: &mut HashSet<String>) -> String {
+    loop {
+        let marked = format!("{}_{:04x}", abridge(name, MAX_TOOL_NAME - 5), mark(&seed));
+        if taken.insert(marked.clone()) {
+            return marked;
         }
-        name.clone()
-    };
-    pairs().map(name).collect()
+        seed.push('+');
+    }
 }
 
 fn wanted_name(operation: &Operation) -> String {
     let given = [&operation.tool_name, &operation.id]
         .into_iter()
         .flatten()
-        .map(|id| snake(&with_plain_plurals(id)))
+        .map(|id| snake_case(&with_plain_plurals(id)))
         .find(|name| !name.is_empty());
     let name = match given {
         Some(name) if name.starts_with(|c: char| c.is_ascii_lowercase()) => name,
-        Some(name) => snake(&format!("{} {name}", operation.method)),
-        None => snake(&format!(
+        Some(name) => snake_case(&format!("{} {name}", operation.method)),
+        None => snake_case(&format!(
             "{} {}",
             operation.method,
             operation.path.replace('{', " by ")
@@ -67,20 +126,6 @@ fn wanted_name(operation: &Operation) -> String {
         name if !name.starts_with(|c: char| c.is_ascii_lowercase()) => format!("call_{name}"),
         name => name,
     }
-}
-
-/// `listIPs` as `listIps`, whose words are not `i` and `ps`.
-fn with_plain_plurals(id: &str) -> Cow<'_, str> {
-    static PLURAL: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new("([A-Z])([A-Z]+s)([^a-z]|$)").expect("the pattern is valid"));
-    PLURAL.replace_all(id, |found: &Captures<'_>| {
-        format!("{}{}{}", &found[1], found[2].to_lowercase(), &found[3])
-    })
-}
-
-pub(super) fn snake(text: &str) -> String {
-    text.replace(|c: char| !c.is_ascii_alphanumeric(), " ")
-        .to_snake_case()
 }
 
 /// Drops words from the middle: a long id starts with its area and ends with what sets it apart.
@@ -114,27 +159,25 @@ pub(super) fn name_inputs(inputs: &mut [Input]) {
     let mut taken = HashMap::<String, Place>::new();
     for input in order {
         let mut name = argument_name(&input.name);
-        let with = |name: &str, suffix: &str| {
-            format!(
-                "{}_{suffix}",
-                naming::clip(name, MAX_ARGUMENT_NAME - suffix.len() - 1)
-            )
-        };
-        if taken
-            .get(&name)
-            .is_some_and(|place| place.word() != input.place.word())
+        if let Some(place) = taken.get(&name)
+            && place.word() != input.place.word()
         {
-            name = with(&name, input.place.word());
+            name = with_suffix(&name, input.place.word());
         }
-        let numbered = (2..).map(|number: usize| with(&name, &number.to_string()));
-        let free = [name.clone()]
-            .into_iter()
-            .chain(numbered)
-            .find(|name| !taken.contains_key(name))
-            .unwrap_or_default();
+        let mut free = name.clone();
+        let mut number = 1;
+        while taken.contains_key(&free) {
+            number += 1;
+            free = with_suffix(&name, &number.to_string());
+        }
         taken.insert(free.clone(), input.place);
         input.name = free.into();
     }
+}
+
+fn with_suffix(name: &str, suffix: &str) -> String {
+    let stem = naming::clip(name, MAX_ARGUMENT_NAME - suffix.len() - 1);
+    format!("{stem}_{suffix}")
 }
 
 fn argument_name(wire: &str) -> String {
@@ -144,11 +187,11 @@ fn argument_name(wire: &str) -> String {
     if naming::is_argument_name(wire) {
         return wire.to_owned();
     }
-    let name = snake(wire);
+    let name = snake_case(wire);
     let name = if name.starts_with(|c: char| c.is_ascii_lowercase()) {
         name
     } else {
-        snake(&format!("arg {name}"))
+        snake_case(&format!("arg {name}"))
     };
     abridge(&name, MAX_ARGUMENT_NAME)
 }

@@ -2,6 +2,7 @@
 
 use openapi2mcp_contract::listing::{MAX_DESCRIPTION, shorten};
 use openapi2mcp_contract::naming::clip;
+use openapi2mcp_contract::words::singular;
 
 use crate::spec::model::Operation;
 
@@ -83,7 +84,7 @@ pub(super) fn describe(operation: &Operation) -> String {
         _ => with_summary(&summary, &detail).trim().to_owned(),
     };
     if text.is_empty() {
-        shorten(&super::route(operation), MAX_DESCRIPTION).into()
+        shorten(&operation.route(), MAX_DESCRIPTION).into()
     } else {
         shorten(&text, MAX_DESCRIPTION).into()
     }
@@ -94,19 +95,22 @@ fn with_summary(summary: &str, detail: &str) -> String {
     const LONGEST_SUMMARY: usize = 120;
     let end = detail.find(". ").map_or(detail.len(), |stop| stop + 1);
     let (first, rest) = detail.split_at(end);
-    let is_repeated = |word| stems(first).any(|stem| stem.eq_ignore_ascii_case(word));
-    if first.len() <= LONGEST_SUMMARY && !summary.is_empty() && stems(summary).all(is_repeated) {
+    if first.len() <= LONGEST_SUMMARY && !summary.is_empty() && has_every_word(first, summary) {
         format!("{first}\n{}", rest.trim_start())
     } else {
         format!("{summary}\n{detail}")
     }
 }
 
-/// The words other than articles, each without a final `s`.
-fn stems(text: &str) -> impl Iterator<Item = &str> {
+fn has_every_word(text: &str, summary: &str) -> bool {
+    key_words(summary).all(|word| key_words(text).any(|own| own.eq_ignore_ascii_case(word)))
+}
+
+/// The words other than articles, each in the singular.
+fn key_words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_alphanumeric())
         .filter(|word| !matches!(*word, "" | "a" | "an" | "the"))
-        .map(|word| word.strip_suffix('s').unwrap_or(word))
+        .map(singular)
 }
 
 /// One line, with links as their text and no markup.
@@ -115,14 +119,7 @@ pub(super) fn plain(text: &str) -> String {
     let mut rest = text;
     let mut starts_line = true;
     while let Some(first) = rest.chars().next() {
-        let (taken, kept) = markup(rest, first, starts_line).unwrap_or_else(|| {
-            let run = rest
-                .bytes()
-                .take_while(|byte| byte.is_ascii_alphanumeric())
-                .count()
-                .max(first.len_utf8());
-            (run, &rest[..run])
-        });
+        let (taken, kept) = markup(rest, first, starts_line).unwrap_or_else(|| word(rest, first));
         if kept != " " {
             plain += kept;
         } else if !plain.is_empty() && !plain.ends_with(' ') {
@@ -135,10 +132,15 @@ pub(super) fn plain(text: &str) -> String {
     plain
 }
 
+/// The ASCII word at the start of `text`, or else its first character, with its length.
+fn word(text: &str, first: char) -> (usize, &str) {
+    let letters = text.bytes().take_while(u8::is_ascii_alphanumeric).count();
+    let length = letters.max(first.len_utf8());
+    (length, &text[..length])
+}
+
 /// How many bytes at the start of `text` are markup, and what stands for them.
 fn markup(text: &str, first: char, starts_line: bool) -> Option<(usize, &str)> {
-    let near = || clip(text, REACH);
-    let run = || text.chars().take_while(|&c| c == first).count();
     match first {
         _ if first.is_whitespace() || first.is_control() => Some((first.len_utf8(), " ")),
         // Invisible characters could hide words from whoever reviews the text.
@@ -147,37 +149,51 @@ fn markup(text: &str, first: char, starts_line: bool) -> Option<(usize, &str)> {
         | '\u{2066}'..='\u{2069}'
         | '\u{feff}'
         | '\u{e0000}'..='\u{e007f}' => Some((first.len_utf8(), "")),
-        '#' | '>' if starts_line && text[run()..].starts_with([' ', '\n']) => Some((run(), " ")),
-        '*' if run() == 2 && !text[2..].starts_with('/') => Some((2, "")),
-        '-' | '=' | '`' if run() >= 3 => Some((run(), " ")),
-        '&' => ENTITIES
-            .iter()
-            .find(|(entity, _)| text.starts_with(entity))
-            .map(|(entity, meant)| (entity.len(), *meant)),
+        '#' | '>' if starts_line && text.trim_start_matches(first).starts_with([' ', '\n']) => {
+            Some((repeats(text, first), " "))
+        }
+        '*' if repeats(text, first) == 2 && !text[2..].starts_with('/') => Some((2, "")),
+        '-' | '=' | '`' if repeats(text, first) >= 3 => Some((repeats(text, first), " ")),
+        '&' => {
+            let (entity, meant) = ENTITIES
+                .iter()
+                .find(|(entity, _)| text.starts_with(entity))?;
+            Some((entity.len(), meant))
+        }
         '!' if text.starts_with("![") => {
-            link(&near()[1..]).map(|(taken, label)| (taken + 1, label))
+            let (taken, label) = link(&clip(text, REACH)[1..])?;
+            Some((taken + 1, label))
         }
-        '[' => ALERTS
-            .iter()
-            .find(|alert| text.starts_with(**alert))
-            .map(|alert| (alert.len(), " "))
-            .or_else(|| link(near())),
-        '<' => {
-            let (tag, _) = near()[1..].split_once('>')?;
-            let name = tag
-                .trim_start_matches('/')
-                .split([' ', '/', '\n'])
-                .next()?
-                .to_ascii_lowercase();
-            let stands_for = [(INLINE_TAGS, ""), (BLOCK_TAGS, " ")]
-                .into_iter()
-                .find(|(tags, _)| tags.contains(&&*name));
-            stands_for.map(|(_, text)| (tag.len() + 2, text))
-        }
+        '[' => match ALERTS.iter().find(|alert| text.starts_with(**alert)) {
+            Some(alert) => Some((alert.len(), " ")),
+            None => link(clip(text, REACH)),
+        },
+        '<' => tag(clip(text, REACH)),
         'A'..='Z' if REFERRALS.iter().any(|opening| text.starts_with(opening)) => {
-            linked_sentence(near()).map(|taken| (taken, ""))
+            Some((linked_sentence(clip(text, REACH))?, ""))
         }
         _ => None,
+    }
+}
+
+/// How many times `text` starts with this character.
+fn repeats(text: &str, first: char) -> usize {
+    text.chars().take_while(|&c| c == first).count()
+}
+
+fn tag(text: &str) -> Option<(usize, &str)> {
+    let (inside, _) = text[1..].split_once('>')?;
+    let name = inside
+        .trim_start_matches('/')
+        .split([' ', '/', '\n'])
+        .next()?;
+    let name = name.to_ascii_lowercase();
+    if INLINE_TAGS.contains(&&*name) {
+        Some((inside.len() + 2, ""))
+    } else if BLOCK_TAGS.contains(&&*name) {
+        Some((inside.len() + 2, " "))
+    } else {
+        None
     }
 }
 
@@ -187,7 +203,7 @@ fn linked_sentence(text: &str) -> Option<usize> {
     let (mut rest, mut has_link) = (line, false);
     loop {
         rest = &rest[rest.find(['[', '.'])?..];
-        let found = rest.starts_with('[').then(|| link(rest)).flatten();
+        let found = link(rest);
         let (taken, passed) = found.unwrap_or((1, &rest[..1]));
         has_link |= found.is_some();
         rest = rest[taken..].trim_start_matches('"');
@@ -198,10 +214,12 @@ fn linked_sentence(text: &str) -> Option<usize> {
 }
 
 fn link(text: &str) -> Option<(usize, &str)> {
-    let (label, after) = text[1..].split_once(']')?;
+    let (label, after) = text.strip_prefix('[')?.split_once(']')?;
     let (target, _) = after.strip_prefix('(')?.split_once(')')?;
-    (target.contains(['/', '#', ':']) && !label.contains(['[', '\n']))
-        .then_some((label.len() + target.len() + 4, label))
+    if !target.contains(['/', '#', ':']) || label.contains(['[', '\n']) {
+        return None;
+    }
+    Some((label.len() + target.len() + 4, label))
 }
 
 #[cfg(test)]

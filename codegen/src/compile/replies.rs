@@ -3,88 +3,103 @@
 
 use std::collections::{HashMap, HashSet};
 
-use indexmap::IndexMap;
-use openapi2mcp_contract::sensitive::{Class, Kind, judge_name};
-use openapi2mcp_contract::{Member, Schema, Shape, Shapes, Type};
+use openapi2mcp_contract::sensitive::Class;
+use openapi2mcp_contract::template::is_literal;
+use openapi2mcp_contract::{Contracts, Member, Schema, Shape, Shapes, Target, Treatment, Type};
 
-use crate::compiled::{ReplyField, ReplyObject};
-use crate::judge::credential_use::judge_property;
+use crate::compiled::{ReplyField, ReplyObject, ReplyObjects};
+use crate::judge::kind::{self, has_structure};
+use crate::judge::reply::judge_field;
 use crate::spec::model::{Api, Operation};
 
 pub(super) struct ReplyGraph<'a> {
     api: &'a Api,
-    pub objects: IndexMap<String, ReplyObject>,
+    pub objects: ReplyObjects,
     /// What the first layer of the filter has to say, by an object's position.
     findings: HashMap<usize, Vec<Member>>,
     /// Shared schemas that have a name in `objects` and are still to be filled in.
     pending: Vec<(usize, &'a str, &'a Schema)>,
-    /// By route: each reply's object, and whether that reply is a success.
-    added: HashMap<String, Vec<(bool, String)>>,
+    /// By route, so that an operation that is used twice has the same objects.
+    added: HashMap<String, ReplyRoots>,
+}
+
+/// The objects that one operation's replies may be.
+#[derive(Clone, Default)]
+pub(super) struct ReplyRoots {
+    /// Those of a successful reply.
+    pub successes: Vec<String>,
+    /// Those of a reply of any status.
+    pub all: Vec<String>,
+    /// False where every successful reply is declared as an object.
+    pub may_be_list: bool,
+}
+
+impl ReplyRoots {
+    /// The objects that only a failure may be.
+    pub fn failures(&self) -> Vec<String> {
+        let others = self
+            .all
+            .iter()
+            .filter(|name| !self.successes.contains(name));
+        others.cloned().collect()
+    }
+
+    fn add(&mut self, object: String, is_success: bool) {
+        if is_success && !self.successes.contains(&object) {
+            self.successes.push(object.clone());
+        }
+        if !self.all.contains(&object) {
+            self.all.push(object);
+        }
+    }
 }
 
 impl<'a> ReplyGraph<'a> {
     pub fn new(api: &'a Api) -> Self {
         Self {
             api,
-            objects: IndexMap::new(),
+            objects: ReplyObjects::new(),
             findings: HashMap::new(),
             pending: Vec::new(),
             added: HashMap::new(),
         }
     }
 
-    /// The objects of an operation's successful replies, and those of all its replies.
-    pub fn add(&mut self, operation: &'a Operation) -> (Vec<String>, Vec<String>) {
-        let route = super::route(operation);
-        if !self.added.contains_key(&route) {
-            let roots = self.roots(operation);
-            self.added.insert(route.clone(), roots);
+    /// Adds every object that an operation's replies lead to.
+    pub fn add(&mut self, operation: &'a Operation) -> ReplyRoots {
+        let route = operation.route();
+        if let Some(roots) = self.added.get(&route) {
+            return roots.clone();
         }
-        let roots = &self.added[&route];
-        let names = |all: bool| {
-            let names = roots
-                .iter()
-                .filter(|(is_success, _)| all || *is_success)
-                .map(|(_, name)| name.clone());
-            names
-                .collect::<indexmap::IndexSet<_>>()
-                .into_iter()
-                .collect()
-        };
-        (names(false), names(true))
-    }
-
-    fn roots(&mut self, operation: &'a Operation) -> Vec<(bool, String)> {
-        let has_success = operation
-            .replies
-            .iter()
-            .any(|reply| reply.status.starts_with('2'));
-        let subject = operation
-            .path
-            .rsplit('/')
-            .find(|segment| !segment.is_empty() && !segment.contains('{'))
-            .unwrap_or_default();
-        let mut roots = Vec::new();
+        let has_success = operation.replies.iter().any(|reply| reply.is_success());
+        let mut roots = ReplyRoots::default();
         for reply in &operation.replies {
-            let is_success =
-                reply.status.starts_with('2') || (!has_success && reply.status == "default");
+            let is_success = reply.is_success() || (!has_success && reply.status == "default");
+            let untitled = if is_success {
+                subject(&operation.path)
+            } else {
+                ""
+            };
             for content in &reply.contents {
-                let name = || format!("{} {}", super::route(operation), reply.status);
-                let parent = content
-                    .schema
-                    .notes
-                    .title
-                    .as_deref()
-                    .unwrap_or(if is_success { subject } else { "" });
-                roots.extend(
-                    self.object(&content.schema, &name, parent)
-                        .map(|name| (is_success, name)),
-                );
+                let parent = content.schema.notes.title.as_deref().unwrap_or(untitled);
+                if let Some(object) = self.object(
+                    &content.schema,
+                    &|| format!("{route} {}", reply.status),
+                    parent,
+                ) {
+                    roots.add(object, is_success);
+                }
             }
         }
         while let Some((index, name, schema)) = self.pending.pop() {
-            self.fill(index, schema, name);
+            self.fill(index, name, schema, name);
         }
+        let mut kinds = operation
+            .success_contents()
+            .map(|content| self.api.resolve(&content.schema).0.kind);
+        roots.may_be_list =
+            roots.successes.is_empty() || kinds.any(|kind| kind != Some(Type::Object));
+        self.added.insert(route, roots.clone());
         roots
     }
 
@@ -97,60 +112,59 @@ impl<'a> ReplyGraph<'a> {
         parent: &str,
     ) -> Option<String> {
         if let Some(reference) = &schema.reference {
-            let (name, shared) = self.api.schemas.get_key_value(reference)?;
-            if !has_structure(shared) {
-                return None;
-            }
-            if !self.objects.contains_key(name) {
-                self.pending.push((self.objects.len(), name, shared));
-                self.objects.insert(name.clone(), ReplyObject::default());
-            }
-            return Some(name.clone());
+            return self.shared_object(reference);
         }
-        match &schema.items {
-            Some(items)
-                if schema.properties.is_empty()
-                    && schema.any_of.is_empty()
-                    && schema.prefix_items.is_empty() =>
-            {
-                self.object(items, name, parent)
-            }
-            _ if has_structure(schema) => {
-                let mut name = name();
-                while self.objects.contains_key(&name) || self.api.schemas.contains_key(&name) {
-                    name.push('\'');
-                }
-                let (index, _) = self
-                    .objects
-                    .insert_full(name.clone(), ReplyObject::default());
-                self.fill(index, schema, parent);
-                Some(name)
-            }
-            _ => None,
+        if let Some(items) = &schema.items
+            && schema.properties.is_empty()
+            && schema.any_of.is_empty()
+            && schema.prefix_items.is_empty()
+        {
+            return self.object(items, name, parent);
         }
+        if !has_structure(schema) {
+            return None;
+        }
+        let mut name = name();
+        while self.objects.contains_key(&name) || self.api.schemas.contains_key(&name) {
+            name.push('\'');
+        }
+        let (index, _) = self
+            .objects
+            .insert_full(name.clone(), ReplyObject::default());
+        self.fill(index, &name, schema, parent);
+        Some(name)
     }
 
-    fn fill(&mut self, index: usize, schema: &'a Schema, parent: &str) {
-        let own = self
-            .objects
-            .get_index(index)
-            .map(|(name, _)| name.clone())
-            .unwrap_or_default();
+    /// A shared schema is filled in later, so that a long chain of them takes no stack.
+    fn shared_object(&mut self, reference: &str) -> Option<String> {
+        let (name, shared) = self.api.schemas.get_key_value(reference)?;
+        if !has_structure(shared) {
+            return None;
+        }
+        if !self.objects.contains_key(name) {
+            self.pending.push((self.objects.len(), name, shared));
+            self.objects.insert(name.clone(), ReplyObject::default());
+        }
+        Some(name.clone())
+    }
+
+    /// Describes the object at `index`, whose name is `own`.
+    fn fill(&mut self, index: usize, own: &str, schema: &'a Schema, parent: &str) {
         let mut object = ReplyObject {
             inherits: schema.notes.inherits.clone(),
             ..ReplyObject::default()
         };
         for (name, property) in &schema.properties {
-            let (kind, is_list) = self.kind(property);
-            if let Some(finding) = self.judge(schema, parent, name, property, kind) {
+            let (kind, is_list) = kind::in_reply(self.api, property);
+            if let Some(finding) = judge_field(self.api, schema, parent, name, kind) {
                 self.findings.entry(index).or_default().push(finding);
             }
-            let alias = property.xml.as_ref().and_then(|xml| xml.name.clone());
-            object.aliases.extend(
-                alias
-                    .filter(|alias| alias != name)
-                    .map(|alias| (name.clone(), alias)),
-            );
+            if let Some(xml) = &property.xml
+                && let Some(alias) = &xml.name
+                && alias != name
+            {
+                object.aliases.push((name.clone(), alias.clone()));
+            }
             let holds = self.object(property, &|| format!("{own}.{name}"), name);
             object.fields.insert(
                 name.clone(),
@@ -161,185 +175,134 @@ impl<'a> ReplyGraph<'a> {
                 },
             );
         }
-        let mut values = schema
+
+        let patterned = schema.pattern_properties.iter().map(|(_, values)| values);
+        let mut map_values = schema
             .additional_properties
             .as_deref()
             .into_iter()
-            .chain(schema.pattern_properties.iter().map(|(_, values)| values));
-        object.others = values
-            .next()
-            .and_then(|values| self.object(values, &|| format!("{own}.*"), parent));
-        for (number, values) in values.enumerate() {
-            // An object has one kind of other field, so each further kind is a branch of its own.
+            .chain(patterned);
+        if let Some(values) = map_values.next() {
+            object.others = self.object(values, &|| format!("{own}.*"), parent);
+        }
+        // An object has one kind of other field, so each further kind is a branch of its own.
+        for (number, values) in map_values.enumerate() {
             let others = self.object(values, &|| format!("{own}.*"), parent);
-            object.also.push(format!("{own}|*{number}"));
+            let branch = format!("{own}|*{number}");
+            object.also.push(branch.clone());
             self.objects.insert(
-                format!("{own}|*{number}"),
+                branch,
                 ReplyObject {
                     others,
                     ..ReplyObject::default()
                 },
             );
         }
+
         let branches = [&schema.any_of, &schema.all_of, &schema.prefix_items]
             .into_iter()
-            .flatten()
-            .chain(schema.items.as_deref());
-        for (number, branch) in branches.enumerate() {
+            .flatten();
+        for (number, branch) in branches.chain(schema.items.as_deref()).enumerate() {
             object
                 .also
                 .extend(self.object(branch, &|| format!("{own}|{number}"), parent));
         }
-        if schema.reference.is_some() {
-            object
-                .also
-                .extend(self.object(schema, &String::new, parent));
+        if let Some(reference) = &schema.reference {
+            object.also.extend(self.shared_object(reference));
         }
         self.objects[index] = object;
     }
 
-    fn judge(
-        &self,
-        holder: &Schema,
-        parent: &str,
-        name: &str,
-        property: &Schema,
-        kind: Kind,
-    ) -> Option<Member> {
-        let declares = |base: &&String| {
-            self.api
-                .schemas
-                .get(*base)
-                .is_some_and(|base| base.properties.contains_key(name))
-        };
-        let mut parents = [parent].into_iter().chain(
-            holder
-                .notes
-                .inherits
-                .iter()
-                .filter(declares)
-                .map(String::as_str),
-        );
-        if let Some(finding) =
-            parents.find_map(|parent| judge_property(self.api, parent, name, property))
-        {
-            return Some(Member::Sensitive(
-                name.to_owned().into(),
-                finding.class,
-                finding.reason.into(),
-            ));
-        }
-        // A declared object of scalars looks like an open map at run time.
-        let alarms = judge_name(
-            name,
-            "",
-            if kind == Kind::Object {
-                Kind::Map
-            } else {
-                kind
-            },
-        );
-        alarms
-            .filter(|finding| finding.class != Class::Personal)
-            .map(|_| Member::Harmless(name.to_owned().into()))
-    }
-
-    /// The kind of a value or of a list's items, and whether it is a list.
-    fn kind(&self, mut schema: &'a Schema) -> (Kind, bool) {
-        const MAX_STEPS: usize = 12;
-        let mut is_list = false;
-        for _ in 0..MAX_STEPS {
-            is_list |= schema.kind == Some(Type::Array);
-            let referenced = schema
-                .reference
-                .as_ref()
-                .and_then(|name| self.api.schemas.get(name));
-            match referenced
-                .or(schema.items.as_deref())
-                .or(schema.any_of.first().filter(|_| schema.kind.is_none()))
-            {
-                Some(inner) => schema = inner,
-                None => break,
-            }
-        }
-        let kind = match schema.kind {
-            Some(Type::String) => Kind::Text,
-            Some(Type::Integer | Type::Number) => Kind::Number,
-            Some(Type::Boolean) => Kind::Boolean,
-            Some(Type::Object) if has_structure(schema) => Kind::Object,
-            Some(Type::Object) => Kind::Map,
-            Some(Type::Array | Type::Null) | None => Kind::Unknown,
-        };
-        (kind, is_list)
-    }
-
     /// The part of the graph that leads to a finding, or to an object that a rule names.
-    pub fn shapes(&mut self, ruled: &HashSet<String>, with_personal: bool) -> Shapes {
-        for members in self.findings.values_mut() {
-            members.retain(|member| {
-                with_personal || !matches!(member, Member::Sensitive(_, Class::Personal, _))
+    pub fn shapes(&self, contracts: &Contracts) -> Shapes {
+        let mut findings = self.findings.clone();
+        if contracts.personal == Treatment::Allow {
+            findings.retain(|_, members| {
+                members
+                    .retain(|member| !matches!(member, Member::Sensitive(_, Class::Personal, _)));
+                !members.is_empty()
             });
         }
-        let mut holders = vec![Vec::new(); self.objects.len()];
-        for (index, object) in self.objects.values().enumerate() {
-            let held = object
-                .fields
-                .values()
-                .filter_map(|field| field.holds.as_ref())
-                .chain(&object.others)
-                .chain(&object.also);
-            held.filter_map(|name| self.objects.get_index_of(name))
-                .for_each(|held| holders[held].push(index));
-        }
-        let mut pending: Vec<usize> = self
-            .findings
-            .iter()
-            .filter(|(_, members)| !members.is_empty())
-            .map(|(&index, _)| index)
-            .collect();
-        pending.extend(
-            ruled
-                .iter()
-                .filter_map(|name| self.objects.get_index_of(name)),
-        );
-        let mut is_needed = vec![false; self.objects.len()];
-        while let Some(index) = pending.pop() {
-            if !std::mem::replace(&mut is_needed[index], true) {
-                pending.extend(&holders[index]);
+        let mut wanted: Vec<usize> = findings.keys().copied().collect();
+        let tool_rules = contracts.tools.iter().flat_map(|tool| &tool.rules);
+        for rule in contracts.rules.iter().chain(tool_rules) {
+            if let Target::Member { shape, .. } = &rule.target {
+                wanted.extend(self.objects.get_index_of(&**shape));
             }
         }
-        let needed = |name: &String| {
-            self.objects
-                .get_index_of(name)
-                .filter(|&index| is_needed[index])
-                .map(|_| name.clone().into())
-        };
+        let needed = self.leading_to(wanted);
         let mut shapes = Shapes::new();
-        for (index, (name, object)) in self
-            .objects
-            .iter()
-            .enumerate()
-            .filter(|&(index, _)| is_needed[index])
-        {
-            let mut members = self.findings.remove(&index).unwrap_or_default();
-            let held = object
-                .fields
-                .iter()
-                .filter_map(|(name, field)| Some((name, needed(field.holds.as_ref()?)?)));
-            members.extend(held.map(|(name, shape)| Member::Holds(name.clone().into(), shape)));
-            for (field, alias) in &object.aliases {
-                let renamed: Vec<_> = members
-                    .iter()
-                    .filter_map(|member| renamed(member, field, alias))
-                    .collect();
-                members.extend(renamed);
+        for (index, (name, object)) in self.objects.iter().enumerate() {
+            if needed.contains(&**name) {
+                let members = members(object, findings.remove(&index).unwrap_or_default(), &needed);
+                shapes.insert(name.clone().into(), Shape::new(name.clone(), members));
             }
-            members.extend(object.others.iter().filter_map(needed).map(Member::Others));
-            members.extend(object.also.iter().filter_map(needed).map(Member::Also));
-            shapes.insert(name.clone().into(), Shape::new(name.clone(), members));
         }
         shapes
     }
+
+    /// The names of the objects at these positions, and of all that hold one of them at any depth.
+    fn leading_to(&self, mut pending: Vec<usize>) -> HashSet<&str> {
+        let mut holders = vec![Vec::new(); self.objects.len()];
+        for (index, object) in self.objects.values().enumerate() {
+            let in_fields = object
+                .fields
+                .values()
+                .filter_map(|field| field.holds.as_ref());
+            for name in in_fields.chain(&object.others).chain(&object.also) {
+                if let Some(held) = self.objects.get_index_of(name) {
+                    holders[held].push(index);
+                }
+            }
+        }
+        let mut names = HashSet::new();
+        while let Some(index) = pending.pop() {
+            if let Some((name, _)) = self.objects.get_index(index)
+                && names.insert(&**name)
+            {
+                pending.extend(&holders[index]);
+            }
+        }
+        names
+    }
+}
+
+/// What a path is about: its last segment that holds no value.
+fn subject(path: &str) -> &str {
+    let mut segments = path.rsplit('/');
+    segments
+        .find(|segment| !segment.is_empty() && is_literal(segment))
+        .unwrap_or_default()
+}
+
+/// An object's findings, and its links to the objects that are `needed`.
+fn members(object: &ReplyObject, findings: Vec<Member>, needed: &HashSet<&str>) -> Vec<Member> {
+    let mut members = findings;
+    for (name, field) in &object.fields {
+        if let Some(held) = &field.holds
+            && needed.contains(&**held)
+        {
+            members.push(Member::Holds(name.clone().into(), held.clone().into()));
+        }
+    }
+    for (field, alias) in &object.aliases {
+        let renamed: Vec<_> = members
+            .iter()
+            .filter_map(|member| renamed(member, field, alias))
+            .collect();
+        members.extend(renamed);
+    }
+    if let Some(held) = &object.others
+        && needed.contains(&**held)
+    {
+        members.push(Member::Others(held.clone().into()));
+    }
+    for branch in &object.also {
+        if needed.contains(&**branch) {
+            members.push(Member::Also(branch.clone().into()));
+        }
+    }
+    members
 }
 
 /// What a member says of `field`, said of its other name.
@@ -352,11 +315,4 @@ fn renamed(member: &Member, field: &str, alias: &str) -> Option<Member> {
         _ => return None,
     }
     Some(member)
-}
-
-/// Whether a value may hold named fields, at any depth.
-fn has_structure(schema: &Schema) -> bool {
-    schema.reference.is_some()
-        || !schema.properties.is_empty()
-        || schema.children().any(has_structure)
 }

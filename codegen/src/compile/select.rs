@@ -1,251 +1,227 @@
-//! Which operations the curation names, includes and excludes.
+//! The first stage: makes each operation a tool, a step or skipped.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
-use openapi2mcp_contract::naming::glob_matches;
+use openapi2mcp_contract::Text;
 
-use super::{Compiler, names, route, suggest};
-use crate::curation::{CredentialRule, Include, Selector};
-use crate::diagnostic::Origin;
-use crate::judge::credential_use::is_credential_parameter;
-use crate::spec::model::Operation;
+use super::plan::{NamedTool, Plan, Requests};
+use super::request::{Options, Selected, unexposed_route};
+use super::{names, selector};
+use crate::compiled::{SkipKind, Skipped};
+use crate::curation::{Curation, Include, ToolRule};
+use crate::diagnostic::{Diagnostics, Origin};
+use crate::judge::credential_use::credential_operation;
+use crate::judge::request::RequestJudge;
+use crate::spec::model::{Api, Operation};
 
-impl Compiler<'_> {
-    /// The operations that are tools without being named. `None` is all of them.
-    pub(super) fn included(&mut self) -> Option<HashSet<usize>> {
-        match (&self.curation.include, &self.curation.tools) {
-            (Some(Include::Some(selectors)), _) => Some(self.matching(selectors, "include")),
-            (None, Some(_)) => Some(HashSet::new()),
-            (Some(Include::All(_)), _) | (None, None) => None,
+pub(super) struct Selection<'a> {
+    pub plan: Plan<'a, Selected<'a>>,
+    /// The operations that are no tool and no step.
+    pub skipped: Vec<Skipped>,
+    /// The routes of the operations that are no tool by themselves.
+    pub unexposed: Vec<Text>,
+}
+
+/// How the curation's tools use an operation. The greatest use counts.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Role {
+    Step,
+    Tool,
+}
+
+/// Why an operation cannot be used.
+struct Refusal {
+    kind: SkipKind,
+    reason: String,
+}
+
+pub(super) fn operations<'a>(
+    api: &'a Api,
+    curation: &'a Curation,
+    judge: &'a RequestJudge<'a>,
+    diagnostics: &mut Diagnostics,
+) -> Selection<'a> {
+    let origin = curation.origin.child("exclude");
+    let gate = Gate {
+        api,
+        judge,
+        excluded: selector::matching(&curation.exclude, &origin, api, &judge.schemes, diagnostics),
+        included: included(api, curation, judge, diagnostics),
+    };
+    let (named, roles) = named_tools(curation, &gate, diagnostics);
+    let (mut plain, mut skipped, mut unexposed) = (Vec::new(), Vec::new(), Vec::new());
+    for (index, name) in names::tool_names(&api.operations).into_iter().enumerate() {
+        let role = roles.get(&index);
+        if role == Some(&Role::Tool) {
+            continue;
+        }
+        let source = &api.operations[index];
+        match gate.admit_plain(index) {
+            Ok(selected) => plain.push((name, selected)),
+            Err(Refusal { kind, reason }) => {
+                unexposed.push(unexposed_route(source).into());
+                if role.is_none() {
+                    skipped.push(Skipped {
+                        operation: source.route(),
+                        kind,
+                        reason,
+                    });
+                }
+            }
         }
     }
+    Selection {
+        plan: Plan { named, plain },
+        skipped,
+        unexposed,
+    }
+}
 
-    /// A selector that matches nothing is an error, since a typo must not fail open.
-    pub(super) fn matching(&mut self, selectors: &[Selector], section: &str) -> HashSet<usize> {
-        let operations = &self.api.operations;
-        let mut matched = HashSet::new();
-        for (index, selector) in selectors.iter().enumerate() {
-            let origin = self.origin.child(section).child(index);
-            let keys = keys(selector);
-            let fits = |&index: &usize| {
-                keys.iter()
-                    .all(|(key, pattern)| self.matches(key, pattern, &operations[index]))
+/// The operations that are tools without being named.
+fn included(
+    api: &Api,
+    curation: &Curation,
+    judge: &RequestJudge<'_>,
+    diagnostics: &mut Diagnostics,
+) -> HashSet<usize> {
+    match (&curation.include, &curation.tools) {
+        (Some(Include::Matching(selectors)), _) => {
+            let origin = curation.origin.child("include");
+            selector::matching(selectors, &origin, api, &judge.schemes, diagnostics)
+        }
+        (None, Some(_)) => HashSet::new(),
+        (Some(Include::All(_)), _) | (None, None) => (0..api.operations.len()).collect(),
+    }
+}
+
+/// The curation's tools, and the role that they give each operation that they name.
+fn named_tools<'a>(
+    curation: &'a Curation,
+    gate: &Gate<'a>,
+    diagnostics: &mut Diagnostics,
+) -> (Vec<NamedTool<'a, Selected<'a>>>, HashMap<usize, Role>) {
+    let mut tools = Vec::new();
+    let mut roles = HashMap::new();
+    for (name, rule) in curation.tools.iter().flatten() {
+        let origin = curation.tool_origin(name);
+        let requests = if let Some(wanted) = &rule.operation {
+            let origin = origin.child("operation");
+            Requests::Single(gate.admit_named(wanted, rule, &origin, &mut roles, diagnostics))
+        } else {
+            let mut steps = Vec::new();
+            for (index, step) in rule.steps.iter().enumerate() {
+                let origin = origin.child("steps").child(index).child("operation");
+                steps.push(gate.admit_named(
+                    &step.operation,
+                    rule,
+                    &origin,
+                    &mut roles,
+                    diagnostics,
+                ));
+            }
+            Requests::Steps(steps)
+        };
+        tools.push(NamedTool {
+            name,
+            rule,
+            requests,
+        });
+    }
+    (tools, roles)
+}
+
+/// The guards that an operation must pass. Operations go by their position in the spec.
+struct Gate<'a> {
+    api: &'a Api,
+    judge: &'a RequestJudge<'a>,
+    excluded: HashSet<usize>,
+    included: HashSet<usize>,
+}
+
+impl<'a> Gate<'a> {
+    fn admit_plain(&self, index: usize) -> Result<Selected<'a>, Refusal> {
+        let source = &self.api.operations[index];
+        if self.excluded.contains(&index) {
+            return refuse(SkipKind::Excluded, "the curation excludes it");
+        }
+        if source.deprecated {
+            return refuse(SkipKind::Deprecated, "the spec marks it as deprecated");
+        }
+        if let Some(extension) = source.hidden_by {
+            return refuse(
+                SkipKind::Internal,
+                format!("the spec hides it with {extension}"),
+            );
+        }
+        if !self.included.contains(&index) {
+            return match credential_operation(self.api, source) {
+                Some(reason) => refuse(SkipKind::Credential, reason),
+                None => refuse(SkipKind::Excluded, "the curation does not name it"),
             };
-            let found: Vec<usize> = (0..operations.len()).filter(fits).collect();
-            let idle: Vec<_> = keys
-                .iter()
-                .filter(|(key, pattern)| {
-                    !operations
-                        .iter()
-                        .any(|operation| self.matches(key, pattern, operation))
-                })
-                .collect();
-            for (key, pattern) in &idle {
-                let known: Vec<String> = operations
-                    .iter()
-                    .flat_map(|operation| values(key, operation))
-                    .collect();
-                let help = suggest(pattern, known.iter().map(String::as_str));
-                self.diagnostics.error(
-                    &origin.child(key),
-                    format!("`{key}: {pattern}` matches no operation"),
-                    help,
-                );
-            }
-            if keys.is_empty() {
-                self.diagnostics.error(
-                    &origin,
-                    "this selector is empty",
-                    "give it one of operation, tag, path, method and security",
-                );
-            } else if found.is_empty() && idle.is_empty() {
-                self.diagnostics.error(
-                    &origin,
-                    "no operation matches every key of this selector",
-                    "write alternatives as separate selectors",
-                );
-            }
-            matched.extend(found);
         }
-        matched
+        self.admit(source, Options::default())
     }
 
-    fn matches(&self, key: &str, pattern: &str, operation: &Operation) -> bool {
-        match (key, pattern) {
-            ("path", _) => path_matches(pattern, &operation.path),
-            ("security", "any") => self.needs_credential(operation),
-            ("security", _)
-                if self
-                    .common_schemes()
-                    .any(|name| glob_matches(pattern, name)) =>
-            {
-                true
-            }
-            ("method", _) => glob_matches(&pattern.to_uppercase(), operation.method.as_str()),
-            ("operation", _) if glob_matches(&upper_method(pattern), &route(operation)) => true,
-            _ => values(key, operation)
-                .iter()
-                .any(|value| glob_matches(pattern, value)),
+    /// Finds an operation that a tool names, and records its role even if it is refused.
+    fn admit_named(
+        &self,
+        wanted: &str,
+        rule: &'a ToolRule,
+        origin: &Origin,
+        roles: &mut HashMap<usize, Role>,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<Selected<'a>> {
+        let index = selector::find(wanted, origin, &self.api.operations, diagnostics)?;
+        let role = if rule.operation.is_some() {
+            Role::Tool
+        } else {
+            Role::Step
+        };
+        let known = roles.entry(index).or_insert(role);
+        *known = role.max(*known);
+        if self.excluded.contains(&index) {
+            diagnostics.error(
+                origin,
+                format!("`{wanted}` is named here, but `exclude` matches it"),
+                "remove it here, or narrow the exclusion",
+            );
         }
-    }
-
-    fn common_schemes(&self) -> impl Iterator<Item = &str> {
-        let is_common = |(name, rule): &(&String, &CredentialRule)| {
-            rule.kind.is_some() && !self.knows_scheme(name)
-        };
-        self.curation
-            .credentials
-            .iter()
-            .filter(is_common)
-            .map(|(name, _)| &**name)
-    }
-
-    fn needs_credential(&self, operation: &Operation) -> bool {
-        let by_scheme =
-            !operation.security.is_empty() && operation.security.iter().all(|all| !all.is_empty());
-        let mut required = operation
-            .parameters
-            .iter()
-            .filter(|parameter| parameter.required);
-        by_scheme
-            || self.common_schemes().next().is_some()
-            || required.any(|parameter| {
-                is_credential_parameter(
-                    &parameter.name,
-                    &parameter.schema,
-                    Some(parameter.location),
-                )
-            })
-    }
-
-    /// The one operation with this id or route.
-    pub(super) fn find(&mut self, wanted: &str, origin: &Origin) -> Option<usize> {
-        let operations = &self.api.operations;
-        let as_route = upper_method(wanted);
-        let is_it = |operation: &Operation| {
-            operation.id.as_deref() == Some(wanted)
-                || (wanted.contains(' ') && route(operation) == as_route)
-        };
-        let found: Vec<usize> = (0..operations.len())
-            .filter(|&index| is_it(&operations[index]))
-            .collect();
-        let (message, help) = match found[..] {
-            [only] => return Some(only),
-            [] => {
-                let mut known: Vec<String> = operations
-                    .iter()
-                    .filter_map(|operation| operation.id.clone())
-                    .collect();
-                known.extend(
-                    operations
-                        .iter()
-                        .map(route)
-                        .filter(|_| wanted.contains('/') && wanted.contains(' ')),
-                );
-                let same_words = known
-                    .iter()
-                    .find(|known| names::snake(known) == wanted)
-                    .map(|known| format!("did you mean `{known}`?"));
-                (
-                    format!("the spec has no operation `{wanted}`"),
-                    same_words.unwrap_or_else(|| suggest(wanted, known.iter().map(String::as_str))),
-                )
-            }
-            [first, ..] => (
-                format!("{} operations have the id `{wanted}`", found.len()),
-                format!(
-                    "name one by its route, such as `{}`",
-                    route(&operations[first])
-                ),
+        match self.admit(&self.api.operations[index], Options::of(rule)) {
+            Ok(selected) => return Some(selected),
+            Err(Refusal {
+                kind: SkipKind::Credential,
+                reason,
+            }) => diagnostics.error(
+                origin,
+                format!("`{wanted}` handles credentials: {reason}"),
+                "if the model may use it, add `allow_credentials: <your reason>` to the tool",
             ),
-        };
-        self.diagnostics.error(origin, message, help);
+            Err(Refusal { reason, .. }) => diagnostics.error(
+                origin,
+                format!("`{wanted}` cannot be called: {reason}"),
+                "correct the spec, with an overlay if it is not yours",
+            ),
+        }
         None
     }
-}
 
-fn keys(selector: &Selector) -> Vec<(&'static str, &str)> {
-    let Selector {
-        operation,
-        tag,
-        path,
-        method,
-        security,
-    } = selector;
-    let keys = [
-        ("operation", operation),
-        ("tag", tag),
-        ("path", path),
-        ("method", method),
-        ("security", security),
-    ];
-    keys.into_iter()
-        .filter_map(|(key, pattern)| Some((key, pattern.as_deref()?)))
-        .collect()
-}
-
-fn values(key: &str, operation: &Operation) -> Vec<String> {
-    match key {
-        "operation" => vec![operation.id.clone().unwrap_or_else(|| route(operation))],
-        "tag" => operation.tags.clone(),
-        "path" => vec![operation.path.clone()],
-        "method" => vec![operation.method.as_str().to_lowercase()],
-        _ => operation
-            .security
-            .iter()
-            .flatten()
-            .map(|requirement| requirement.scheme.clone())
-            .collect(),
-    }
-}
-
-fn upper_method(route: &str) -> String {
-    route.split_once(' ').map_or_else(
-        || route.to_owned(),
-        |(method, path)| format!("{} {}", method.to_uppercase(), path.trim()),
-    )
-}
-
-fn path_matches(pattern: &str, path: &str) -> bool {
-    fn fits(pattern: &[&str], path: &[&str]) -> bool {
-        match (pattern.split_first(), path.split_first()) {
-            (Some((&"**", rest)), _) => {
-                (0..=path.len()).any(|skipped| fits(rest, &path[skipped..]))
-            }
-            (Some((step, rest)), Some(_)) if step.contains("**") => (1..=path.len()).any(|taken| {
-                glob_matches(step, &path[..taken].join("/")) && fits(rest, &path[taken..])
-            }),
-            (Some((step, rest)), Some((segment, after))) => {
-                glob_matches(step, segment) && fits(rest, after)
-            }
-            (step, segment) => step.is_none() && segment.is_none(),
+    /// The guards that hold whether or not the curation names the operation.
+    fn admit(&self, source: &'a Operation, options: Options<'a>) -> Result<Selected<'a>, Refusal> {
+        if !options.allows_credentials
+            && let Some(reason) = self.judge.handles_credentials(source, options.media_type)
+        {
+            return refuse(SkipKind::Credential, reason);
         }
+        if let Some(reason) = &source.unsupported {
+            return refuse(SkipKind::Unsupported, reason);
+        }
+        Ok(Selected { source, options })
     }
-    fn segments(text: &str) -> Vec<&str> {
-        text.split('/')
-            .filter(|segment| !segment.is_empty())
-            .collect()
-    }
-    let bare = path.split(['?', '#']).next().unwrap_or(path);
-    [path, bare]
-        .iter()
-        .any(|path| fits(&segments(pattern), &segments(path)))
 }
 
-#[cfg(test)]
-mod tests {
-    use super::path_matches;
-
-    #[test]
-    fn one_star_is_a_segment_and_two_are_any_number() {
-        assert!(
-            path_matches("/staff/**", "/staff") && path_matches("/staff/**", "/staff/{id}/pay/")
-        );
-        assert!(
-            path_matches("/staff/*", "/staff/{id}") && !path_matches("/staff/*", "/staff/{id}/pay")
-        );
-        assert!(
-            path_matches("**/pay", "/staff/{id}/pay") && !path_matches("/staff/**", "/staffing")
-        );
-    }
+fn refuse<T>(kind: SkipKind, reason: impl Into<String>) -> Result<T, Refusal> {
+    Err(Refusal {
+        kind,
+        reason: reason.into(),
+    })
 }

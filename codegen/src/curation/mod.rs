@@ -3,14 +3,19 @@
 mod read;
 mod tool;
 
+use std::path::PathBuf;
+
 use indexmap::IndexMap;
+use openapi2mcp_contract::Treatment;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
+use crate::diagnostic::Origin;
+
 #[cfg(feature = "scaffold")]
 pub(crate) use read::json_schema;
-pub(crate) use read::read;
+pub(crate) use read::load;
 pub(crate) use tool::*;
 
 /// Decides what the model can see and do.
@@ -43,6 +48,39 @@ pub(crate) struct Curation {
     pub resources: Vec<ResourceRule>,
     /// Prompts by name.
     pub prompts: IndexMap<String, PromptRule>,
+    /// The root of the file.
+    #[serde(skip)]
+    pub origin: Origin,
+    /// What the file's paths are relative to.
+    #[serde(skip)]
+    pub folder: PathBuf,
+}
+
+impl Curation {
+    /// Each overlay's file, with the place that names it.
+    pub fn overlay_files(&self) -> Vec<(PathBuf, Origin)> {
+        let section = self.origin.child("overlays");
+        let overlays = self.overlays.iter().enumerate();
+        overlays
+            .map(|(index, path)| (self.folder.join(path), section.child(index)))
+            .collect()
+    }
+
+    pub fn names_tool(&self, name: &str) -> bool {
+        self.tools
+            .as_ref()
+            .is_some_and(|tools| tools.contains_key(name))
+    }
+
+    pub fn tool_origin(&self, name: &str) -> Origin {
+        self.origin.child("tools").child(name)
+    }
+
+    pub fn sets_header(&self, name: &str) -> bool {
+        self.headers
+            .keys()
+            .any(|own| own.eq_ignore_ascii_case(name))
+    }
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -113,7 +151,7 @@ pub(crate) struct Pinned {
 )]
 pub(crate) enum Include {
     All(All),
-    Some(Vec<Selector>),
+    Matching(Vec<Selector>),
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -157,6 +195,16 @@ pub(crate) enum Personal {
     Keep,
     Mask,
     Withhold,
+}
+
+impl From<Personal> for Treatment {
+    fn from(personal: Personal) -> Self {
+        match personal {
+            Personal::Keep => Self::Allow,
+            Personal::Mask => Self::Mask,
+            Personal::Withhold => Self::Withhold,
+        }
+    }
 }
 
 /// Something that the client can read by URI: a read-only tool's result, or a file.

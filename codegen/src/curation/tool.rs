@@ -45,6 +45,16 @@ pub(crate) struct ToolRule {
     pub output: Option<Value>,
 }
 
+impl ToolRule {
+    pub fn is_task(&self) -> bool {
+        !self.steps.is_empty()
+    }
+
+    pub fn step_ids(&self) -> Vec<&str> {
+        self.steps.iter().map(|step| &*step.id).collect()
+    }
+}
+
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 #[schemars(deny_unknown_fields)]

@@ -14,7 +14,7 @@ mod server;
 mod tests;
 
 use indexmap::IndexMap;
-use openapi2mcp_contract::{Method, Schema, Style};
+use openapi2mcp_contract::{Method, Place, Schema, Style};
 
 use self::reader::Reader;
 use crate::diagnostic::{Diagnostics, Origin};
@@ -48,6 +48,23 @@ pub(crate) struct Api {
     pub schemas: IndexMap<String, Schema>,
 }
 
+impl Api {
+    /// The end of a chain of references, and the last name on the way.
+    pub fn resolve<'a>(&'a self, mut schema: &'a Schema) -> (&'a Schema, Option<&'a str>) {
+        let mut name = None;
+        while let Some(reference) = &schema.reference
+            && let Some((key, target)) = self.schemas.get_key_value(reference)
+        {
+            (schema, name) = (target, Some(&**key));
+        }
+        (schema, name)
+    }
+
+    pub fn is_read_only(&self, schema: &Schema) -> bool {
+        schema.notes.read_only || self.resolve(schema).0.notes.read_only
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Operation {
     pub origin: Origin,
@@ -75,6 +92,30 @@ pub(crate) struct Operation {
     pub replies: Vec<Reply>,
     /// Why the operation cannot be called, such as a broken reference that its request needs.
     pub unsupported: Option<String>,
+}
+
+impl Operation {
+    /// Such as `GET /orders`, with the path as the spec writes it.
+    pub fn route(&self) -> String {
+        format!("{} {}", self.method, self.path)
+    }
+
+    /// What the request's body may be.
+    pub fn body_contents(&self) -> impl Iterator<Item = &Content> {
+        self.body.iter().flat_map(|body| &body.contents)
+    }
+
+    /// What a reply with a 2XX status may hold.
+    pub fn success_contents(&self) -> impl Iterator<Item = &Content> {
+        let successes = self.replies.iter().filter(|reply| reply.is_success());
+        successes.flat_map(|reply| &reply.contents)
+    }
+
+    /// The name of each security scheme in any alternative.
+    pub fn scheme_names(&self) -> impl Iterator<Item = &str> {
+        let requirements = self.security.iter().flatten();
+        requirements.map(|requirement| &*requirement.scheme)
+    }
 }
 
 #[derive(Clone)]
@@ -111,6 +152,18 @@ pub(crate) enum Location {
     Cookie,
 }
 
+impl From<Location> for Place {
+    fn from(location: Location) -> Self {
+        match location {
+            Location::Path => Self::Path,
+            Location::Query => Self::Query,
+            Location::QueryString => Self::QueryString,
+            Location::Header => Self::Header,
+            Location::Cookie => Self::Cookie,
+        }
+    }
+}
+
 #[derive(Clone)]
 pub(crate) struct Body {
     pub required: bool,
@@ -140,6 +193,12 @@ pub(crate) struct Reply {
     /// `200`, `4XX` or `default`.
     pub status: String,
     pub contents: Vec<Content>,
+}
+
+impl Reply {
+    pub fn is_success(&self) -> bool {
+        self.status.starts_with('2')
+    }
 }
 
 pub(crate) struct Scheme {

@@ -1,0 +1,228 @@
+//! The second stage: each selected operation of the spec as a request's contract.
+
+mod body;
+mod parameter;
+mod route;
+mod schemas;
+
+use indexmap::IndexSet;
+use openapi2mcp_contract::{Definitions, Format, Input, Method, Operation, Schema, Source};
+use serde_json::Value;
+
+pub(super) use route::unexposed_route;
+pub(super) use schemas::inline;
+
+use self::schemas::{RequestSchemas, Secrets};
+use super::credentials::Credentials;
+use super::plan::Plan;
+use super::replies::{ReplyGraph, ReplyRoots};
+use super::{expressions, names};
+use crate::curation::{Curation, ToolRule};
+use crate::diagnostic::Diagnostics;
+use crate::judge;
+use crate::judge::request::RequestJudge;
+use crate::spec::model::{self, Api};
+
+/// An operation that has passed the guards.
+pub(super) struct Selected<'a> {
+    pub source: &'a model::Operation,
+    pub options: Options<'a>,
+}
+
+/// What a named tool says about how its requests are built.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Options<'a> {
+    pub allows_credentials: bool,
+    pub media_type: Option<&'a str>,
+    pub error_when: Option<&'a str>,
+}
+
+impl<'a> Options<'a> {
+    pub fn of(rule: &'a ToolRule) -> Self {
+        Self {
+            allows_credentials: rule.allow_credentials.is_some(),
+            media_type: rule.media_type.as_deref(),
+            error_when: rule.error_when.as_deref(),
+        }
+    }
+}
+
+pub(super) struct Request<'a> {
+    pub source: &'a model::Operation,
+    pub operation: Operation,
+    pub replies: ReplyRoots,
+    /// The secret inputs that were left out, each with the reason.
+    pub dropped: Vec<(String, String)>,
+}
+
+/// What the requests refer to by name.
+pub(super) struct Shared<'a> {
+    pub definitions: Definitions,
+    pub credentials: Credentials<'a>,
+    pub replies: ReplyGraph<'a>,
+}
+
+pub(super) fn build<'a>(
+    plan: Plan<'a, Selected<'a>>,
+    server_name: &'a str,
+    api: &'a Api,
+    curation: &'a Curation,
+    judge: &'a RequestJudge<'a>,
+    diagnostics: &mut Diagnostics,
+) -> (Plan<'a, Request<'a>>, Shared<'a>) {
+    let mut schemas = RequestSchemas::new(api, judge);
+    let mut credentials = Credentials::new(server_name, api, curation, &judge.schemes, diagnostics);
+    let mut replies = ReplyGraph::new(api);
+    let plan = plan.map(|Selected { source, options }| {
+        let builder = RequestBuilder {
+            api,
+            judge,
+            schemas: &mut schemas,
+            credentials: &mut credentials,
+            secrets: if options.allows_credentials {
+                Secrets::Keep
+            } else {
+                Secrets::Drop
+            },
+        };
+        let request = builder.build(source, options, replies.add(source), curation);
+        warn_of_erasing(&request, diagnostics);
+        request
+    });
+    (
+        plan,
+        Shared {
+            definitions: schemas.definitions,
+            credentials,
+            replies,
+        },
+    )
+}
+
+/// Builds one request, and adds the shared schemas and credentials that it is the first to need.
+struct RequestBuilder<'a, 's> {
+    api: &'a Api,
+    judge: &'a RequestJudge<'a>,
+    schemas: &'s mut RequestSchemas<'a>,
+    credentials: &'s mut Credentials<'a>,
+    secrets: Secrets,
+}
+
+impl<'a> RequestBuilder<'a, '_> {
+    fn build(
+        mut self,
+        source: &'a model::Operation,
+        options: Options<'_>,
+        replies: ReplyRoots,
+        curation: &Curation,
+    ) -> Request<'a> {
+        let mut operation = Operation::new(source.method.clone(), route::path(source));
+        operation.server = source.server.clone().map(Into::into);
+        operation.accept = accept(source, options.media_type).map(Into::into);
+        operation.shapes = replies.all.iter().cloned().map(Into::into).collect();
+        if let Some(condition) = options.error_when.or(curation.error_when.as_deref()) {
+            operation.error_when = Some(expressions::bare(condition).to_owned().into());
+        }
+        self.credentials.secure(source, &mut operation);
+
+        let mut request = Request {
+            source,
+            operation,
+            replies,
+            dropped: Vec::new(),
+        };
+        for parameter in &source.parameters {
+            if !parameter::is_reserved(parameter, curation) {
+                self.add_parameter(&mut request, parameter);
+            }
+        }
+        if let Some(declared) = &source.body
+            && let Some(sent) = judge::body::choose(self.api, source, options.media_type)
+        {
+            self.add_body(&mut request, declared, &sent);
+        }
+        names::name_inputs(&mut request.operation.inputs);
+        for input in &request.operation.inputs {
+            request
+                .dropped
+                .extend(self.schemas.dropped(&input.name, input.schema.get()));
+        }
+        request
+    }
+
+    /// Why an input is left out of this request, if it is.
+    fn dropped_secret(&self, parent: &str, name: &str, schema: &Schema) -> Option<&'static str> {
+        match self.secrets {
+            Secrets::Keep => None,
+            Secrets::Drop => self.judge.secret(parent, name, schema),
+        }
+    }
+}
+
+/// A PUT replaces the whole resource, so an API may take a secret that is left out as cleared.
+fn warn_of_erasing(request: &Request<'_>, diagnostics: &mut Diagnostics) {
+    if request.source.method != Method::Put || request.dropped.is_empty() {
+        return;
+    }
+    let names: Vec<&str> = request.dropped.iter().map(|(name, _)| &**name).collect();
+    diagnostics.warning(
+        &request.source.origin,
+        format!(
+            "this PUT never sends `{}`, which the API may then erase",
+            names.join("`, `")
+        ),
+        "check that the API keeps what a PUT leaves out, or exclude the operation",
+    );
+}
+
+/// Specs write a null or empty default to say that there is none.
+fn is_sendable(default: &Value) -> bool {
+    !default.is_null() && *default != ""
+}
+
+/// An input that is never sent. It stays in the contract so that nothing else can take its name.
+pub(super) fn unsent(input: Input) -> Input {
+    Input {
+        schema: Schema::default().into(),
+        required: false,
+        default: None,
+        source: Some(Box::new(Source::Nothing)),
+        ..input
+    }
+}
+
+/// The `Accept` header, unless plain JSON is on offer.
+fn accept(source: &model::Operation, preferred: Option<&str>) -> Option<String> {
+    let offered: IndexSet<&str> = source
+        .success_contents()
+        .map(|content| &*content.media_type)
+        .filter(|media_type| fits_header(media_type))
+        .collect();
+    // A media type that the body has too was meant for the body.
+    if let Some(preferred) = preferred
+        && offered.contains(preferred)
+        && source
+            .body_contents()
+            .all(|body| body.media_type != preferred)
+    {
+        return Some(preferred.to_owned());
+    }
+    if offered.iter().any(|media_type| admits_json(media_type)) {
+        return None;
+    }
+    let best = offered
+        .iter()
+        .min_by_key(|media_type| Format::of(media_type))?;
+    Some(format!("{best}, */*;q=0.5"))
+}
+
+fn fits_header(media_type: &str) -> bool {
+    media_type.contains('/') && media_type.bytes().all(|byte| matches!(byte, b' '..=b'~'))
+}
+
+fn admits_json(media_type: &str) -> bool {
+    matches!(
+        media_type.split(';').next(),
+        Some("application/json" | "*/*")
+    )
+}

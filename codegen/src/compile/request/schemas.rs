@@ -1,0 +1,153 @@
+//! The spec's schemas as a request needs them: without read-only and secret properties, with
+//! plain descriptions, and with references left as references.
+
+use std::collections::{HashMap, HashSet, VecDeque};
+
+use openapi2mcp_contract::{Definitions, Schema};
+
+use crate::compile::prose;
+use crate::judge::request::RequestJudge;
+use crate::spec::model::Api;
+
+/// Ends the name of a shared schema that keeps its secrets.
+const WITH_SECRETS: &str = " with secrets";
+/// How many schemas below an argument are searched for secrets to report.
+const MAX_NODES: usize = 200;
+
+/// What becomes of secret properties. Only `allow_credentials` keeps them.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Secrets {
+    Drop,
+    Keep,
+}
+
+pub(super) struct RequestSchemas<'a> {
+    api: &'a Api,
+    judge: &'a RequestJudge<'a>,
+    pub definitions: Definitions,
+    /// The reason for each property that was dropped, by its name.
+    reasons: HashMap<String, &'static str>,
+    /// Shared schemas that are still to be defined: the spec's name, and ours.
+    pending: Vec<(String, String)>,
+}
+
+impl<'a> RequestSchemas<'a> {
+    pub fn new(api: &'a Api, judge: &'a RequestJudge<'a>) -> Self {
+        Self {
+            api,
+            judge,
+            definitions: Definitions::default(),
+            reasons: HashMap::new(),
+            pending: Vec::new(),
+        }
+    }
+
+    /// Converts a schema, and defines every shared one that it leads to.
+    pub fn convert(&mut self, parent: &str, schema: &Schema, secrets: Secrets) -> Schema {
+        let mut converted = schema.clone();
+        self.adapt(parent, &mut converted, secrets);
+        while let Some((source, name)) = self.pending.pop() {
+            if !self.definitions.contains(&name) {
+                let mut shared = self.api.schemas.get(&source).cloned().unwrap_or_default();
+                self.adapt(&source, &mut shared, secrets);
+                self.definitions.insert(name, shared);
+            }
+        }
+        converted
+    }
+
+    fn adapt(&mut self, parent: &str, schema: &mut Schema, secrets: Secrets) {
+        if let Some(name) = &mut schema.reference {
+            let source = name.clone();
+            if secrets == Secrets::Keep {
+                name.push_str(WITH_SECRETS);
+            }
+            self.pending.push((source, name.clone()));
+        }
+        schema.description = description(schema);
+        schema.format.take_if(|format| format == Schema::FILE);
+        schema.notes = Default::default();
+        let mut properties = std::mem::take(&mut schema.properties);
+        properties.retain(|name, property| {
+            if self.api.is_read_only(property) {
+                schema.required.retain(|required| required != name);
+                return false;
+            }
+            if secrets == Secrets::Drop
+                && let Some(reason) = self.judge.secret(parent, name, property)
+            {
+                schema.required.retain(|required| required != name);
+                schema.forbidden.push(name.clone());
+                self.reasons.insert(name.clone(), reason);
+                return false;
+            }
+            self.adapt(name, property, secrets);
+            true
+        });
+        for child in schema.children_mut() {
+            self.adapt(parent, child, secrets);
+        }
+        schema.properties = properties;
+    }
+
+    /// The secrets that were dropped from a converted schema, near its top, each with the reason.
+    pub fn dropped(&self, path: &str, schema: &Schema) -> Vec<(String, String)> {
+        if self.reasons.is_empty() {
+            return Vec::new();
+        }
+        let mut dropped = Vec::new();
+        let mut pending = VecDeque::from([(path.to_owned(), schema)]);
+        let mut seen = HashSet::new();
+        while seen.len() < MAX_NODES
+            && let Some((path, schema)) = pending.pop_front()
+        {
+            let schema = self.definitions.resolve(schema);
+            if !seen.insert(std::ptr::from_ref(schema)) {
+                continue;
+            }
+            for name in &schema.forbidden {
+                if let Some(&reason) = self.reasons.get(name) {
+                    dropped.push((format!("{path}.{name}"), reason.to_owned()));
+                }
+            }
+            let nested = schema
+                .properties
+                .iter()
+                .filter(|(_, child)| !is_leaf(child));
+            for (name, child) in nested.take(MAX_NODES) {
+                pending.push_back((format!("{path}.{name}"), child));
+            }
+            let unnamed = schema.items.as_deref().into_iter().chain(&schema.any_of);
+            for child in unnamed.take(MAX_NODES) {
+                pending.push_back((path.clone(), child));
+            }
+        }
+        dropped
+    }
+}
+
+fn is_leaf(schema: &Schema) -> bool {
+    schema.reference.is_none() && schema.children().next().is_none()
+}
+
+/// A title of one word only repeats a name.
+fn description(schema: &Schema) -> Option<String> {
+    let text = match (&schema.description, &schema.notes.title) {
+        (Some(description), _) => prose::plain(description),
+        (None, Some(title)) if title.contains(' ') => prose::plain(title),
+        (None, _) => return None,
+    };
+    if text.is_empty() { None } else { Some(text) }
+}
+
+/// Replaces a reference by a copy of what it names, so that the copy can be changed.
+pub(in crate::compile) fn inline(schema: &mut Schema, definitions: &Definitions) {
+    while let Some(name) = schema.reference.take() {
+        let own = std::mem::replace(schema, definitions.get(&name).clone());
+        schema.nullable |= own.nullable;
+        schema.description = own.description.or(schema.description.take());
+        schema.default = own.default.or(schema.default.take());
+        schema.xml = own.xml.or(schema.xml.take());
+        schema.wire_name = own.wire_name;
+    }
+}

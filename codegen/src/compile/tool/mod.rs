@@ -1,0 +1,229 @@
+//! The third stage: tools from built requests, as the spec has them or as the curation says.
+
+mod keys;
+mod paging;
+mod single;
+mod step;
+mod task;
+
+use std::collections::HashMap;
+
+use openapi2mcp_contract::naming::glob_matches;
+use openapi2mcp_contract::{Definitions, Effect, Operation, Tool};
+use serde_json::Value;
+
+use super::expressions::Scope;
+use super::fields;
+use super::paths::{self, Exposure, ReplyPath};
+use super::plan::{NamedTool, Plan, Requests};
+use super::request::Request;
+use super::suggest::suggest;
+use crate::compiled::{ReplyObjects, ToolDetails};
+use crate::curation::{Curation, ToolRule};
+use crate::diagnostic::{Diagnostics, Origin};
+use crate::judge::effect::Behaviour;
+use crate::spec::model::Api;
+
+#[derive(Default)]
+pub(super) struct Tools<'a> {
+    /// The curation's first, then the others in the spec's order.
+    pub contracts: Vec<Tool>,
+    /// By tool name.
+    pub details: HashMap<String, ToolDetails>,
+    /// What each named tool reads from its replies.
+    pub reads: HashMap<&'a str, Vec<ReplyPath>>,
+}
+
+/// A tool that does its work, and that the curation's other keys may still change.
+struct Draft {
+    tool: Tool,
+    details: ToolDetails,
+    behaviour: Behaviour,
+    reads: Vec<ReplyPath>,
+}
+
+pub(super) fn build<'a>(
+    plan: Plan<'a, Request<'_>>,
+    api: &Api,
+    curation: &Curation,
+    definitions: &Definitions,
+    replies: &ReplyObjects,
+    diagnostics: &mut Diagnostics,
+) -> Tools<'a> {
+    let mut tools = Tools::default();
+    for NamedTool {
+        name,
+        rule,
+        requests,
+    } in plan.named
+    {
+        let origin = &curation.tool_origin(name);
+        keys::check(name, rule, origin, diagnostics);
+        let draft = match requests {
+            Requests::Single(None) => None,
+            Requests::Single(Some(request)) => Some(single::curated(
+                name,
+                request,
+                rule,
+                origin,
+                definitions,
+                replies,
+                diagnostics,
+            )),
+            Requests::Steps(requests) => {
+                task::build(name, requests, rule, origin, definitions, diagnostics)
+            }
+        };
+        let Some(mut draft) = draft else { continue };
+        draft.apply_settings(rule);
+        draft.apply_confirm(rule, &origin.child("confirm"), diagnostics);
+        let result = origin.child("result");
+        draft.apply_select(rule, &result.child("select"), diagnostics);
+        draft.tool.rules = fields::tool_rules(
+            &rule.result,
+            &result,
+            &draft.tool,
+            api,
+            replies,
+            diagnostics,
+        );
+        tools.reads.insert(name, std::mem::take(&mut draft.reads));
+        tools.add(draft);
+    }
+    let named = tools.contracts.len();
+    for (name, request) in plan.plain {
+        check_name_is_free(&name, &request, curation, diagnostics);
+        warn_of_bypass(
+            &name,
+            &request.operation,
+            &tools.contracts[..named],
+            curation,
+            diagnostics,
+        );
+        tools.add(single::plain(name, request));
+    }
+    tools
+}
+
+impl Tools<'_> {
+    fn add(&mut self, draft: Draft) {
+        self.details
+            .insert(draft.tool.name.to_string(), draft.details);
+        self.contracts.push(Tool {
+            read_only: draft.behaviour.effect == Effect::Read,
+            destructive: draft.behaviour.effect == Effect::Destructive,
+            idempotent: draft.behaviour.is_idempotent,
+            ..draft.tool
+        });
+    }
+}
+
+impl Draft {
+    /// The keys that are taken as they are.
+    fn apply_settings(&mut self, rule: &ToolRule) {
+        self.behaviour = self.behaviour.curated(rule);
+        self.details
+            .allow_credentials
+            .clone_from(&rule.allow_credentials);
+        let tool = &mut self.tool;
+        tool.title = rule.title.clone().map(Into::into);
+        if let Some(description) = &rule.description {
+            tool.description = description.trim().to_owned().into();
+        }
+        tool.listed = rule.listed;
+        tool.follow_redirects = rule.follow_redirects;
+        tool.max_bytes = rule.result.max_bytes;
+        tool.scopes = rule.scopes.iter().cloned().map(Into::into).collect();
+    }
+
+    fn apply_confirm(&mut self, rule: &ToolRule, origin: &Origin, diagnostics: &mut Diagnostics) {
+        let Some(question) = &rule.confirm else {
+            return;
+        };
+        let mut scope = Scope {
+            inputs: Some(self.tool.inputs()),
+            steps: rule.step_ids(),
+            ..Scope::default()
+        };
+        scope.template(question, Exposure::Shown, origin, diagnostics);
+        self.reads.extend(scope.reads);
+        self.tool.confirm = Some(question.clone().into());
+    }
+
+    /// `select` picks from a task's `output` if there is one, and else from the reply.
+    fn apply_select(&mut self, rule: &ToolRule, origin: &Origin, diagnostics: &mut Diagnostics) {
+        for (index, path) in rule.result.select.iter().flatten().enumerate() {
+            let origin = origin.child(index);
+            match &rule.output {
+                Some(output) => {
+                    check_output_has(paths::first_key(path), output, &origin, diagnostics)
+                }
+                None => self.reads.push(ReplyPath {
+                    roots: self.details.returns.clone(),
+                    path: paths::from_root(path, &self.tool),
+                    exposure: Exposure::Shown,
+                    origin,
+                }),
+            }
+            self.tool.select.push(path.clone().into());
+        }
+    }
+}
+
+fn check_output_has(key: &str, output: &Value, origin: &Origin, diagnostics: &mut Diagnostics) {
+    if let Value::Object(members) = output
+        && !members.keys().any(|own| glob_matches(key, own))
+    {
+        let help = suggest(key, members.keys().map(String::as_str));
+        diagnostics.error(origin, format!("`output` has no key `{key}`"), help);
+    }
+}
+
+fn check_name_is_free(
+    name: &str,
+    request: &Request<'_>,
+    curation: &Curation,
+    diagnostics: &mut Diagnostics,
+) {
+    if curation.names_tool(name) {
+        diagnostics.error(
+            &curation.tool_origin(name),
+            format!(
+                "`{name}` is also the name of the tool for {}",
+                request.source.route()
+            ),
+            "choose another name, or exclude that operation",
+        );
+    }
+}
+
+/// `include` may bring in, unguarded, a write that a task puts behind a question or a scope.
+fn warn_of_bypass(
+    name: &str,
+    operation: &Operation,
+    named: &[Tool],
+    curation: &Curation,
+    diagnostics: &mut Diagnostics,
+) {
+    if operation.is_read() {
+        return;
+    }
+    if let Some(task) = named.iter().find(|tool| guards(tool, operation)) {
+        diagnostics.warning(
+            &curation.tool_origin(&task.name),
+            format!(
+                "`{name}` makes the same write as `{}`, with none of its guards",
+                task.name
+            ),
+            "leave it out of `include`, or name it under `tools` with guards of its own",
+        );
+    }
+}
+
+fn guards(tool: &Tool, operation: &Operation) -> bool {
+    let has_guard = tool.confirm.is_some() || !tool.scopes.is_empty();
+    has_guard
+        && tool
+            .operations()
+            .any(|own| own.route() == operation.route())
+}

@@ -1,0 +1,308 @@
+//! One step of a task: its arguments, and the conditions on its reply.
+
+use std::ops::RangeInclusive;
+use std::time::Duration;
+
+use openapi2mcp_contract::expression::paths_in;
+use openapi2mcp_contract::{Definitions, Input, Place, Poll, Schema, Source, Step, Text, naming};
+use serde_json::Value;
+
+use crate::compile::arguments::{Address, locate};
+use crate::compile::expressions::Scope;
+use crate::compile::narrow::check_value;
+use crate::compile::paths::{Exposure, first_key};
+use crate::compile::pins;
+use crate::compile::request::Request;
+use crate::curation::{Pinned, PollRule, Require, StepRule};
+use crate::diagnostic::{Diagnostics, Origin};
+
+const DEFAULT_INTERVAL: Duration = Duration::from_secs(2);
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
+const POLL_TIMES: RangeInclusive<Duration> =
+    Duration::from_millis(1)..=Duration::from_secs(24 * 3600);
+
+/// Adds the step's reply to `scope`: its arguments cannot see that, but its conditions can.
+pub(super) fn build<'a>(
+    given: &'a StepRule,
+    request: Request<'_>,
+    scope: &mut Scope<'a>,
+    origin: &Origin,
+    definitions: &Definitions,
+    diagnostics: &mut Diagnostics,
+) -> Step {
+    let mut step = Step::new(given.id.clone(), request.operation);
+    let inputs = &mut step.operation.inputs;
+    let section = origin.child("arguments");
+    for (key, template) in &given.arguments {
+        let origin = section.child(key);
+        if let Some(input) = bind(inputs, key, template, &origin, diagnostics) {
+            let template = checked(
+                template,
+                input.schema.get(),
+                scope,
+                &origin,
+                definitions,
+                diagnostics,
+            );
+            step.arguments.push((input.name.clone(), template));
+        }
+    }
+    allow_slashes(
+        inputs,
+        &given.slashes,
+        &origin.child("slashes"),
+        diagnostics,
+    );
+    check_required_are_given(&step, &given.operation, &section, diagnostics);
+
+    scope.values.push((&given.id, request.replies.successes));
+    if let Some(rule) = &given.require {
+        step.require = Some(require(rule, scope, &origin.child("require"), diagnostics));
+    }
+    if let Some(rule) = &given.poll {
+        step.poll = Some(poll(rule, scope, &origin.child("poll"), diagnostics));
+    }
+    step
+}
+
+/// The input that the step fills from `template`. `None` if the server sets it, or on a mistake.
+fn bind<'i>(
+    inputs: &'i mut [Input],
+    key: &str,
+    template: &Value,
+    origin: &Origin,
+    diagnostics: &mut Diagnostics,
+) -> Option<&'i Input> {
+    let Address { index, path } = locate(inputs, key, origin, diagnostics)?;
+    let input = &mut inputs[index];
+    let is_secret = matches!(
+        input.source.as_deref(),
+        Some(Source::Credential(_) | Source::Nothing)
+    );
+    if is_secret && is_from_replies(template) {
+        input.source = None;
+    }
+    if !path.is_empty() {
+        let help = format!("write the value under `{}` as an object", input.name);
+        diagnostics.error(origin, "a step gives whole arguments", help);
+        return None;
+    }
+    if let Some(pinned) = as_pin(template)
+        && let Some(source) = pins::source(&pinned, origin, diagnostics)
+    {
+        input.source = Some(Box::new(source));
+        input.default = None;
+        return None;
+    }
+    match input.source.as_deref() {
+        None => return Some(input),
+        // The spec allows only this value, so the server sends it already.
+        Some(Source::Value(only)) if only == template => {}
+        Some(_) => diagnostics.error(
+            origin,
+            format!("the server sets `{key}`, or leaves it out as a secret"),
+            "leave it out, take it from an earlier step, \
+             or add `allow_credentials: <your reason>` to the tool",
+        ),
+    }
+    None
+}
+
+/// A value without expressions is known now, so it is checked, and mended, as an argument is.
+fn checked(
+    template: &Value,
+    schema: &Schema,
+    scope: &mut Scope<'_>,
+    origin: &Origin,
+    definitions: &Definitions,
+    diagnostics: &mut Diagnostics,
+) -> Value {
+    scope.templates(template, Exposure::Internal, origin, diagnostics);
+    check_keys(template, schema, origin, definitions, diagnostics);
+    let mut value = template.clone();
+    let text = template.to_string();
+    if !text.contains("{{") && !text.contains("{%") {
+        check_value(schema, &mut value, origin, definitions, diagnostics);
+    }
+    value
+}
+
+/// An open object takes any key, so validation would let a mistyped one through to the API.
+fn check_keys(
+    template: &Value,
+    schema: &Schema,
+    origin: &Origin,
+    definitions: &Definitions,
+    diagnostics: &mut Diagnostics,
+) {
+    let schema = definitions.resolve(schema);
+    if let (Value::Array(items), Some(item_schema)) = (template, &schema.items) {
+        for (index, item) in items.iter().enumerate() {
+            check_keys(
+                item,
+                item_schema,
+                &origin.child(index),
+                definitions,
+                diagnostics,
+            );
+        }
+    }
+    let Value::Object(members) = template else {
+        return;
+    };
+    for (key, member) in members {
+        let origin = origin.child(key);
+        if let Some(property) = schema.properties.get(key) {
+            check_keys(member, property, &origin, definitions, diagnostics);
+            continue;
+        }
+        let mut missing = schema
+            .properties
+            .keys()
+            .filter(|name| !members.contains_key(*name));
+        if let Some(meant) = missing.find(|name| naming::is_slip_of(key, name)) {
+            diagnostics.error(
+                &origin,
+                format!("there is no property `{key}` here"),
+                format!("did you mean `{meant}`?"),
+            );
+        }
+    }
+}
+
+fn check_required_are_given(
+    step: &Step,
+    operation: &str,
+    origin: &Origin,
+    diagnostics: &mut Diagnostics,
+) {
+    for input in &step.operation.inputs {
+        let is_given = step.arguments.iter().any(|(name, _)| *name == input.name);
+        if input.is_argument() && step.operation.requires(input) && !is_given {
+            diagnostics.error(
+                origin,
+                format!("`{operation}` requires the argument `{}`", input.name),
+                "add it to the step's `arguments`",
+            );
+        }
+    }
+}
+
+fn allow_slashes(
+    inputs: &mut [Input],
+    names: &[String],
+    origin: &Origin,
+    diagnostics: &mut Diagnostics,
+) {
+    for name in names {
+        let Some(Address { index, .. }) = locate(inputs, name, origin, diagnostics) else {
+            continue;
+        };
+        if inputs[index].place == Place::Path {
+            inputs[index].slashes = true;
+        } else {
+            diagnostics.error(
+                origin,
+                format!("`{name}` is no path value, so it has no segments"),
+                "remove it from `slashes`",
+            );
+        }
+    }
+}
+
+/// The condition, and the template of the error if it does not hold.
+fn require(
+    rule: &Require,
+    scope: &mut Scope<'_>,
+    origin: &Origin,
+    diagnostics: &mut Diagnostics,
+) -> (Text, Text) {
+    let that = scope.expression(&rule.that, &origin.child("that"), diagnostics);
+    let otherwise = rule
+        .otherwise
+        .as_deref()
+        .unwrap_or("Its condition does not hold.");
+    scope.template(
+        otherwise,
+        Exposure::Shown,
+        &origin.child("else"),
+        diagnostics,
+    );
+    (that.into(), otherwise.to_owned().into())
+}
+
+fn poll(
+    rule: &PollRule,
+    scope: &mut Scope<'_>,
+    origin: &Origin,
+    diagnostics: &mut Diagnostics,
+) -> Poll {
+    let until = scope.expression(&rule.until, &origin.child("until"), diagnostics);
+    let mut fail = None;
+    if let Some(expression) = &rule.fail {
+        fail = Some(
+            scope
+                .expression(expression, &origin.child("fail"), diagnostics)
+                .into(),
+        );
+    }
+    let every = duration(rule.every.as_deref(), &origin.child("every"), diagnostics);
+    let timeout = duration(
+        rule.timeout.as_deref(),
+        &origin.child("timeout"),
+        diagnostics,
+    );
+    Poll {
+        until: until.into(),
+        fail,
+        every: every.unwrap_or(DEFAULT_INTERVAL),
+        timeout: timeout.unwrap_or(DEFAULT_TIMEOUT),
+    }
+}
+
+fn duration(
+    text: Option<&str>,
+    origin: &Origin,
+    diagnostics: &mut Diagnostics,
+) -> Option<Duration> {
+    match humantime::parse_duration(text?) {
+        Ok(time) if POLL_TIMES.contains(&time) => Some(time),
+        _ => {
+            diagnostics.error(
+                origin,
+                "this is not a time of up to a day",
+                "write it as 500ms, 2s or 5m",
+            );
+            None
+        }
+    }
+}
+
+/// Such a value may be a secret, since neither the model nor the curation holds it.
+fn is_from_replies(template: &Value) -> bool {
+    let Some(Ok(paths)) = template.as_str().map(paths_in) else {
+        return false;
+    };
+    !paths.is_empty() && paths.iter().all(|path| first_key(path) != "input")
+}
+
+/// `{env: NAME}` and `{claim: NAME}` pin a step's argument, as they do a tool's.
+fn as_pin(template: &Value) -> Option<Pinned> {
+    let members = template.as_object()?;
+    let (key, value) = members.iter().next()?;
+    let name = value.as_str()?.to_owned();
+    if members.len() > 1 || name.contains('{') {
+        return None;
+    }
+    match &**key {
+        "env" => Some(Pinned {
+            env: Some(name),
+            ..Pinned::default()
+        }),
+        "claim" => Some(Pinned {
+            claim: Some(name),
+            ..Pinned::default()
+        }),
+        _ => None,
+    }
+}
