@@ -133,6 +133,14 @@ impl Shape {
             members,
         }
     }
+
+    /// The fields that are sensitive by their declaration.
+    pub fn sensitive_names(&self) -> impl Iterator<Item = &str> {
+        self.members.iter().filter_map(|member| match member {
+            Member::Sensitive(name, ..) => Some(&**name),
+            _ => None,
+        })
+    }
 }
 
 /// A field and its surroundings.
@@ -213,6 +221,21 @@ impl<'a> Policy<'a> {
             Treatment::Withhold => Verdict::Withhold("the curation says so"),
             Treatment::Mask => Verdict::Mask("the curation says so"),
             Treatment::Allow => Verdict::Allow,
+        })
+    }
+
+    /// For each rule, what it does and a piece of text that every name which it matches has.
+    pub fn ruled_names(&self) -> impl Iterator<Item = (Treatment, &'a str)> {
+        self.rules.iter().map(|rule| {
+            let pattern = match &rule.target {
+                Target::Name(name) | Target::Member { name, .. } => name,
+                Target::Path(path) => path.rsplit('.').next().unwrap_or(path),
+            };
+            let pieces = pattern.split('*');
+            (
+                rule.treatment,
+                pieces.max_by_key(|piece| piece.len()).unwrap_or_default(),
+            )
         })
     }
 

@@ -56,7 +56,6 @@ mod wire_name;
 
 pub mod decimal;
 pub mod expression;
-pub mod json;
 pub mod listing;
 pub mod naming;
 pub mod schema;

@@ -2,8 +2,6 @@
 
 use std::fmt;
 
-use serde_json::Value;
-
 /// A failed call, which the model sees as a tool error. Its message goes through the filter.
 ///
 /// Any standard error converts into one, so `?` works in a hand-written tool. That conversion
@@ -12,8 +10,8 @@ use serde_json::Value;
 pub struct Error {
     pub(crate) message: String,
     pub(crate) status: Option<u16>,
-    /// The API's reply, already filtered.
-    pub(crate) body: Option<Box<Value>>,
+    /// The API's reply, already filtered, as JSON.
+    pub(crate) body: Option<String>,
 }
 
 impl Error {

@@ -13,7 +13,6 @@ use serde_json::Value;
 use super::derive;
 use crate::engine::{Extensions, Invocation};
 use crate::error::Error;
-use crate::filter::Kept;
 use crate::value::{Arguments, as_arguments};
 
 /// What a host and a caller are told of a hand-written tool, for
@@ -122,16 +121,14 @@ impl Api {
             }
             _ => {}
         }
-        let mut reply = call.run(as_arguments(arguments)?).await?;
-        match (reply.next.take(), reply.into_parts().0) {
-            (Some(next), Kept::Json(mut page)) => {
-                page[NEXT] = next.into();
-                Ok(page)
-            }
-            (_, Kept::Json(value) | Kept::Status(value)) => Ok(value),
-            (_, Kept::Text(text)) => Ok(text.into()),
-            (_, Kept::Bytes { .. }) => Err(Error::new(format!("`{tool}` returned binary data."))),
+        let reply = call.run(as_arguments(arguments)?).await?;
+        let Some(mut value) = reply.kept().value() else {
+            return Err(Error::new(format!("`{tool}` returned binary data.")));
+        };
+        if let (Some(next), Value::Object(page)) = (reply.next, &mut value) {
+            page.insert(NEXT.to_owned(), next.into());
         }
+        Ok(value)
     }
 }
 

@@ -46,7 +46,8 @@ impl<'a> ToolCall<'a> {
                 *path = Text::from(format!("items.{path}"));
             }
         }
-        self.fit(self.requester.filter.value(value).select(&paths))
+        let filtered = self.requester.filter.value(&value);
+        self.fit(filtered.and_then(|filtered| filtered.select(&paths)))
     }
 
     fn fit(&self, result: Result<Filtered, Error>) -> Output {
@@ -132,6 +133,6 @@ impl<'a> ToolCall<'a> {
         };
         let invocation = Invocation::new(self.engine, self.tool, self.context);
         let value = handler(invocation, arguments).await?;
-        Ok(self.requester.filter.value(value))
+        self.requester.filter.value(&value)
     }
 }

@@ -1,69 +1,180 @@
 //! Cuts JSON to a size: between items first, then inside long strings, keeping the small fields
 //! around each cut.
 
-use serde_json::{Map, Value};
-
 use openapi2mcp_contract::naming::clip;
 use openapi2mcp_contract::size::json_size;
+use serde_json::{Map, Value};
+
+use super::tree::{Document, Form, Node};
 
 /// A member with less room than this says nothing, so whole members are dropped instead.
 const LEAST_SHARE: usize = 24;
 const MAX_CUTS: usize = 3;
 
-/// Shrinks `value` to `budget` bytes, and says what was cut.
-pub(super) fn shrink(value: &mut Value, budget: usize) -> Vec<String> {
-    let mut cuts = Vec::new();
-    cut(value, budget, "", &mut cuts);
-    cuts.truncate(MAX_CUTS);
-    cuts
+/// The value of `json` within `budget` bytes, and what was cut. `path` is where a result has it.
+pub(super) fn shrink(json: &Document<'_>, budget: usize, path: &str) -> (Value, Vec<String>) {
+    let mut fit = Fit {
+        json,
+        cuts: Vec::new(),
+    };
+    let value = fit.cut(&json.root, budget, path);
+    fit.cuts.truncate(MAX_CUTS);
+    (value, fit.cuts)
 }
 
-fn cut(value: &mut Value, budget: usize, path: &str, cuts: &mut Vec<String>) {
-    if json_size(value, budget) <= budget {
-        return;
+struct Fit<'d> {
+    json: &'d Document<'d>,
+    cuts: Vec<String>,
+}
+
+impl Fit<'_> {
+    fn cut(&mut self, node: &Node, budget: usize, path: &str) -> Value {
+        let json = self.json;
+        if json.size(node, budget) <= budget {
+            return json.value(node);
+        }
+        match node.form {
+            Form::List => self.cut_list(node, budget, path),
+            Form::Record => self.cut_record(node, budget, path),
+            Form::Text(_) | Form::Number => {
+                let text = json.text(node);
+                self.note(path, format_args!("is cut from {} bytes", text.len()));
+                cut_text(&text, budget).into()
+            }
+            _ => json.value(node),
+        }
     }
-    let place = if path.is_empty() {
-        "the reply"
-    } else {
-        clip(path, 40)
-    };
-    match value {
-        Value::Array(items) => {
-            let total = items.len();
-            let kept = leading(items.iter().map(|item| json_size(item, budget)), budget);
-            items.truncate(kept.max(1));
-            if items.len() < total {
-                cuts.push(format!("{place} has {} of {total} items", items.len()));
-            }
-            if let (0, Some(first)) = (kept, items.first_mut()) {
-                cut(first, budget.saturating_sub(2), path, cuts);
-            }
+
+    fn cut_list(&mut self, list: &Node, budget: usize, path: &str) -> Value {
+        let json = self.json;
+        let total = json.fields(list).count();
+        let kept = leading(
+            json.fields(list).map(|item| json.size(&item, budget)),
+            budget,
+        )
+        .max(1);
+        if kept < total {
+            self.note(path, format_args!("has {kept} of {total} items"));
         }
-        Value::Object(members) => {
-            let total = members.len();
-            let shares = share(members, budget);
-            if members.len() < total {
-                cuts.push(format!("{place} has {} of {total} fields", members.len()));
-            }
-            for ((key, member), share) in members.iter_mut().zip(shares) {
-                cut(
-                    member,
-                    share,
-                    &if path.is_empty() {
-                        key.clone()
-                    } else {
-                        format!("{path}.{key}")
-                    },
-                    cuts,
-                );
-            }
+        let items = json.fields(list).take(kept);
+        items
+            .map(|item| self.cut(&item, budget.saturating_sub(2), path))
+            .collect()
+    }
+
+    fn cut_record(&mut self, record: &Node, budget: usize, path: &str) -> Value {
+        let json = self.json;
+        let total = json.fields(record).count();
+        let members = self.members_with_room(record, budget);
+        if members.len() < total {
+            self.note(
+                path,
+                format_args!("has {} of {total} fields", members.len()),
+            );
         }
-        Value::String(text) => {
-            cuts.push(format!("{place} is cut from {} bytes", text.len()));
-            *text = cut_text(text, budget);
+        let mut kept = Map::new();
+        for (member, share) in members.iter().zip(self.shares(&members, budget)) {
+            let name = json.name(member).unwrap_or_default();
+            let path = if path.is_empty() {
+                name.into_owned()
+            } else {
+                format!("{path}.{name}")
+            };
+            let value = self.cut(member, share, &path);
+            json.add_member(&mut kept, member, value);
         }
-        Value::Number(number) => *value = cut_text(number.as_str(), budget).into(),
-        Value::Null | Value::Bool(_) => {}
+        kept.into()
+    }
+
+    fn members_with_room(&self, record: &Node, budget: usize) -> Vec<Node> {
+        let json = self.json;
+        let size = |member: Node, most| {
+            json.name_size(&member, budget) + json.size(&member, most).min(most + 1)
+        };
+        let least = leading(
+            json.fields(record)
+                .map(|member| size(member, LEAST_SHARE - 1)),
+            budget,
+        );
+        if json.fields(record).nth(least).is_none() {
+            return json.fields(record).collect();
+        }
+        // So many keys are a collection, which is cut between its items like a list.
+        let room = leading(
+            json.fields(record).map(|member| size(member, budget)),
+            budget,
+        );
+        let has_room = |member: &Node| json.name_size(member, budget) + LEAST_SHARE < budget;
+        json.fields(record)
+            .filter(has_room)
+            .take(room.max(1))
+            .collect()
+    }
+
+    /// The bytes that each member may take.
+    fn shares(&self, members: &[Node], budget: usize) -> Vec<usize> {
+        let json = self.json;
+        let names: usize = members
+            .iter()
+            .map(|member| json.name_size(member, budget) + 1)
+            .sum();
+        let room = budget.saturating_sub(names + 1);
+        let sizes: Vec<usize> = members
+            .iter()
+            .map(|member| json.size(member, room))
+            .collect();
+        let floors: Vec<usize> = members
+            .iter()
+            .map(|member| self.floor(member, room))
+            .collect();
+        let Some(spare) = room.checked_sub(floors.iter().sum()) else {
+            return level(&sizes, room);
+        };
+        let wants = sizes
+            .iter()
+            .zip(&floors)
+            .map(|(size, floor)| size.saturating_sub(*floor));
+        let extras = level(&wants.collect::<Vec<_>>(), spare);
+        extras
+            .into_iter()
+            .zip(floors)
+            .map(|(extra, floor)| floor + extra)
+            .collect()
+    }
+
+    /// The size of a value once each of its lists is down to one item.
+    fn floor(&self, node: &Node, limit: usize) -> usize {
+        let json = self.json;
+        match node.form {
+            Form::List => {
+                2 + json
+                    .fields(node)
+                    .next()
+                    .map_or(0, |first| json.size(&first, limit))
+            }
+            Form::Record => {
+                let mut size = 1;
+                for member in json.fields(node) {
+                    size += json.name_size(&member, limit)
+                        + 1
+                        + self.floor(&member, limit.saturating_sub(size));
+                    if size > limit {
+                        break;
+                    }
+                }
+                size.max(2)
+            }
+            _ => json.size(node, limit),
+        }
+    }
+
+    fn note(&mut self, path: &str, cut: std::fmt::Arguments<'_>) {
+        let place = if path.is_empty() {
+            "the reply"
+        } else {
+            clip(path, 40)
+        };
+        self.cuts.push(format!("{place} {cut}"));
     }
 }
 
@@ -74,65 +185,6 @@ fn leading(sizes: impl Iterator<Item = usize>, budget: usize) -> usize {
         Some(*total)
     });
     totals.take_while(|&total| total <= budget).count()
-}
-
-/// The bytes that each member may take. Members for which there is no room are removed.
-fn share(members: &mut Map<String, Value>, budget: usize) -> Vec<usize> {
-    let key_size = |key: &str| json_size(key, budget) + 1;
-    let least = members
-        .iter()
-        .map(|(key, member)| key_size(key) + json_size(member, LEAST_SHARE).min(LEAST_SHARE));
-    if leading(least, budget) < members.len() {
-        // So many keys are a collection, which is cut between its items like a list.
-        let mut room = leading(
-            members
-                .iter()
-                .map(|(key, member)| key_size(key) + json_size(member, budget)),
-            budget,
-        )
-        .max(1);
-        members.retain(|key, _| {
-            let is_kept = room > 0 && key_size(key) + LEAST_SHARE < budget;
-            room -= usize::from(is_kept);
-            is_kept
-        });
-    }
-    let room =
-        budget.saturating_sub(members.keys().map(|key| key_size(key) + 1).sum::<usize>() + 1);
-    let sizes: Vec<usize> = members
-        .values()
-        .map(|member| json_size(member, room))
-        .collect();
-    let floors: Vec<usize> = members.values().map(|member| floor(member, room)).collect();
-    match room.checked_sub(floors.iter().sum()) {
-        Some(spare) => {
-            let wants: Vec<usize> = sizes
-                .iter()
-                .zip(&floors)
-                .map(|(size, floor)| size.saturating_sub(*floor))
-                .collect();
-            level(&wants, spare)
-                .into_iter()
-                .zip(floors)
-                .map(|(extra, floor)| floor + extra)
-                .collect()
-        }
-        None => level(&sizes, room),
-    }
-}
-
-/// The size of a value once each of its lists is down to one item.
-fn floor(value: &Value, limit: usize) -> usize {
-    match value {
-        Value::Array(items) => 2 + items.first().map_or(0, |first| json_size(first, limit)),
-        Value::Object(members) if !members.is_empty() => {
-            1 + members
-                .iter()
-                .map(|(key, member)| json_size(key, limit) + 2 + floor(member, limit))
-                .sum::<usize>()
-        }
-        other => json_size(other, limit),
-    }
 }
 
 /// Small wants are met in full, and the large ones share the rest equally.
@@ -167,8 +219,9 @@ mod tests {
 
     #[test]
     fn lists_give_way_before_strings() {
-        let mut value = json!({"text": "x".repeat(700), "rows": vec!["row"; 500], "total": 500});
-        assert_eq!(shrink(&mut value, 1000), ["rows has 44 of 500 items"]);
+        let value = json!({"text": "x".repeat(700), "rows": vec!["row"; 500], "total": 500});
+        let (value, cuts) = shrink(&Document::of_value(&value), 1000, "");
+        assert_eq!(cuts, ["rows has 44 of 500 items"]);
         assert_eq!(
             (value["text"].as_str().unwrap().len(), &value["total"]),
             (700, &json!(500))
@@ -194,8 +247,7 @@ mod tests {
 
         #[test]
         fn anything_fits_and_a_cut_is_reported(value in values(), budget in 100usize..2000) {
-            let mut cut = value.clone();
-            let cuts = shrink(&mut cut, budget);
+            let (cut, cuts) = shrink(&Document::of_value(&value), budget, "");
             prop_assert!(cut.to_string().len() <= budget);
             prop_assert_eq!(cuts.is_empty(), cut == value);
         }

@@ -3,11 +3,13 @@
 use serde_json::{Map, Value, json};
 
 use super::fit;
+use super::tree::{Document, Form, Syntax};
 use super::{Filter, Filtered, Kept};
 use crate::error::Error;
 use openapi2mcp_contract::naming::{API_SUFFIX, NEXT, NOTICE, OWN_KEYS, WITHHELD, clip};
 use openapi2mcp_contract::size::{MAX_RESULT_BYTES, json_size};
 
+const RESULT: &str = "result";
 const GET_LESS: &str = "Ask for less: filter, page, or name _fields.";
 
 /// What a tool returned, as the model sees it.
@@ -60,9 +62,8 @@ impl Output {
         remarks.extend((!withheld.is_empty()).then(|| (WITHHELD.into(), withheld.into())));
         remarks.extend(next.map(|next| (NEXT.into(), next.into())));
         let body = match kept {
-            Kept::Json(value) | Kept::Status(value) => {
-                data(as_object(value), remarks, notices, max_bytes)
-            }
+            Kept::Json(json) => data(&json, remarks, notices, max_bytes),
+            Kept::Status(status) => data(&Document::of_value(&status), remarks, notices, max_bytes),
             Kept::Text(content) => text(content, &remarks, notices, max_bytes),
             Kept::Bytes { media_type, bytes } => Body::Bytes { media_type, bytes },
         };
@@ -77,12 +78,14 @@ impl Output {
         if let Some(status) = error.status {
             failure["status"] = status.into();
         }
+        let mut failure = failure.to_string();
         if let Some(body) = error.body {
-            failure["body"] = *body;
+            failure.pop();
+            failure.extend([",\"body\":", &body, "}"]);
         }
         Self {
             body: data(
-                failure,
+                &Document::read(failure, Syntax::Json),
                 Map::new(),
                 Vec::new(),
                 max_bytes.unwrap_or(MAX_RESULT_BYTES),
@@ -94,7 +97,12 @@ impl Output {
     /// An answer made from the contracts alone, which hold no secret.
     pub(crate) fn from_contracts(answer: Value) -> Self {
         Self {
-            body: data(answer, Map::new(), Vec::new(), MAX_RESULT_BYTES),
+            body: data(
+                &Document::of_value(&answer),
+                Map::new(),
+                Vec::new(),
+                MAX_RESULT_BYTES,
+            ),
             is_error: false,
         }
     }
@@ -103,7 +111,7 @@ impl Output {
 /// Wraps what is no object, and moves the API's keys out of the way of the server's own.
 fn as_object(value: Value) -> Value {
     let Value::Object(mut members) = value else {
-        return json!({"result": value});
+        return json!({RESULT: value});
     };
     for own in OWN_KEYS {
         if let Some(member) = members.shift_remove(own) {
@@ -115,6 +123,15 @@ fn as_object(value: Value) -> Value {
         }
     }
     members.into()
+}
+
+/// The most that [`as_object`] adds to an object.
+fn renaming_size(json: &Document<'_>) -> usize {
+    let own = json.fields(&json.root).filter(|member| {
+        json.name(member)
+            .is_some_and(|name| OWN_KEYS.iter().any(|own| name.starts_with(own)))
+    });
+    own.take(OWN_KEYS.len() * 4).count().pow(2) * API_SUFFIX.len()
 }
 
 /// The remarks go in a block of their own, under the keys that they have in structured results.
@@ -150,7 +167,7 @@ pub(crate) fn cut_notice_room(max_bytes: usize) -> usize {
 }
 
 fn data(
-    mut value: Value,
+    json: &Document<'_>,
     mut remarks: Map<String, Value>,
     mut notices: Vec<String>,
     max_bytes: usize,
@@ -167,9 +184,18 @@ fn data(
             + usize::from(!remarks.is_empty())
             + notice_size(&notices),
     );
-    if json_size(&value, room) > room {
-        let reserve = cut_notice_room(max_bytes);
-        let cuts = fit::shrink(&mut value, room.saturating_sub(reserve));
+    let (path, frame) = match json.root.form {
+        Form::Record => ("", renaming_size(json)),
+        _ => (RESULT, r#"{"":}"#.len() + RESULT.len()),
+    };
+    let room = room.saturating_sub(frame);
+    let value;
+    if json.size(&json.root, room) <= room {
+        value = json.value(&json.root);
+    } else {
+        let (reserve, cuts);
+        reserve = cut_notice_room(max_bytes);
+        (value, cuts) = fit::shrink(json, room.saturating_sub(reserve), path);
         let told = [
             format!("Cut to fit: {}. {GET_LESS}", cuts.join("; ")),
             format!("Cut to fit. {GET_LESS}"),
@@ -180,6 +206,7 @@ fn data(
         );
     }
     remarks.extend((!notices.is_empty()).then(|| (NOTICE.into(), notices.join(" ").into())));
+    let mut value = as_object(value);
     if let Value::Object(members) = &mut value {
         members.extend(remarks);
     }

@@ -2,8 +2,9 @@
 
 use reqwest::StatusCode;
 use reqwest::header::HeaderMap;
-use serde_json::Value;
 use url::Url;
+
+use super::tree::{Document, Syntax};
 
 /// A reply as the API sent it. Only the filter turns it into something that a result can hold.
 pub(crate) struct Reply<'a> {
@@ -17,16 +18,12 @@ pub(crate) struct Reply<'a> {
 #[derive(Clone, Debug)]
 pub(crate) enum Content {
     Nothing,
-    Json(Value),
-    Text(String, Syntax),
-    Bytes { media_type: String, bytes: Vec<u8> },
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Syntax {
-    Xml,
-    Csv,
-    Form,
-    /// YAML, and any other text.
-    Lines,
+    /// It is sound.
+    Json(Document<'static>),
+    /// With its syntax, if its label or its start shows one.
+    Text(String, Option<Syntax>),
+    Bytes {
+        media_type: String,
+        bytes: Vec<u8>,
+    },
 }

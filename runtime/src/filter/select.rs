@@ -1,204 +1,144 @@
-//! A reply after the filter, and the ways to keep less of it.
+//! Keeps only some paths of JSON. Lists add no step to a path, and `*` is any key.
 
+use foldhash::HashMap;
 use serde_json::{Map, Value};
 
-use crate::error::Error;
-use openapi2mcp_contract::Text;
-use openapi2mcp_contract::naming::FIELDS;
+use super::tree::{Document, Form, Node, Syntax};
 
-#[derive(Debug)]
-pub(crate) struct Filtered {
-    kept: Kept,
-    /// The dotted paths that were removed.
-    pub withheld: Vec<String>,
-    pub notices: Vec<String>,
-    pub next: Option<String>,
+/// Dotted paths as a tree, so that a key is looked up once however many there are.
+#[derive(Default)]
+pub(super) struct Paths<'p> {
+    steps: HashMap<&'p str, Self>,
+    /// A path ends here.
+    is_whole: bool,
 }
 
-#[derive(Clone, Debug)]
-pub(crate) enum Kept {
-    /// Stands for a reply with no body.
-    Status(Value),
-    Json(Value),
-    Text(String),
-    Bytes {
-        media_type: String,
-        bytes: Vec<u8>,
-    },
-}
+impl<'p> Paths<'p> {
+    /// No reply is deeper, and each step is a level of recursion.
+    const MAX_STEPS: usize = super::tree::MAX_DEPTH;
 
-impl Filtered {
-    pub(super) fn new(kept: Kept, withheld: Vec<String>) -> Self {
-        Self {
-            kept,
-            withheld,
-            notices: Vec::new(),
-            next: None,
-        }
-    }
-
-    pub fn kept(&self) -> &Kept {
-        &self.kept
-    }
-
-    pub fn into_parts(self) -> (Kept, Vec<String>) {
-        (self.kept, self.withheld)
-    }
-
-    /// Keeps only the list at a dotted path. A reply that lacks the path has an empty one.
-    pub fn list_at(mut self, path: Option<&str>) -> Result<Self, Error> {
-        if let (Kept::Json(Value::Object(members)), Some(path)) = (&self.kept, path)
-            && !members.contains_key(path)
-            && !members.contains_key(path.split('.').next().unwrap_or(path))
-            && members.values().any(|member| member.get(0).is_some())
-        {
-            let notice =
-                format!("The reply has a list, but none at `{path}`, where it is expected.");
-            self.notices.push(notice);
-        }
-        let list = match (self.kept, path) {
-            (Kept::Status(_), _) => Some(Value::Null),
-            (Kept::Json(list), None) => Some(list),
-            (Kept::Json(Value::Object(mut members)), Some(path)) => {
-                Some(members.shift_remove(path).unwrap_or_else(|| {
-                    let taken = |mut value: Value, step| value.get_mut(step).map(Value::take);
-                    path.split('.')
-                        .try_fold(members.into(), taken)
-                        .unwrap_or_default()
-                }))
+    pub fn new(paths: impl IntoIterator<Item = &'p str>) -> Self {
+        let mut root = Self::default();
+        for path in paths {
+            let mut at = &mut root;
+            for step in path.splitn(Self::MAX_STEPS, '.') {
+                at = at.steps.entry(step).or_default();
             }
-            _ => None,
-        };
-        self.kept = Kept::Json(match list {
-            Some(Value::Null) => Value::Array(Vec::new()),
-            Some(list @ Value::Array(_)) => list,
-            _ => {
-                return Err(Error::new(
-                    "The reply has no list where the curation's `paginate` expects one.",
-                ));
+            at.is_whole = true;
+        }
+        root
+    }
+
+    /// What the paths name, or `None` if the value has no fields at all.
+    pub fn keep(&self, json: &Document<'_>) -> Option<Document<'static>> {
+        let mut kept = String::new();
+        if !write(json, &json.root, &[self], &mut kept) {
+            return None;
+        }
+        Some(Document::read(kept, Syntax::Json))
+    }
+
+    /// Whether a dotted path leads to something that is kept, or into it.
+    pub fn touch(&self, path: &str) -> bool {
+        let mut at = vec![self];
+        for step in path.split('.') {
+            at = after(&at, step);
+            if at.iter().any(|paths| paths.is_whole) {
+                return true;
             }
-        });
-        if let Some(path) = path {
-            let within = |withheld: &String| {
-                Some(withheld.strip_prefix(path)?.strip_prefix('.')?.to_owned())
-            };
-            self.withheld = self.withheld.iter().filter_map(within).collect();
         }
-        Ok(self)
-    }
-
-    /// Keeps only the curation's paths. What has no fields to choose from does not come back.
-    pub fn select(mut self, paths: &[Text]) -> Result<Self, Error> {
-        let paths: Vec<&str> = paths.iter().map(|path| &**path).collect();
-        let is_readable = match &mut self.kept {
-            _ if paths.is_empty() => return Ok(self),
-            Kept::Status(_) => true,
-            Kept::Json(value) => keep(value, &paths),
-            Kept::Text(_) | Kept::Bytes { .. } => false,
-        };
-        self.report_only(&paths);
-        is_readable.then_some(self).ok_or_else(|| {
-            Error::new(
-                "The request succeeded, but the reply has no fields to select from, \
-                 so it is withheld.",
-            )
-        })
-    }
-
-    /// Keeps only the paths that the model asked for.
-    pub fn narrow(mut self, paths: &[String]) -> Self {
-        let Kept::Json(value @ (Value::Object(_) | Value::Array(_))) = &mut self.kept else {
-            return self;
-        };
-        let has_fields = |item: &Value| item.is_object() || item.is_array();
-        let is_plain_list = value
-            .as_array()
-            .is_some_and(|items| !items.iter().any(has_fields));
-        if paths.is_empty() || is_plain_list {
-            return self;
-        }
-        // The model sees a list under `result`, and may well start its paths there.
-        let is_list = value.is_array();
-        if is_list && paths.iter().any(|path| path == "result") {
-            return self;
-        }
-        let unwrapped = paths
-            .iter()
-            .filter_map(|path| path.strip_prefix("result.").filter(|_| is_list));
-        let paths: Vec<&str> = paths.iter().map(String::as_str).chain(unwrapped).collect();
-        let first = |value: &Value| {
-            value
-                .get(0)
-                .unwrap_or(value)
-                .as_object()
-                .map(|members| members.keys().take(40).cloned().collect::<Vec<_>>())
-        };
-        let before = first(value).unwrap_or_default();
-        keep(value, &paths);
-        if !before.is_empty() && first(value).is_some_and(|keys| keys.is_empty()) {
-            self.notices.push(format!(
-                "{FIELDS} matched nothing. The reply has: {}.",
-                before.join(", ")
-            ));
-        }
-        self.report_only(&paths);
-        self
-    }
-
-    fn report_only(&mut self, paths: &[&str]) {
-        self.withheld.retain(|withheld| {
-            paths.iter().any(|path| {
-                path.split('.')
-                    .zip(withheld.split('.'))
-                    .all(|(step, key)| step == "*" || step == key)
-            })
-        });
+        !at.is_empty()
     }
 }
 
-/// Removes what no path names; lists add no step, and `*` is any key. False where the value has
-/// no fields at all.
-fn keep(value: &mut Value, paths: &[&str]) -> bool {
-    match value {
-        Value::Object(members) => members.retain(|key, member| {
-            let rests = paths
-                .iter()
-                .filter_map(|path| path.strip_prefix(key).or_else(|| path.strip_prefix('*')));
-            let deeper: Vec<&str> = rests
-                .clone()
-                .filter_map(|rest| rest.strip_prefix('.'))
-                .collect();
-            rests.clone().any(str::is_empty) || (!deeper.is_empty() && keep(member, &deeper))
-        }),
-        Value::Array(items) => items.retain_mut(|item| keep(item, paths)),
-        other => return other.is_null(),
+/// Where each of `paths` leads through a key, which may have dots of its own.
+fn after<'t, 'p>(paths: &[&'t Paths<'p>], key: &str) -> Vec<&'t Paths<'p>> {
+    let mut deeper = Vec::new();
+    for &paths in paths {
+        deeper.extend(
+            key.split('.')
+                .try_fold(paths, |at, step| at.steps.get(step)),
+        );
+        if key != "*" {
+            deeper.extend(paths.steps.get("*"));
+        }
     }
+    deeper
+}
+
+/// False, with nothing written, where the value has no fields.
+fn write(json: &Document<'_>, node: &Node, paths: &[&Paths<'_>], out: &mut String) -> bool {
+    let (open, close) = match node.form {
+        Form::Record => ('{', '}'),
+        Form::List => ('[', ']'),
+        Form::Null => {
+            *out += "null";
+            return true;
+        }
+        _ => return false,
+    };
+    out.push(open);
+    let start = out.len();
+    for field in json.fields(node) {
+        let before = out.len();
+        if before > start {
+            out.push(',');
+        }
+        if !write_field(json, &field, paths, out) {
+            out.truncate(before);
+        }
+    }
+    out.push(close);
     true
 }
 
-/// All that is shown of an error under `select`.
-pub(super) fn code_and_message(body: &Value) -> Option<Value> {
-    let holders = [body, &body["error"], &body["errors"][0], &body["Error"]];
-    let first = |keys: &[&str]| {
-        let mut candidates = keys
-            .iter()
-            .flat_map(|key| holders.iter().map(move |holder| &holder[key]));
-        candidates
-            .find(|value| value.is_string() || value.is_number())
-            .cloned()
+fn write_field(json: &Document<'_>, field: &Node, paths: &[&Paths<'_>], out: &mut String) -> bool {
+    let (Some(name), Some(span)) = (json.name(field), field.name) else {
+        return write(json, field, paths, out);
     };
-    let code = first(&["code", "error_code", "Code"]).map(|code| ("code".to_owned(), code));
-    let message = first(&[
+    let deeper = after(paths, &name);
+    if deeper.is_empty() {
+        return false;
+    }
+    out.extend(["\"", json.raw(span), "\":"]);
+    if deeper.iter().any(|paths| paths.is_whole) {
+        *out += json.raw(field.value);
+        return true;
+    }
+    write(json, field, &deeper, out)
+}
+
+/// All that is shown of an error under `select`.
+pub(super) fn code_and_message(json: &Document<'_>) -> Option<Value> {
+    const CODES: [&str; 3] = ["code", "error_code", "Code"];
+    const MESSAGES: [&str; 6] = [
         "message",
         "error_description",
         "Message",
         "detail",
         "title",
         "error",
-    ]);
-    let summary: Map<_, _> = code
-        .into_iter()
-        .chain(message.map(|message| ("message".to_owned(), message)))
-        .collect();
+    ];
+    let body = &json.root;
+    let first_error = json
+        .field(body, "errors")
+        .and_then(|errors| json.fields(&errors).next());
+    let holders = [
+        Some(*body),
+        json.field(body, "error"),
+        first_error,
+        json.field(body, "Error"),
+    ];
+    let mut summary = Map::new();
+    for (name, keys) in [("code", &CODES[..]), ("message", &MESSAGES[..])] {
+        let candidates = keys
+            .iter()
+            .flat_map(|key| holders.iter().flatten().map(move |holder| (holder, key)));
+        let mut values = candidates.filter_map(|(holder, key)| json.field(holder, key));
+        if let Some(value) = values.find(|value| matches!(value.form, Form::Text(_) | Form::Number))
+        {
+            summary.insert(name.to_owned(), json.value(&value));
+        }
+    }
     (!summary.is_empty()).then(|| summary.into())
 }

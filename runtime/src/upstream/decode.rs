@@ -4,12 +4,12 @@ use std::borrow::Cow;
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 use reqwest::header::{self, HeaderMap};
-use serde_json::Value;
 
 use super::encode::Request;
 use super::transport::Received;
 use crate::error::Error;
-use crate::filter::{Content, Reply, Syntax};
+use crate::filter::tree::{Document, Syntax, sniff};
+use crate::filter::{Content, Reply};
 use openapi2mcp_contract::Format;
 
 /// How the binary formats start whose first bytes could pass for text.
@@ -65,24 +65,49 @@ fn content(headers: &HeaderMap, bytes: Vec<u8>, is_success: bool) -> Result<Cont
             bytes,
         });
     };
-    let start = text.trim_start();
+    // Nearly every reply is UTF-8 already, and is not copied.
+    let text = match text {
+        Cow::Borrowed(text) if text.len() == bytes.len() => {
+            String::from_utf8(bytes).unwrap_or_default()
+        }
+        text => text.into_owned(),
+    };
     let claims_json = matches!(format, Format::Json | Format::JsonLines);
-    if claims_json || start.starts_with(['{', '[']) {
-        match json(start, format == Format::JsonLines) {
-            Ok(value) => return Ok(Content::Json(value)),
-            Err(cause) if claims_json && is_success => return Err(format!("its reply {cause}")),
-            Err(_) => {}
+    if !claims_json && !text.trim_start().starts_with(['{', '[']) {
+        let syntax = syntax_of(&text, essence, format);
+        return Ok(Content::Text(text, syntax));
+    }
+    let json = Document::read(text, Syntax::Json);
+    match json.fault() {
+        None if format == Format::JsonLines => Ok(Content::Json(json.into_lines())),
+        None => Ok(Content::Json(json)),
+        Some(fault) if claims_json && is_success => Err(format!("its reply {fault}")),
+        Some(_) => {
+            let text = json.into_source().into_owned();
+            let syntax = syntax_of(&text, essence, format);
+            Ok(Content::Text(text, syntax))
         }
     }
-    let syntax = match format {
-        _ if essence.contains("csv") || essence.contains("tab-separated") => Syntax::Csv,
-        Format::Form => Syntax::Form,
-        _ if start.starts_with("<?xml") => Syntax::Xml,
-        _ if start.starts_with('<') && essence != "text/html" => Syntax::Xml,
-        _ if is_table(start) => Syntax::Csv,
-        _ => Syntax::Lines,
-    };
-    Ok(Content::Text(text.into_owned(), syntax))
+}
+
+/// An export is often labelled as plain text, as bytes or as a spreadsheet, so its look counts too.
+fn syntax_of(text: &str, essence: &str, format: Format) -> Option<Syntax> {
+    match (sniff(text), format) {
+        _ if essence.contains("csv") || essence.contains("tab-separated") => Some(Syntax::Csv),
+        (_, Format::Form) => Some(Syntax::Form),
+        _ if essence == "text/event-stream" => Some(Syntax::Events),
+        _ if essence.contains("yaml") => Some(Syntax::Yaml),
+        (Some(Syntax::Html), Format::Xml)
+            if !essence.contains("html") && !text.contains("<html") =>
+        {
+            Some(Syntax::Xml)
+        }
+        (None | Some(Syntax::Xml), _) if essence == "text/html" && text.contains('<') => {
+            Some(Syntax::Html)
+        }
+        (None, Format::Xml) if text.contains('<') => Some(Syntax::Xml),
+        (syntax, _) => syntax,
+    }
 }
 
 fn as_text<'b>(bytes: &'b [u8], label: &str, format: Format) -> Option<Cow<'b, str>> {
@@ -118,34 +143,4 @@ fn as_text<'b>(bytes: &'b [u8], label: &str, format: Format) -> Option<Cow<'b, s
         }
         _ => Some(text),
     }
-}
-
-/// One value, or a list of them where several follow each other.
-fn json(text: &str, is_lines: bool) -> Result<Value, String> {
-    let mut values = openapi2mcp_contract::json::values(text)?;
-    Ok(if values.len() == 1 && !is_lines {
-        values.remove(0)
-    } else {
-        values.into()
-    })
-}
-
-/// Whether a text starts with the names of columns and a row that has as many. An export is often
-/// labelled as plain text, as bytes or as a spreadsheet.
-fn is_table(text: &str) -> bool {
-    let is_name = |cell: &str| {
-        let name = cell.trim_matches('"');
-        name.starts_with(|c: char| c.is_alphabetic() || c == '_')
-            && name
-                .chars()
-                .all(|c| c.is_alphanumeric() || " _-.".contains(c))
-    };
-    let mut lines = text.lines();
-    let (Some(names), Some(row)) = (lines.next(), lines.next()) else {
-        return false;
-    };
-    [',', ';', '\t'].into_iter().any(|delimiter| {
-        names.split(delimiter).all(is_name)
-            && (1..=row.matches(delimiter).count()).contains(&names.matches(delimiter).count())
-    })
 }

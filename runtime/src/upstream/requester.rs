@@ -110,7 +110,7 @@ fn says_it_failed(operation: &Operation, reply: &Reply<'_>) -> Result<bool, Erro
     let (Some(expression), Content::Json(body)) = (&operation.error_when, &reply.content) else {
         return Ok(false);
     };
-    let judged = Scope::with("reply", body).holds(expression);
+    let judged = Scope::with("reply", &body.value(&body.root)).holds(expression);
     judged.map_err(|cause| {
         Error::new(format!("`error_when` could not judge the reply: {cause}."))
             .with_status(reply.status.as_u16())

@@ -68,10 +68,9 @@ pub(super) fn parse(text: &str, allowance: &mut Allowance) -> Result<Parsed, Fau
         Cause::Syntax { detail, .. } if detail == "trailing comma" => {
             attempt(text, false).map_err(|_| fault)
         }
-        Cause::Syntax { detail, .. } if detail.contains("hex escape") => attempt(
-            &openapi2mcp_contract::json::without_lone_surrogates(text),
-            true,
-        ),
+        Cause::Syntax { detail, .. } if detail.contains("hex escape") => {
+            attempt(&without_lone_surrogates(text), true)
+        }
         _ => Err(fault),
     })
 }
@@ -90,4 +89,28 @@ fn is_html(start: &str) -> bool {
         "<h1",
     ];
     head.starts_with('<') && tags.iter().any(|tag| head.contains(tag))
+}
+
+/// Text that JavaScript cut in the middle of an emoji is valid JSON, but not Unicode. The
+/// replacement is as long as the escape, so positions stay true.
+fn without_lone_surrogates(json: &str) -> String {
+    let (mut mended, mut rest) = (String::with_capacity(json.len()), json);
+    while let Some(start) = rest.find('\\') {
+        let (before, escape) = rest.split_at(start);
+        let (kept, length) = match (surrogate(escape), escape.get(6..).and_then(surrogate)) {
+            (Some(..0xDC00), Some(0xDC00..)) => (&escape[..12], 12),
+            (Some(_), _) => ("\\uFFFD", 6),
+            _ if escape.starts_with("\\\\") => ("\\\\", 2),
+            _ => ("\\", 1),
+        };
+        mended.extend([before, kept]);
+        rest = &escape[length..];
+    }
+    mended + rest
+}
+
+/// The surrogate whose escape `text` starts with.
+fn surrogate(text: &str) -> Option<u16> {
+    let unit = u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok()?;
+    (0xD800..0xE000).contains(&unit).then_some(unit)
 }

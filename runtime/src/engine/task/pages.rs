@@ -130,7 +130,7 @@ impl<'r, 'a> Pager<'r, 'a> {
         let mut result = self
             .requester
             .filter
-            .assembled(json!({"items": list.items}));
+            .assembled(&json!({"items": list.items}))?;
         result.withheld = list.withheld.into_iter().collect();
         result.notices = list.notices.into_iter().collect();
         let Some(rest) = rest else { return Ok(result) };
@@ -177,7 +177,11 @@ fn has_room(result: &Filtered, cursor: &str, limit: usize) -> bool {
     let Kept::Json(items) = result.kept() else {
         return false;
     };
-    remarks + json_size(items, limit).min(LEAST_ITEM + cut_notice_room(limit)) <= limit
+    remarks
+        + items
+            .size(&items.root, limit)
+            .min(LEAST_ITEM + cut_notice_room(limit))
+        <= limit
 }
 
 struct List<'r, 'a> {
@@ -342,12 +346,14 @@ impl<'a> List<'_, 'a> {
     /// The cursor or the link that a reply gives for the page after it.
     fn named_next(&self, reply: &Reply<'_>) -> Result<Option<Value>, Error> {
         let next = match (&self.pager.paging.next, &reply.content) {
-            (Some(expression), Content::Json(body)) => Scope::with("reply", body)
-                .value(expression)
-                .map_err(|cause| {
-                    Error::new(format!("`paginate.next` could not be worked out: {cause}."))
-                })?
-                .unwrap_or_default(),
+            (Some(expression), Content::Json(body)) => {
+                Scope::with("reply", &body.value(&body.root))
+                    .value(expression)
+                    .map_err(|cause| {
+                        Error::new(format!("`paginate.next` could not be worked out: {cause}."))
+                    })?
+                    .unwrap_or_default()
+            }
             (Some(_), _) => Value::Null,
             (None, _) => reply
                 .headers
@@ -372,15 +378,13 @@ impl<'a> List<'_, 'a> {
         let hash = self.pager.paging.kind.is_counted().then(|| {
             let mut hasher = DefaultHasher::new();
             if let Content::Json(body) = &reply.content {
-                let mut path = self
+                let list = self
                     .pager
                     .paging
                     .items
-                    .iter()
-                    .flat_map(|path| path.split('.'));
-                path.try_fold(body, |value, key| value.get(key))
-                    .unwrap_or(body)
-                    .hash(&mut hasher);
+                    .as_deref()
+                    .and_then(|path| body.at(path));
+                body.raw(list.unwrap_or(body.root).value).hash(&mut hasher);
             }
             hasher.finish()
         });
@@ -391,7 +395,7 @@ impl<'a> List<'_, 'a> {
             .reply(reply)?
             .list_at(self.pager.paging.items.as_deref())?;
         let count = match list.kept() {
-            Kept::Json(Value::Array(items)) => items.len(),
+            Kept::Json(list) => list.fields(&list.root).count(),
             _ => 0,
         };
         let mut list = list
@@ -401,8 +405,8 @@ impl<'a> List<'_, 'a> {
         let (kept, withheld) = list.into_parts();
         self.withheld
             .extend(withheld.iter().map(|path| format!("items.{path}")));
-        let items = match kept {
-            Kept::Json(Value::Array(items)) => items,
+        let items = match kept.value() {
+            Some(Value::Array(items)) => items,
             _ => Vec::new(),
         };
         Ok(Page { items, count, hash })

@@ -11,7 +11,7 @@ use tokio::time::{Instant, sleep, timeout_at};
 
 use crate::engine::arguments;
 use crate::error::Error;
-use crate::filter::{Content, Filtered, Kept};
+use crate::filter::{Content, Filtered};
 use crate::upstream::Requester;
 use crate::value::{Arguments, plain};
 use openapi2mcp_contract::expression::{Scope, has_fallback, paths_in, sole_expression};
@@ -77,7 +77,7 @@ pub(crate) async fn steps<'a>(
         (output, _) => {
             let output = run.shown().fill(output.as_ref().unwrap_or(&json!({})));
             let output = output.map_err(|cause| run.blame("The output", failed(&cause)))?;
-            Ok(requester.filter.output(output.unwrap_or_default()))
+            requester.filter.output(&output.unwrap_or_default())
         }
     }
 }
@@ -238,7 +238,7 @@ impl<'a> Run<'_, 'a> {
         }
         let reply = reply?;
         let whole = match &reply.content {
-            Content::Json(value) => value.clone(),
+            Content::Json(json) => json.value(&json.root),
             Content::Text(text, _) => text.as_str().into(),
             Content::Bytes { .. } => Value::Null,
             Content::Nothing => {
@@ -250,11 +250,7 @@ impl<'a> Run<'_, 'a> {
             }
         };
         let filtered = self.requester.filter.reply(reply)?;
-        let shown = match filtered.kept() {
-            Kept::Json(value) | Kept::Status(value) => value.clone(),
-            Kept::Text(text) => text.as_str().into(),
-            Kept::Bytes { .. } => Value::Null,
-        };
+        let shown = filtered.kept().value().unwrap_or_default();
         self.whole.set(&step.id, &whole);
         self.filtered.set(&step.id, &shown);
         Ok(filtered)

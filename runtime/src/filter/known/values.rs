@@ -1,0 +1,171 @@
+//! A set of byte strings that is searched for in linear time. It keeps only their hashes, since a
+//! reply may withhold a million.
+
+use std::hash::BuildHasher;
+use std::ops::Range;
+
+use foldhash::quality::RandomState;
+use foldhash::{HashMap, HashSet};
+
+/// The bytes by which the start of a value is known.
+const START: usize = 8;
+/// Lengths below this are tried for every start that passes the sieve.
+const USUAL: usize = 128;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Extent {
+    Anywhere,
+    /// Neither end is in the middle of a word.
+    Whole,
+}
+
+#[derive(Default)]
+pub(super) struct Values {
+    hasher: RandomState,
+    hashes: HashSet<u64>,
+    /// A bit for each length below [`USUAL`] that a value has.
+    lengths: u128,
+    /// The other lengths, by their values' start.
+    long: HashMap<u32, Vec<usize>>,
+    longest: usize,
+    starts: Sieve,
+}
+
+impl Values {
+    pub fn is_empty(&self) -> bool {
+        self.hashes.is_empty()
+    }
+
+    /// No value is shorter.
+    #[inline]
+    pub fn shortest(&self) -> usize {
+        match self.longest {
+            0 => usize::MAX,
+            _ => self.lengths.trailing_zeros() as usize,
+        }
+    }
+
+    pub fn longest(&self) -> usize {
+        self.longest
+    }
+
+    pub fn insert(&mut self, value: &[u8]) {
+        if value.is_empty() || !self.hashes.insert(self.hasher.hash_one(value)) {
+            return;
+        }
+        self.longest = self.longest.max(value.len());
+        if value.len() < USUAL {
+            self.lengths |= 1 << value.len();
+        }
+        let Some(start) = value.first_chunk().map(start_of) else {
+            return;
+        };
+        self.starts.insert(start);
+        if value.len() >= USUAL {
+            let lengths = self.long.entry(start).or_default();
+            if !lengths.contains(&value.len()) {
+                lengths.push(value.len());
+            }
+        }
+    }
+
+    /// `is_seam` says whether two lines were joined at a place inside `bytes`.
+    #[inline]
+    pub fn find(
+        &self,
+        bytes: &[u8],
+        extent: Extent,
+        is_seam: impl Fn(usize) -> bool,
+        mut found: impl FnMut(Range<usize>),
+    ) {
+        if bytes.len() < self.shortest() {
+            return;
+        }
+        let is_edge = |at: usize, length: usize| {
+            extent == Extent::Anywhere
+                || at == 0
+                || at == bytes.len()
+                || !(is_in_word(bytes[at - 1], length) && is_in_word(bytes[at], length))
+                || is_seam(at)
+        };
+        let mut try_at = |at: usize, length: usize| {
+            if let Some(value) = bytes.get(at..at + length)
+                && is_edge(at + length, length)
+                && self.hashes.contains(&self.hasher.hash_one(value))
+            {
+                found(at..at + length);
+            }
+        };
+        let short = self.lengths & ((1 << START) - 1);
+        if short != 0 {
+            for at in (0..bytes.len()).filter(|&at| is_edge(at, 1)) {
+                bits(short).for_each(|length| try_at(at, length));
+            }
+        }
+        for (at, window) in bytes.array_windows().enumerate() {
+            let start = start_of(window);
+            if self.starts.may_hold(start) && is_edge(at, START) {
+                bits(self.lengths - short).for_each(|length| try_at(at, length));
+                for &length in self.long.get(&start).into_iter().flatten() {
+                    try_at(at, length);
+                }
+            }
+        }
+    }
+}
+
+/// A short value is also too likely to be one part of a name such as `is_admin`.
+#[inline]
+fn is_in_word(byte: u8, length: usize) -> bool {
+    byte.is_ascii_alphanumeric() || (length < START && matches!(byte, b'_' | b'-'))
+}
+
+#[inline]
+fn start_of(bytes: &[u8; START]) -> u32 {
+    (u64::from_le_bytes(*bytes).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32) as u32
+}
+
+fn bits(mut set: u128) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lowest = set.trailing_zeros() as usize;
+        set &= set.checked_sub(1)?;
+        Some(lowest)
+    })
+}
+
+/// One bit for each hash of a start. It has 64 bits or more for each, since a crowded sieve would
+/// let ever more through and make a long reply cost more than its length.
+#[derive(Default)]
+struct Sieve {
+    words: Vec<u64>,
+    /// Kept to fill a larger sieve.
+    starts: HashSet<u32>,
+}
+
+impl Sieve {
+    const LEAST_WORDS: usize = 128;
+
+    fn insert(&mut self, start: u32) {
+        if self.starts.insert(start) && self.starts.len() > self.words.len() {
+            self.words = vec![0; (self.words.len() * 2).max(Self::LEAST_WORDS)];
+            for &start in &self.starts {
+                let (word, bit) = self.slot(start);
+                self.words[word] |= bit;
+            }
+        }
+        let (word, bit) = self.slot(start);
+        self.words[word] |= bit;
+    }
+
+    #[inline]
+    fn may_hold(&self, start: u32) -> bool {
+        let (word, bit) = self.slot(start);
+        self.words.get(word).is_some_and(|word| word & bit != 0)
+    }
+
+    #[inline]
+    fn slot(&self, start: u32) -> (usize, u64) {
+        let word = (u64::from(start) * self.words.len() as u64) >> 32;
+        (word as usize, 1 << (start & 63))
+    }
+}

@@ -1,0 +1,120 @@
+//! Text in base64, read and written again in the same manner.
+
+use base64::Engine;
+use base64::alphabet::STANDARD;
+use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
+
+use super::Span;
+
+/// The shortest that can hold a name and a secret.
+const SHORTEST: usize = 12;
+
+const ENGINE: GeneralPurpose = GeneralPurpose::new(
+    &STANDARD,
+    GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent),
+);
+
+/// The part of a string that is base64 of text: all of it, or the end of a `data:` URL.
+pub(crate) fn text_in_base64(string: &str) -> Option<(Span, String)> {
+    let mut span = Span::new(0, string.len());
+    if string.starts_with("data:") {
+        span.start = string.find(";base64,")? + ";base64,".len();
+    }
+    // Nearly every other string is known by its start.
+    let mut start = [0; SHORTEST];
+    start.copy_from_slice(string.as_bytes().get(span.start..span.start + SHORTEST)?);
+    if !start
+        .iter()
+        .all(|&byte| byte.is_ascii_alphanumeric() || b"+/-_".contains(&byte))
+    {
+        return None;
+    }
+    let mut bytes = [0; SHORTEST];
+    let length = ENGINE.decode_slice(start.map(standard), &mut bytes).ok()?;
+    if !could_start_text(&bytes[..length]) && string.len() < 256 {
+        return None;
+    }
+    let span = span.trimmed(string);
+    Some((span, decode(&string[span.range()])?))
+}
+
+pub(super) fn decode(encoded: &str) -> Option<String> {
+    let bytes = bytes_of(encoded)?;
+    if bytes.iter().any(|&byte| is_control(byte)) {
+        return None;
+    }
+    match String::from_utf8(bytes) {
+        Ok(text) => Some(text),
+        // Lines in an older charset. Each byte is taken as one letter, which loses nothing.
+        Err(error) if error.as_bytes().len() >= 32 && error.as_bytes().contains(&b'\n') => {
+            Some(error.as_bytes().iter().copied().map(char::from).collect())
+        }
+        Err(_) => None,
+    }
+}
+
+/// `text` with the charset, the alphabet, the padding and the lines of `model`.
+pub(super) fn encode_like(model: &str, text: &str) -> String {
+    let is_older = bytes_of(model).is_some_and(|bytes| str::from_utf8(&bytes).is_err());
+    let older: Result<Vec<u8>, _> = text.chars().map(u8::try_from).collect();
+    let mut encoded = match older {
+        Ok(bytes) if is_older => ENGINE.encode(bytes),
+        _ => ENGINE.encode(text),
+    };
+    if model.contains(['-', '_']) {
+        encoded = encoded.replace('+', "-").replace('/', "_");
+    }
+    if !model
+        .bytes()
+        .filter(|byte| !byte.is_ascii_whitespace())
+        .count()
+        .is_multiple_of(4)
+    {
+        encoded.truncate(encoded.trim_end_matches('=').len());
+    }
+    let Some(width @ 1..) = model.find(['\r', '\n']) else {
+        return encoded;
+    };
+    let after = model[width..].trim_ascii_start();
+    let line_break = &model[width..model.len() - after.len()];
+    let starts = (0..encoded.len()).step_by(width);
+    let lines: Vec<&str> = starts
+        .map(|start| &encoded[start..encoded.len().min(start + width)])
+        .collect();
+    lines.join(line_break)
+}
+
+fn bytes_of(encoded: &str) -> Option<Vec<u8>> {
+    let mut packed = Vec::new();
+    for line in encoded.lines() {
+        let line = line.trim_ascii().as_bytes();
+        if line
+            .iter()
+            .any(|&byte| !byte.is_ascii_alphanumeric() && !b"+/-_=".contains(&byte))
+        {
+            return None;
+        }
+        packed.extend(line.iter().copied().map(standard));
+    }
+    ENGINE.decode(packed).ok()
+}
+
+fn standard(byte: u8) -> u8 {
+    match byte {
+        b'-' => b'+',
+        b'_' => b'/',
+        other => other,
+    }
+}
+
+fn could_start_text(bytes: &[u8]) -> bool {
+    let is_utf8 = match str::from_utf8(bytes) {
+        Ok(_) => true,
+        Err(error) => error.error_len().is_none(),
+    };
+    is_utf8 && !bytes.iter().any(|&byte| is_control(byte))
+}
+
+fn is_control(byte: u8) -> bool {
+    byte.is_ascii_control() && !byte.is_ascii_whitespace() && byte != 0x1B
+}
