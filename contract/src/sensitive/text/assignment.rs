@@ -1,24 +1,16 @@
-//! Finds the names that text gives values to, and judges them: `NAME=x`, `name: x`, `"name": "x"`
-//! and `<name>x</name>`. The entry points are [`Scan::assignment`] and [`Scan::element`].
+//! Finds the names that text gives values to: `NAME=x`, `name: x`, `--name x`, `setName("x")` and
+//! `<name>x</name>`. The entry points are [`Scan::assignment`], [`Scan::argument`], [`Scan::flag`]
+//! and [`Scan::element`].
 
 use std::ops::Range;
 
 use memchr::memmem;
 
-use super::value::{Place, is_placeholder};
-use super::{Scan, is_blank, is_word, skip, skip_back};
-use crate::sensitive::{Class, Kind, is_pair_name, is_pair_value, judge_name};
-
-/// Parameters that are secrets in a URL, though not as the names of fields.
-const URL_SECRETS: [&str; 7] = [
-    "sig",
-    "signature",
-    "x-amz-signature",
-    "x-goog-signature",
-    "oauth_signature",
-    "hmac",
-    "auth",
-];
+use super::label::Label;
+use super::literal::{Look, is_quoted_secret, look_of};
+use super::value::Place;
+use super::{Scan, is_blank, is_placeholder, is_word, skip, skip_back, starts_like};
+use crate::sensitive::{is_pair_name, is_pair_value};
 
 /// How far a name, or the space around it, is followed.
 const LONGEST_NAME: usize = 80;
@@ -26,33 +18,135 @@ const LONGEST_NAME: usize = 80;
 /// How far the value of a name/value pair may be from its name.
 const PAIR_REACH: usize = 120;
 
-impl Scan<'_> {
+impl<'a> Scan<'a> {
     /// Looks at a `:` or `=`.
-    pub(super) fn assignment(&mut self, sign: usize) -> Option<usize> {
-        let name = self.name_before(sign)?;
-        let start = self.after_sign(sign)?;
-        let place = self.place(&name, sign)?;
-        let name = &self.text[name];
-        let is_signature = place == Place::Query
-            && URL_SECRETS
-                .iter()
-                .any(|secret| name.eq_ignore_ascii_case(secret));
-        if is_signature || self.names_a_secret(name, start) {
-            self.value(name, start, place)
-        } else {
-            None
+    #[inline]
+    pub(super) fn assignment(&mut self, sign: Range<usize>) -> Option<usize> {
+        // This spares every time of day a judgement.
+        if matches!(self.behind(sign.start, 2), [b'0'..=b'9', b'0'..=b'9'])
+            && self.bytes[sign.start] == b':'
+            && self.byte(sign.end)?.is_ascii_digit()
+        {
+            return None;
         }
+        self.named_value(sign)
+    }
+
+    fn named_value(&mut self, sign: Range<usize>) -> Option<usize> {
+        let name = self.name_before(sign.start)?;
+        let (start, place) = match self.ahead(sign.start, 3) {
+            [b':', b':', ..] => return None,
+            b"===" => (sign.end + 2, Place::Code),
+            b":**" => (sign.end + 2, Place::Sentence),
+            [b'=', b'=', ..] => (sign.end + 1, Place::Code),
+            [b'=', b'>', ..] | [b':', b'=', ..] => (sign.end + 1, Place::Sentence),
+            _ => (sign.end, self.place(&name, &sign)?),
+        };
+        let word = &self.text[name.clone()];
+        if place == Place::Query {
+            if word.eq_ignore_ascii_case("token") && self.is_page_link(name.start) {
+                return None;
+            }
+            if self.link_parameter(name.clone()) {
+                return self.value(Label::doubtful(word), start, place);
+            }
+        }
+        if let Some(label) = self.label(word, start) {
+            return self.value(label, start, place);
+        }
+        if self.bytes[sign.start] == b'=' {
+            return self.typed_declaration(name.start, start);
+        }
+        self.value(self.long_label(name)?, start, Place::Sentence)
+    }
+
+    /// In `password: &str = "x"` and `var password string = "x"` a type stands before the sign.
+    fn typed_declaration(&mut self, kind: usize, start: usize) -> Option<usize> {
+        if !matches!(
+            self.ahead(start, 3),
+            [b' ', b'"' | b'\'', _] | [b' ', b'b', b'"']
+        ) {
+            return None;
+        }
+        let is_type = |byte| is_word(byte) || b" &'[<".contains(&byte);
+        let colon = skip_back(self.bytes, kind, 24, is_type);
+        let end = match self.byte_before(colon) {
+            Some(b':') => colon - 1,
+            _ if self.bytes[kind..].starts_with(b"string") => kind,
+            _ => return None,
+        };
+        let label = Label::of(&self.text[self.name_before(end)?])?;
+        self.value(label, start, Place::Code)
+    }
+
+    /// Looks at a quote, for a literal that follows its name without a sign.
+    pub(super) fn argument(&mut self, quote: usize) -> Option<usize> {
+        let gap = skip_back(self.bytes, quote, 16, is_blank);
+        let (end, joint) = match self.byte_before(gap)? {
+            joint @ (b'(' | b',') => (gap - 1, joint),
+            byte if gap < quote && is_word(byte) => (gap, b' '),
+            _ => return None,
+        };
+        if starts_like(self.behind(end, 13), "identified by") {
+            return self.value(Label::of("password")?, quote, Place::Code);
+        }
+        let name = self.name_before(end)?;
+        // `define("DB_PASSWORD", "x")`, but not a list of names.
+        if joint == b',' && !matches!(self.behind(name.start, 2), [b'(', b'"' | b'\'']) {
+            return None;
+        }
+        let mut label = Label::of(&self.text[name.clone()])?;
+        let method = label.name.rsplit('.').next()?;
+        let is_sql = self.bytes[quote] == b'\'' && label.name.eq_ignore_ascii_case("password");
+        let is_declaration = match joint {
+            b'(' => method.starts_with("set") || method.starts_with("with"),
+            b' ' => is_sql || self.behind(name.start, 8) == b"#define ",
+            _ => false,
+        };
+        // `getSecret("db-1")` and `secret "db-1" not found` name a secret and do not show it.
+        let is_lookup = match joint {
+            b'(' => !method.eq_ignore_ascii_case("password"),
+            b' ' => !label.name.eq_ignore_ascii_case("password") && !self.starts_line(name.start),
+            _ => false,
+        };
+        if !is_declaration && is_lookup {
+            return None;
+        }
+        label.is_certain &= is_declaration;
+        self.value(label, quote, Place::Code)
     }
 
     /// Looks at a word such as `--password`, whose value follows a space.
     pub(super) fn flag(&mut self, word: Range<usize>) -> Option<usize> {
-        let has_value = matches!(self.ahead(word.end, 2), [b' ', next] if *next != b'-');
-        let name = &self.text[word.clone()];
-        if has_value && is_withheld(name, Kind::Text) {
-            self.value(name, word.end, Place::Sentence)
-        } else {
-            None
+        if !matches!(self.ahead(word.end, 2), [b' ', next] if *next != b'-') {
+            return None;
         }
+        match &self.text[word.clone()] {
+            "-u" | "--user" => self.user_and_password(word.end + 1),
+            name if name.starts_with("--") => self.value(Label::of(name)?, word.end, Place::Flag),
+            _ => None,
+        }
+    }
+
+    /// curl's `-u user:password`. Docker's `-u 1000:1000` has a group there.
+    fn user_and_password(&mut self, start: usize) -> Option<usize> {
+        memmem::find(self.behind(start, 200), b"curl ")?;
+        let ahead = self.ahead(start, LONGEST_NAME);
+        let colon = skip(ahead, 0, |byte| byte != b':' && byte.is_ascii_graphic());
+        if !matches!(ahead[colon..], [b':', next, ..] if next.is_ascii_graphic() && !is_quote(next))
+        {
+            return None;
+        }
+        self.value(Label::of("password")?, start + colon + 1, Place::Flag)
+    }
+
+    /// Looks at what follows `ENV`, where a Dockerfile may leave the sign out.
+    pub(super) fn docker_variable(&mut self, space: usize) -> Option<usize> {
+        let end = space + 1 + skip(self.ahead(space + 1, LONGEST_NAME), 0, is_word);
+        if self.byte(space)? != b' ' || self.byte(end)? != b' ' {
+            return None;
+        }
+        self.value(Label::of(&self.text[space + 1..end])?, end, Place::Flag)
     }
 
     /// Looks at a `<`.
@@ -63,12 +157,10 @@ impl Scan<'_> {
         }
         let close = name.end + memchr::memchr2(b'>', b'<', &self.bytes[name.end..])?;
         let name = &self.text[name];
-        if self.bytes[close] != b'>'
-            || self.bytes[close - 1] == b'/'
-            || !self.names_a_secret(name, close + 1)
-        {
+        if self.bytes[close] != b'>' || self.bytes[close - 1] == b'/' {
             return None;
         }
+        let label = self.label(name, close + 1)?;
         let start = skip(self.bytes, close + 1, |byte| byte.is_ascii_whitespace());
         if let Some(data) = self.bytes[start..].strip_prefix(b"<![CDATA[") {
             let start = self.bytes.len() - data.len();
@@ -76,29 +168,33 @@ impl Scan<'_> {
         }
         // Without its end tag, `<password>` is a placeholder in a sentence.
         let end = start + memchr::memchr(b'<', &self.bytes[start..])?;
-        let value = self.bytes[start..end].trim_ascii_end();
-        if self.bytes[end + 1..]
+        let value = self.text[start..end].trim_ascii_end();
+        let is_closed = self.bytes[end + 1..]
             .strip_prefix(b"/")?
-            .starts_with(name.as_bytes())
-            && !is_placeholder(value)
-        {
+            .starts_with(name.as_bytes());
+        let is_secret = is_quoted_secret(label, value)
+            || look_of(value) == Look::Word && !is_placeholder(value);
+        if is_closed && is_secret {
             // The pass goes on through the attributes.
             self.withhold(start..start + value.len());
         }
         None
     }
 
-    /// Whether the value at `start` is withheld under this name, alone or as the end of a pair.
-    fn names_a_secret(&mut self, name: &str, start: usize) -> bool {
-        if is_withheld(name, Kind::Text) {
-            return true;
+    /// What the value at `start` is withheld as: under its own name, or as the end of a pair.
+    fn label(&mut self, name: &'a str, start: usize) -> Option<Label<'a>> {
+        if let Some(label) = Label::of(name) {
+            return Some(label);
         }
-        if start < self.pair_until && is_pair_value(name) {
-            let named_at = std::mem::take(&mut self.pair_until) - PAIR_REACH;
+        if let Some((label, named_at)) = self.pair
+            && start < named_at + PAIR_REACH
+            && is_pair_value(name)
+        {
+            self.pair = None;
             // The next item of a YAML list has a name of its own.
-            let between = self.text.get(named_at..start).unwrap_or_default();
-            let opens_item = |line: &str| line.trim_start().starts_with("- ");
-            return !between.lines().skip(1).any(opens_item);
+            let mut lines = self.text.get(named_at..start)?.lines().skip(1);
+            let is_next_item = lines.any(|line| line.trim_start().starts_with("- "));
+            return (!is_next_item).then_some(label);
         }
         if is_pair_name(name) {
             let ahead = self.ahead(start, LONGEST_NAME);
@@ -106,101 +202,127 @@ impl Scan<'_> {
             let named = self
                 .text
                 .get(start + from..start + skip(ahead, from, is_name));
-            let is_secret = named.is_some_and(|named| is_withheld(named, Kind::Text));
-            self.pair_until = if is_secret { start + PAIR_REACH } else { 0 };
+            self.pair = named.and_then(Label::of).map(|label| (label, start));
         }
-        false
+        None
+    }
+
+    /// A label of several words in another language: "mot de passe", "секретный ключ".
+    fn long_label(&self, name: Range<usize>) -> Option<Label<'a>> {
+        let before = self.behind(name.start, 4);
+        let is_joined = [b" de ", b" da ", b" do ", b" du "]
+            .iter()
+            .any(|joint| before == *joint);
+        if !before.ends_with(b" ")
+            || before.is_ascii() && !is_joined && self.text[name.clone()].is_ascii()
+        {
+            return None;
+        }
+        let gap = name.start - if is_joined { 4 } else { 1 };
+        Label::of(&self.text[self.name_start(gap)..name.end])
     }
 
     /// The name that is given the value at `start`, or nothing.
-    pub(super) fn name_of(&self, start: usize) -> &str {
+    pub(super) fn name_of(&self, start: usize) -> &'a str {
         let end = skip_back(self.bytes, start, 8, |byte| {
             is_blank(byte) || is_quote(byte)
         });
-        let sign = end
-            .checked_sub(1)
-            .filter(|&sign| b"=:>".contains(&self.bytes[sign]));
-        sign.and_then(|sign| self.name_before(sign))
+        if !matches!(self.byte_before(end), Some(b'=' | b':' | b'>')) {
+            return "";
+        }
+        self.name_before(end - 1)
             .map_or("", |name| &self.text[name])
     }
 
     fn name_before(&self, sign: usize) -> Option<Range<usize>> {
         let end = skip_back(self.bytes, sign, LONGEST_NAME, is_blank);
         let end = skip_back(self.bytes, end, 8, |byte| {
-            is_quote(byte) || byte == b']' || byte == b'*'
+            is_quote(byte) || b"[]*`".contains(&byte)
         });
-        // No name ends in two digits, and this spares every time of day a judgement.
-        if matches!(self.bytes[..end], [.., b'0'..=b'9', b'0'..=b'9'])
-            && self.byte(sign + 1)?.is_ascii_digit()
-        {
-            return None;
-        }
-        let mut start = skip_back(self.bytes, end, LONGEST_NAME, is_name);
+        let mut start = self.name_start(end);
         // In escaped text a name may follow the `n` of a line break.
-        start += usize::from(
-            self.byte_before(start) == Some(b'\\') && b"nrt".contains(&self.bytes[start]),
-        );
-        (start + 2 <= end).then(|| self.with_qualifier(start)..end)
+        if self.byte_before(start) == Some(b'\\') && b"nrt".contains(&self.bytes[start]) {
+            start += 1;
+        }
+        (start < end).then(|| self.with_qualifier(start)..end)
+    }
+
+    fn name_start(&self, end: usize) -> usize {
+        let start = skip_back(self.bytes, end, LONGEST_NAME, is_name);
+        if self.byte_before(start).is_none_or(|byte| byte.is_ascii()) {
+            return start;
+        }
+        let letters = self.text[..start].chars().rev().take(24);
+        let letters = letters.take_while(|&c| c.is_alphanumeric() || c == '_');
+        start - letters.map(char::len_utf8).sum::<usize>()
     }
 
     /// Takes in the word before a name, for labels such as "API key" and "page token".
     fn with_qualifier(&self, start: usize) -> usize {
-        let is_short = |word: &&str| {
-            self.ahead(start, word.len())
-                .eq_ignore_ascii_case(word.as_bytes())
-        };
-        if self.byte_before(start) == Some(b' ')
-            && ["key", "token", "code", "number"].iter().any(is_short)
+        let rest = &self.bytes[start..];
+        if self.byte_before(start) != Some(b' ')
+            || !["key", "token", "code", "number"]
+                .iter()
+                .any(|head| starts_like(rest, head))
         {
-            skip_back(self.bytes, start - 1, 20, |byte| byte.is_ascii_alphabetic())
-        } else {
+            return start;
+        }
+        let qualifier = skip_back(self.bytes, start - 1, 20, |byte| byte.is_ascii_alphabetic());
+        if qualifier == start - 1 {
             start
+        } else {
+            qualifier
         }
     }
 
-    /// Where the value starts, unless the sign is part of `==` or `::`.
-    fn after_sign(&self, sign: usize) -> Option<usize> {
-        match self.ahead(sign, 3) {
-            [b'=', b'=', ..] | [b':', b':', ..] => None,
-            [b'=', b'>', ..] | [b':', b'=', ..] | b":**" => {
-                Some(sign + 2 + usize::from(self.bytes[sign + 1] == b'*'))
-            }
-            _ => Some(sign + 1),
-        }
-    }
-
-    fn place(&self, name: &Range<usize>, sign: usize) -> Option<Place> {
+    fn place(&self, name: &Range<usize>, sign: &Range<usize>) -> Option<Place> {
         let before = self.byte_before(name.start);
-        let is_spaced = self
-            .byte(sign + 1)
-            .is_none_or(|byte| byte.is_ascii_whitespace() || is_quote(byte) || byte == b'*');
-        if self.bytes[sign] == b'=' && !is_blank(self.bytes[sign - 1]) {
+        let is_equals = self.bytes[sign.start] == b'=';
+        if is_equals && !is_blank(self.bytes[sign.start - 1]) {
             let in_query = matches!(before, Some(b'?' | b'&' | b'#'))
-                || self.bytes[..name.start].ends_with(b"&amp;");
+                || self.behind(name.start, 5) == b"&amp;";
             return Some(if in_query {
                 Place::Query
             } else {
-                Place::Setting
+                Place::Setting { after: before }
             });
         }
+        let is_spaced = sign.len() > 1
+            || self
+                .byte(sign.end)
+                .is_none_or(|byte| byte.is_ascii_whitespace() || is_quote(byte));
         // These are steps of an ARN, a path or a scope, not names: `arn:aws:secret:db`.
-        if !is_spaced && matches!(before, Some(b':' | b'/' | b'$' | b'`')) {
+        if !is_spaced && matches!(before, Some(b':' | b'/' | b'$' | b'`' | b'{')) {
             return None;
         }
-        let margin = skip_back(self.bytes, name.start, LONGEST_NAME, |byte| {
-            is_blank(byte) || byte == b'-'
-        });
-        Some(match self.byte_before(margin) {
-            None | Some(b'\n' | b'\r') if is_spaced => Place::Line {
-                indent: name.start - margin,
-            },
-            _ => Place::Sentence,
+        // The colon of `is_set ? "password" : "text"` gives nothing a value.
+        if !is_equals && self.behind(name.start, 3).contains(&b'?') {
+            return None;
+        }
+        if !is_spaced || !self.starts_line(name.start) {
+            return Some(Place::Sentence);
+        }
+        let indent = name.start - self.margin(name.start);
+        Some(if is_equals {
+            Place::Property { indent }
+        } else {
+            Place::Line { indent }
         })
     }
-}
 
-pub(super) fn is_withheld(name: &str, kind: Kind) -> bool {
-    judge_name(name, "", kind).is_some_and(|found| found.class != Class::Personal)
+    fn starts_line(&self, at: usize) -> bool {
+        matches!(
+            self.byte_before(self.margin(at)),
+            None | Some(b'\n' | b'\r')
+        )
+    }
+
+    /// Where the indentation before `at` starts. The marks of lists, diffs and dumps are part of it.
+    fn margin(&self, at: usize) -> usize {
+        skip_back(self.bytes, at, LONGEST_NAME, |byte| {
+            is_blank(byte) || b"-+<>".contains(&byte)
+        })
+    }
 }
 
 fn is_name(byte: u8) -> bool {

@@ -4,6 +4,12 @@
 //! either looks a bounded distance or has the pass skip what it read, so the time is linear.
 
 mod assignment;
+mod encoded;
+mod ids;
+mod issuers;
+mod label;
+mod links;
+mod literal;
 mod numbers;
 mod placeholder;
 mod shapes;
@@ -16,35 +22,17 @@ use std::ops::Range;
 pub(super) use numbers::is_card_number;
 pub use placeholder::{is_placeholder, is_remark};
 
+/// No shorter text holds a secret and the name that tells of it.
+const SHORTEST_TEXT: usize = "pw=1234".len();
+
+const WIDE_COLON: &[u8] = "：".as_bytes();
+
 /// Pushes the byte ranges of the secret values in `text`. They lie on character boundaries, and
 /// may overlap.
+#[inline]
 pub fn secrets_in(text: &str, found: &mut Vec<Range<usize>>) {
-    let bytes = text.as_bytes();
-    let mut scan = Scan {
-        text,
-        bytes,
-        found,
-        pair_until: 0,
-    };
-    let mut from = 0;
-    while let Some(offset) = bytes[from..]
-        .iter()
-        .position(|&byte| class(byte) & NOTABLE != 0)
-    {
-        let at = from + offset;
-        let mut next = at + 1;
-        let read_to = match bytes[at] {
-            b':' if bytes[next..].starts_with(b"//") => scan.url(next + 2),
-            b':' | b'=' => scan.assignment(at),
-            b'<' => scan.element(at),
-            b'$' => scan.password_hash(at),
-            b'.' => scan.dotted_token(at),
-            _ => {
-                next = skip(bytes, at, is_word);
-                scan.word(skip_back(bytes, at, offset, is_word)..next)
-            }
-        };
-        from = read_to.map_or(next, |end| end.max(next));
+    if text.len() >= SHORTEST_TEXT {
+        Scan::new(text, found).run();
     }
 }
 
@@ -53,8 +41,46 @@ struct Scan<'a> {
     text: &'a str,
     bytes: &'a [u8],
     found: &'a mut Vec<Range<usize>>,
-    /// Up to here, a `value` belongs to a secret `name` that was just seen.
-    pair_until: usize,
+    /// The secret that a `name` just named, and where. A `value` may follow.
+    pair: Option<(label::Label<'a>, usize)>,
+    /// Up to here, nothing is decoded as base64.
+    decoded_until: usize,
+}
+
+impl<'a> Scan<'a> {
+    fn new(text: &'a str, found: &'a mut Vec<Range<usize>>) -> Self {
+        Self {
+            text,
+            bytes: text.as_bytes(),
+            found,
+            pair: None,
+            decoded_until: 0,
+        }
+    }
+
+    fn run(&mut self) {
+        let (bytes, mut from) = (self.bytes, 0);
+        while let Some(at) = next_notable(bytes, from) {
+            let mut next = at + 1;
+            let read_to = match bytes[at] {
+                byte if is_word(byte) => {
+                    next = word_end(bytes, next);
+                    self.word(skip_back(bytes, at, at - from, is_word)..next)
+                }
+                b':' if bytes[next..].starts_with(b"//") => self.url(next + 2),
+                b':' | b'=' => self.assignment(at..next),
+                b'"' | b'\'' => self.argument(at),
+                b'<' => self.element(at),
+                b'$' => self.password_hash(at),
+                b'~' => self.entra_secret(at),
+                _ if bytes[at..].starts_with(WIDE_COLON) => {
+                    self.assignment(at..at + WIDE_COLON.len())
+                }
+                _ => None,
+            };
+            from = read_to.map_or(next, |end| end.max(next));
+        }
+    }
 }
 
 impl Scan<'_> {
@@ -80,6 +106,11 @@ impl Scan<'_> {
         &rest[..rest.len().min(limit)]
     }
 
+    /// The text up to `at`, cut at `limit` bytes.
+    fn behind(&self, at: usize, limit: usize) -> &[u8] {
+        &self.bytes[at.saturating_sub(limit)..at]
+    }
+
     fn line_end(&self, from: usize) -> usize {
         memchr::memchr2(b'\n', b'\r', &self.bytes[from..])
             .map_or(self.bytes.len(), |length| from + length)
@@ -98,11 +129,12 @@ fn class(byte: u8) -> u8 {
             classes[byte as usize] = match byte {
                 b'a'..=b'z' => WORD,
                 b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'-' => WORD | NOTABLE,
-                b':' | b'=' | b'<' | b'$' | b'.' => NOTABLE,
+                b':' | b'=' | b'<' | b'$' | b'~' | b'"' | b'\'' => NOTABLE,
                 _ => 0,
             };
             byte += 1;
         }
+        classes[WIDE_COLON[0] as usize] = NOTABLE;
         classes
     };
     CLASSES[usize::from(byte)]
@@ -129,4 +161,33 @@ fn skip_back(bytes: &[u8], to: usize, limit: usize, test: impl Fn(u8) -> bool) -
         .take(limit)
         .take_while(|&&byte| test(byte))
         .count()
+}
+
+fn next_notable(bytes: &[u8], mut from: usize) -> Option<usize> {
+    // Eight bytes share one branch.
+    while let Some(chunk) = bytes[from..].first_chunk::<8>() {
+        let notable = u64::from_le_bytes(chunk.map(|byte| class(byte) & NOTABLE));
+        if notable != 0 {
+            return Some(from + notable.trailing_zeros() as usize / 8);
+        }
+        from += 8;
+    }
+    (from..bytes.len()).find(|&at| class(bytes[at]) & NOTABLE != 0)
+}
+
+fn word_end(bytes: &[u8], mut from: usize) -> usize {
+    while let Some(chunk) = bytes[from..].first_chunk::<8>() {
+        let others = u64::from_le_bytes(chunk.map(|byte| !class(byte) & WORD));
+        if others != 0 {
+            return from + others.trailing_zeros() as usize / 8;
+        }
+        from += 8;
+    }
+    skip(bytes, from, is_word)
+}
+
+/// Whether the text starts with `prefix`, in any case.
+fn starts_like(text: &[u8], prefix: &str) -> bool {
+    text.get(..prefix.len())
+        .is_some_and(|start| start.eq_ignore_ascii_case(prefix.as_bytes()))
 }

@@ -1,7 +1,9 @@
-//! Card numbers and US social security numbers in prose. The entry point is [`Scan::number`].
+//! Card numbers, IBANs and personal ids in prose. The entry points are [`Scan::number`] and
+//! [`Scan::lettered_number`].
 
 use std::ops::{Range, RangeInclusive};
 
+use super::ids::{iban_length, id_length};
 use super::{Scan, is_word, skip};
 use crate::words::packed::{WordSet, words};
 
@@ -32,19 +34,46 @@ impl Scan<'_> {
         let start = word.start;
         let digits = skip(self.bytes, start, |byte| byte.is_ascii_digit()) - start;
         let end = match digits {
-            3 => self
-                .groups_end(start, &[3, 2, 4])
-                .filter(|&end| is_ssn(&self.bytes[start..end])),
             4 => GROUPINGS
                 .iter()
                 .filter_map(|groups| self.groups_end(start, groups))
                 .find(|&end| is_card(&self.bytes[start..end])),
-            14..=19 if digits == word.len() && self.is_in_prose(&word) => {
-                is_card(&self.bytes[word.clone()]).then_some(word.end)
+            14..=19
+                if digits == word.len()
+                    && is_card(&self.bytes[word.clone()])
+                    && self.is_in_prose(&word) =>
+            {
+                Some(word.end)
             }
             _ => None,
-        }?;
-        self.withhold(start..end)
+        };
+        if let Some(end) = end {
+            return self.withhold(start..end);
+        }
+        if matches!(digits, 3 | 6 | 8 | 15 | 17 | 18)
+            && let Some(end) = self.personal_id(start)
+        {
+            return Some(end);
+        }
+        self.numbered_token(start..start + digits)
+    }
+
+    /// Looks at a word that starts with a capital and goes on like an id.
+    pub(super) fn lettered_number(&mut self, word: Range<usize>) -> Option<usize> {
+        match iban_length(self.ahead(word.start, 48)) {
+            Some(length) => self.withhold(word.start..word.start + length),
+            None => self.personal_id(word.start),
+        }
+    }
+
+    fn personal_id(&mut self, start: usize) -> Option<usize> {
+        let id = start..start + id_length(self.ahead(start, 24))?;
+        // An id without dots or dashes could be the number of anything.
+        let is_unbroken = self.bytes[id.clone()].iter().all(u8::is_ascii_alphanumeric);
+        if is_unbroken && !self.is_in_prose(&id) {
+            return None;
+        }
+        self.withhold(id)
     }
 
     /// Where groups of digits of these lengths end, if the same space or dash stands between them.
@@ -66,9 +95,9 @@ impl Scan<'_> {
     /// One long id in ten passes the card check. So unbroken digits count only between words, and
     /// not alone, in a URL, in a fraction, in quotes or as the number of something else.
     fn is_in_prose(&self, digits: &Range<usize>) -> bool {
-        let opens = self
-            .byte_before(digits.start)
-            .is_none_or(|byte| byte.is_ascii_whitespace() || b"(:".contains(&byte));
+        let opens = self.byte_before(digits.start).is_none_or(|byte| {
+            byte.is_ascii_whitespace() || !byte.is_ascii() || b"(:".contains(&byte)
+        });
         let closes = match self.ahead(digits.end, 2) {
             [b'.' | b',', next] => !is_word(*next),
             [byte, ..] => !b"/@".contains(byte),
@@ -110,10 +139,4 @@ fn is_card(number: &[u8]) -> bool {
         .iter()
         .any(|(issuers, lengths)| issuers.contains(&issuer) && lengths.contains(&length))
         && digits().rev().enumerate().map(luhn).sum::<u32>() % 10 == 0
-}
-
-/// Whether `AAA-GG-SSSS` is a number that can have been issued.
-fn is_ssn(number: &[u8]) -> bool {
-    let (area, group, serial) = (&number[..3], &number[4..6], &number[7..]);
-    number[3] == b'-' && !matches!(area, b"000" | b"666") && group != b"00" && serial != b"0000"
 }
