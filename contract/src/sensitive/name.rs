@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 
 use super::phrase::{Phrase, trim_end};
-use super::text::is_card_number;
+use super::text::{is_card_number, is_link_with_token};
 use super::vocabulary::{
     CARD, CODE, ENDINGS, FORMS, KEY, PAIR_NAMES, PAIR_VALUES, PARTIAL, PASSWORD, PLACES,
     PREPOSITIONS, RULES, SECRET, SECRET_MARKS, SHORT_ENDINGS, SWITCHES, TOKEN, Verdict,
@@ -73,14 +73,18 @@ pub fn is_card_field(name: &str, value: &str) -> bool {
         && (read_name(name, "") == Verdict::Possible(CARD) || name.eq_ignore_ascii_case("cc"))
 }
 
-/// Whether a value is a signed place in a list, which only looks like an access token.
+/// Whether a value is a signed place in a list, or a link with one: it only looks like an access token.
 pub fn is_page_token(name: &str, value: &str) -> bool {
-    value.starts_with("eyJ")
+    let is_signed = value.starts_with("eyJ")
         && value
             .bytes()
-            .all(|byte| byte.is_ascii_alphanumeric() || b"._-=".contains(&byte))
+            .all(|byte| byte.is_ascii_alphanumeric() || b"._-=".contains(&byte));
+    let has_query =
+        value.starts_with(['h', '/']) && memchr::memchr(b'?', value.as_bytes()).is_some();
+    (is_signed || has_query)
         && PLACES.has_any(words(name))
         && judge_name(name, "", Kind::Text).is_none()
+        && (is_signed || is_link_with_token(value))
 }
 
 /// Whether a value of this shape can be what the finding says.

@@ -44,7 +44,9 @@ impl<'a> Scan<'a> {
         };
         let word = &self.text[name.clone()];
         if place == Place::Query {
-            if word.eq_ignore_ascii_case("token") && self.is_page_link(name.start) {
+            // A badge's token is made to be published.
+            let is_badge = self.behind(name.start, 10) == b"badge.svg?";
+            if word.eq_ignore_ascii_case("token") && (is_badge || self.is_page_link(name.start)) {
                 return None;
             }
             if self.link_parameter(name.clone()) {
@@ -87,7 +89,7 @@ impl<'a> Scan<'a> {
             byte if gap < quote && is_word(byte) => (gap, b' '),
             _ => return None,
         };
-        if starts_like(self.behind(end, 13), "identified by") {
+        if self.bytes[quote] == b'\'' && starts_like(self.behind(end, 13), "identified by") {
             return self.value(Label::of("password")?, quote, Place::Code);
         }
         let name = self.name_before(end)?;
@@ -106,7 +108,7 @@ impl<'a> Scan<'a> {
         // `getSecret("db-1")` and `secret "db-1" not found` name a secret and do not show it.
         let is_lookup = match joint {
             b'(' => !method.eq_ignore_ascii_case("password"),
-            b' ' => !label.name.eq_ignore_ascii_case("password") && !self.starts_line(name.start),
+            b' ' => method == "secret" || method != "password" && !self.starts_line(name.start),
             _ => false,
         };
         if !is_declaration && is_lookup {

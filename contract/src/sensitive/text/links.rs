@@ -192,6 +192,21 @@ impl Scan<'_> {
     }
 }
 
+/// Whether the value is a link with no secret in it but a `token`, which may be a place in a list.
+pub fn is_link_with_token(value: &str) -> bool {
+    if !value.contains("token=") || !value.bytes().all(is_link) {
+        return false;
+    }
+    let mut found = Vec::new();
+    let mut scan = Scan::new(value, &mut found);
+    scan.run();
+    let [token] = &scan.found[..] else {
+        return false;
+    };
+    matches!(scan.behind(token.start, 7), b"?token=" | b"&token=")
+        && !scan.grants_access(token.start)
+}
+
 fn is_link(byte: u8) -> bool {
     byte.is_ascii_graphic() && !b"\"'<>".contains(&byte)
 }

@@ -119,8 +119,21 @@ pub(super) fn is_bare_secret(label: Label, value: &str, setting: Setting) -> boo
         (Look::Word | Look::Name, Setting::Data) => {
             label.is_certain || value.len() >= 6 && !VARIABLES.has_any(words(value))
         }
-        (Look::Opaque, Setting::Data) => true,
-        (Look::Opaque, _) => !is_expression(value),
+        (Look::Opaque, Setting::Data) => {
+            let is_call = ["()", "(\"", "('", "[\"", "['"]
+                .iter()
+                .any(|mark| value.contains(mark));
+            !(is_call && is_expression(value))
+        }
+        (Look::Opaque, Setting::Yaml) if label.is_certain => !is_expression(value),
+        (Look::Opaque, _) => {
+            let least = if label.is_certain || label.is_regulated {
+                4
+            } else {
+                6
+            };
+            value.len() >= least && !is_expression(value) && !is_symbol(value)
+        }
         (_, Setting::Other) => false,
         _ if !label.is_certain || value.len() < 4 || is_remark_word(value) => false,
         // A type starts with a capital, and a member has a dot.
@@ -134,6 +147,24 @@ pub(super) fn is_bare_secret(label: Label, value: &str, setting: Setting) -> boo
     }
 }
 
+/// A name with digits inside, or a number with a type: `Pkcs8KeyDer`, `x25519_key`, `22u16`.
+fn is_symbol(value: &str) -> bool {
+    let stem = value.trim_end_matches(|c: char| c.is_ascii_digit());
+    if let Some(number) = stem.strip_suffix(['u', 'i', 'f']) {
+        let bits = &value[stem.len()..];
+        return ["8", "16", "32", "64", "128"].contains(&bits) && look_of(number) == Look::Number;
+    }
+    stem == value
+        && value
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+        && words(value)
+            .last()
+            .is_some_and(|head| SYMBOL_HEADS.has(head))
+}
+
+static SYMBOL_HEADS: WordSet = WordSet::new("key keypair der pem bytes ref");
+
 fn is_remark_word(word: &str) -> bool {
     word != "password" && word != "secret" && is_remark(&format!("{word} x"))
 }
@@ -146,9 +177,9 @@ fn could_be_secret(label: Label, value: &str) -> bool {
         && !is_address(value)
 }
 
-/// A URL under a secret's name says where to get one. The pass finds any secret inside it.
+/// A URL or a media type says where or what a secret is. The pass finds any secret inside it.
 fn is_address(value: &str) -> bool {
-    let is_url = ["http://", "https://", "urn:"]
+    let is_url = ["http://", "https://", "urn:", "application/"]
         .iter()
         .any(|scheme| value.starts_with(scheme));
     is_url && !is_random(value)
@@ -213,7 +244,7 @@ fn is_expression(value: &str) -> bool {
         byte.is_ascii_alphanumeric() || b"_.".contains(&byte)
     });
     let (name, after) = rest.split_at(end);
-    let is_name = name.len() <= 3 || is_identifier(name);
+    let is_name = name.len() <= 3 || is_identifier(name) || is_symbol(name);
     match after.as_bytes() {
         [b'(' | b'[' | b'<' | b'{' | b'`' | b'|', ..]
         | [b':', b':', ..]
@@ -228,8 +259,11 @@ fn is_expression(value: &str) -> bool {
                     ',', ';', ')', ']', '}', ':', '/', '=', '?', '+', '\\', '>', '"', '\'', '*',
                 ]);
             is_decorated
-                && names
-                    .all(|name| name.len() <= 1 || matches!(look_of(name), Look::Word | Look::Name))
+                && names.all(|name| {
+                    name.len() <= 1
+                        || is_symbol(name)
+                        || matches!(look_of(name), Look::Word | Look::Name)
+                })
         }
     }
 }

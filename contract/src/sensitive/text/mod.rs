@@ -19,6 +19,7 @@ mod value;
 
 use std::ops::Range;
 
+pub(super) use links::is_link_with_token;
 pub(super) use numbers::is_card_number;
 pub use placeholder::{is_placeholder, is_remark};
 

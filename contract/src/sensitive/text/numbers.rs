@@ -99,6 +99,8 @@ impl Scan<'_> {
             byte.is_ascii_whitespace() || !byte.is_ascii() || b"(:".contains(&byte)
         });
         let closes = match self.ahead(digits.end, 2) {
+            // An item of a table in source code.
+            [b',', b'\n'] if self.behind(digits.start, 2) == b"  " => false,
             [b'.' | b',', next] => !is_word(*next),
             [byte, ..] => !b"/@".contains(byte),
             [] => digits.start > 0,

@@ -6,7 +6,7 @@ use std::ops::Range;
 use memchr::memmem;
 
 use super::encoded::{decode, is_base64};
-use super::literal::{Look, look_of};
+use super::literal::{Look, is_plain_phrase, look_of};
 use super::{Scan, is_placeholder, is_word, skip, skip_back};
 use crate::sensitive::is_page_token;
 
@@ -95,7 +95,10 @@ impl Scan<'_> {
         let value = &self.bytes[start..end];
         let is_credential = match &self.bytes[scheme] {
             b"Basic" => is_basic_credential(value),
-            _ => value.len() >= 8 && is_bearer_token(&self.text[start..end]),
+            _ => {
+                // A challenge has parameters there: `Bearer error="invalid_token"`.
+                value.len() >= 8 && is_bearer_token(self.text[start..end].trim_end_matches('='))
+            }
         };
         if is_credential {
             self.withhold(start..end)
@@ -165,7 +168,7 @@ fn starts_key(text: &[u8]) -> bool {
 }
 
 fn is_bearer_token(value: &str) -> bool {
-    look_of(value) == Look::Opaque && !is_placeholder(value)
+    look_of(value) == Look::Opaque && !is_placeholder(value) && !is_plain_phrase(value)
 }
 
 /// Whether this is `user:password` in base64.

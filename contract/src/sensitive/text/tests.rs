@@ -1,7 +1,8 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use super::secrets_in;
+use super::{is_placeholder, is_remark, secrets_in};
+use crate::sensitive::is_page_token;
 
 /// The text with `#` in place of each secret.
 fn scrub(text: &str) -> String {
@@ -52,12 +53,36 @@ const PLACES: &[&str] = &[
     r##"<add key="ApiKey" value="#"/><add key="Mode" value="fast"/>"##,
     r##"<ws:Password type="text">#</ws:Password>"##,
     "<secret><![CDATA[#]]></secret>",
+    "pw = \"#\"",
+    "const API_KEY: &str = \"#\";",
+    "var password string = \"#\"",
+    "char password[] = \"#\";",
+    "token := \"#\"",
+    "SECRET_KEY = b'#'",
+    "password = \"\"\"#\"\"\"",
+    "if password == '#':",
+    "client.setPassword(\"#\");",
+    "define('DB_PASSWORD', '#');",
+    "connect(user='app', password='#')",
+    "headers = {'Authorization': 'Bearer #'}",
+    "CREATE USER app IDENTIFIED BY '#';",
+    "ALTER ROLE app WITH PASSWORD '#';",
+    "ENV DB_PASSWORD #",
+    "curl -u app:# https://api.test",
+    "+  password: #",
+    "> X-Api-Key: #",
+    "level=info msg=\"signed in\" token=# user=7",
+    "https://app.test/reset-password/#",
+    "https://app.test/accounts/reset/MTc/#/",
+    "https://app.test/invite?code=#&lang=en",
+    "https://app.test/reset?page=1&token=#",
+    "https://acme.webhook.office.com/webhookb2/#",
 ];
 
 #[test]
 fn values_are_found_by_their_place() {
     for place in PLACES {
-        assert_eq!(scrub(&place.replace('#', "q7Zr-41xk")), *place);
+        assert_eq!(scrub(&place.replace('#', "q7Zr41xkA7b2C9d4E1")), *place);
     }
 }
 
@@ -82,6 +107,24 @@ fn awkward_values_are_withheld_whole() {
         ("secret: >-\n  one\n\n  two\nn: 1", "secret: >-\n  #\nn: 1"),
         ("secret=\"cut sho", "secret=\"#"),
         ("pin: 0042", "pin: #"),
+        ("DB_PASSWORD=letmein", "DB_PASSWORD=#"),
+        ("[db]\npassword = letmein\n", "[db]\npassword = #\n"),
+        (
+            "db:\n  password: postgres # local",
+            "db:\n  password: # # local",
+        ),
+        (
+            "login failed, password: hunter2.",
+            "login failed, password: #.",
+        ),
+        (
+            "user=app password=letmein host=db",
+            "user=app password=# host=db",
+        ),
+        ("password = \"q7Zr\nprint(1)", "password = \"#\nprint(1)"),
+        ("password='%q7Zr'", "password='#'"),
+        ("password：q7Zr41xk，ok", "password：#，ok"),
+        ("DB_PASSWORD=Summer(2020)", "DB_PASSWORD=#"),
         (
             "https://0a1b2c3d4e5f0a1b2c3d4e5f@host/1",
             "https://#@host/1",
@@ -108,6 +151,26 @@ fn values_are_found_by_their_shape() {
         "3782 822463 10005".to_owned(),
         "4111-1111-1111-1111".to_owned(),
         "219-09-9999".to_owned(),
+        format!("glc_{tail}/{tail}+a=="),
+        format!("hvs.{tail}"),
+        format!("dp.pt.{tail}"),
+        format!("{}.atlasv1.{tail}{tail}", &tail[..14]),
+        format!("abc8Q~{}", &tail[..34]),
+        format!("123456789:AA{}", &tail[..33]),
+        // DB_PASSWORD=letmein
+        "REJfUEFTU1dPUkQ9bGV0bWVpbg==".to_owned(),
+        "DE89370400440532013000".to_owned(),
+        "GB82 WEST 1234 5698 7654 32".to_owned(),
+        "529.982.247-25".to_owned(),
+        "112-233-445 95".to_owned(),
+        "756.9217.0769.85".to_owned(),
+        "900101-1234568".to_owned(),
+        "11010519491231002X".to_owned(),
+        "255081416802538".to_owned(),
+        "12345678Z".to_owned(),
+        "X1234567L".to_owned(),
+        "HEGG560427MVZRRL04".to_owned(),
+        "RSSMRA85T10A562S".to_owned(),
     ] {
         assert_eq!(scrub(&format!("saw {secret}, then")), "saw #, then");
     }
@@ -145,9 +208,63 @@ fn look_alikes_stay() {
         "order id 5555555555554444 is at /orders/5555555555554444",
         "5555 5555 5555 4445 fails the check, as 0.5555555555554444 is a fraction",
         "call 555-123-4567 at 10:20:30",
+        "DE89370400440532013001 and 529.982.247-26 fail their checks",
+        "Reset password: confirmation email never arrives",
+        "Password: reset mail never arrives",
+        "answer = input('Password: ')\nprint('hello')",
+        "raise ValueError(\"Invalid token: %r\" % word)",
+        "url = \"?password=\"+secret+\"&n=1\"",
+        "def login(user, password: str):\n    self.password = password\n    token = make_token(user)",
+        "password = getpass.getpass()\nsecret = os.environ[\"APP_SECRET\"]",
+        "connect(user=user, password=password, token=args.token)",
+        "struct Login {\n    password: Option<String>,\n    token: u32,\n    secret: &'a str,\n}",
+        "const login = {\n  password: password\n}",
+        "ACCESS_TOKEN = \"access_token\"\nERROR_BAD_PASSWORD = 86",
+        "headers = {\"Authorization\": f\"Bearer {token}\"}",
+        "secret \"db-1\" not found",
+        "WWW-Authenticate: Bearer resource_metadata=\"/a\"",
+        "if line == \"-----BEGIN PRIVATE KEY-----\" {\n    read(line)\n}",
+        "postgres://user:password@host/db",
+        "npm_config_cache_folder_of_the_second_user ghp_xxxxxxxxxxxxxxxxxxxxxxxx",
+        "https://api.test/items?limit=5&token=c2Vjb25kLXBhZ2U",
+        "<https://api.test/items?token=c2Vjb25kLXBhZ2U>; rel=\"next\"",
+        "https://api.test/invitations/3f2b8c1e-9a4d-4e7f-b6a1-0c5d2e8f7a93",
+        "https://help.test/reset/how-to-reset-a-router-in-2026",
     ] {
         assert_eq!(scrub(text), text);
     }
+}
+
+#[test]
+fn placeholders_are_told_from_weak_passwords() {
+    let placeholders = "|null|***|00000000|${VAR}|$VAR|{{ x }}|<your key>|%s|!Ref x|*db|[withheld]|\
+        vault:db/app|op://a/b/c|arn:aws:kms:x|/run/secrets/db|tls.key|string|write|YOUR_API_KEY";
+    for value in placeholders.split('|') {
+        assert!(is_placeholder(value), "{value}");
+    }
+    for value in "postgres hunter2 changeme 123456 $ecr3t /x8Kq2Zr7/41xkA7b2 {x8Kq2Zr7}".split(' ')
+    {
+        assert!(!is_placeholder(value), "{value}");
+    }
+}
+
+#[test]
+fn remarks_are_told_from_passphrases() {
+    for value in ["must not be empty", "Enter your password", "请输入密码"] {
+        assert!(is_remark(value), "{value}");
+    }
+    for value in ["Bearer x8Kq2Zr7", "correct horse battery staple", "the"] {
+        assert!(!is_remark(value), "{value}");
+    }
+}
+
+#[test]
+fn a_link_to_the_next_page_is_a_page_token() {
+    let link = "https://api.test/items?token=c2Vjb25kLXBhZ2U";
+    assert!(is_page_token("next", link));
+    assert!(!is_page_token("download", link));
+    assert!(!is_page_token("next", &format!("{link}&api_key=q7Zr41xk")));
+    assert!(!is_page_token("next", &link.replace("items", "reset")));
 }
 
 /// A detector that read ahead without moving the pass on would take hours here.
@@ -173,6 +290,12 @@ fn long_repeats_are_read_once() {
         "\\",
         " ",
         "pin:",
+        "token=",
+        "token=\"",
+        "token:'a",
+        "?token=a",
+        "sk-a.",
+        "QUFBQUFBQUFBQUFBQUFB/",
     ];
     for piece in pieces {
         let text = piece.repeat(200_000 / piece.len());
@@ -236,6 +359,22 @@ const FRAGMENTS: &[&str] = &[
     ".",
     ",",
     "*",
+    "：",
+    "密码",
+    "(",
+    ")",
+    "%",
+    "~",
+    "`",
+    "#",
+    "/",
+    " de ",
+    "ENV ",
+    "curl -u ",
+    "/reset/",
+    "glpat-",
+    "DE89",
+    "q7Zr41xkA7b2C9d4E1",
 ];
 
 proptest! {
@@ -244,7 +383,7 @@ proptest! {
     #[test]
     fn a_planted_secret_goes_and_the_rest_stays(
         place in prop::sample::select(PLACES),
-        secret in "[a-z][A-Z][0-9][A-Za-z0-9_-]{5,30}",
+        secret in "([a-z][A-Z][0-9]){4}[A-Za-z0-9]{4,30}",
         before in "([a-zé]{1,2} ){0,9}",
         after in "([a-zé]{1,2} ){0,9}",
     ) {

@@ -63,9 +63,16 @@ const REACH: usize = 200;
 
 impl Scan<'_> {
     /// Withholds the value that follows the sign of an assignment.
-    pub(super) fn value(&mut self, label: Label, after_sign: usize, place: Place) -> Option<usize> {
+    pub(super) fn value(
+        &mut self,
+        mut label: Label,
+        after_sign: usize,
+        place: Place,
+    ) -> Option<usize> {
         let start = skip(self.bytes, after_sign, is_blank);
         if let Some(quote) = self.quote_at(start) {
+            // Manuals put names between backticks.
+            label.is_certain &= self.bytes[quote.end - 1] != b'`';
             let (inside, _) = self.quoted(quote)?;
             return self.withhold_quoted(label, inside);
         }
@@ -260,7 +267,8 @@ impl Scan<'_> {
     /// The end of a value without quotes, sought up to `limit`. Punctuation inside a password is
     /// part of it, unless another setting or the end of the word follows.
     fn word_end(&self, start: usize, place: Place, limit: usize) -> usize {
-        let opens = |bracket: u8| self.ahead(start, 2).contains(&bracket);
+        let opens =
+            |bracket: u8, at: usize| self.behind(at, (at - start).min(40)).contains(&bracket);
         let ends_at = |at: usize| match self.bytes[at] {
             b'&' | b'#' | b')' | b'\'' | b'"' | b'<' | b'>' | b'\\' | b'`'
                 if place == Place::Query =>
@@ -269,9 +277,9 @@ impl Scan<'_> {
             }
             b'&' | b';' | b',' if self.starts_setting(at + 1) => true,
             b';' | b',' | b'"' | b'\'' | b'`' => self.ends_word(at + 1),
-            b')' => !opens(b'(') && self.ends_word(at + 1),
-            b']' => !opens(b'[') && self.ends_word(at + 1),
-            b'}' => !opens(b'{') && self.ends_word(at + 1),
+            b')' => !opens(b'(', at) && self.ends_word(at + 1),
+            b']' => !opens(b'[', at) && self.ends_word(at + 1),
+            b'}' => !opens(b'{', at) && self.ends_word(at + 1),
             b'\\' => matches!(self.byte(at + 1), Some(b'n' | b'r' | b'"')) && at > start,
             b'<' => self.byte(at + 1) == Some(b'/'),
             // Chinese, Japanese and Korean go on without a space.
