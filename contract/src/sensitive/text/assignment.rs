@@ -1,6 +1,5 @@
-//! Finds the names that text gives values to: `NAME=x`, `name: x`, `--name x`, `setName("x")` and
-//! `<name>x</name>`. The entry points are [`Scan::assignment`], [`Scan::argument`], [`Scan::flag`]
-//! and [`Scan::element`].
+//! Finds the names that text gives values to: `NAME=x`, `name: x`, `"name": "x"` and
+//! `<name>x</name>`. The entry points are [`Scan::assignment`] and [`Scan::element`].
 
 use std::ops::Range;
 
@@ -11,12 +10,15 @@ use super::literal::{Look, is_quoted_secret, look_of};
 use super::value::Place;
 use super::{Scan, is_blank, is_placeholder, is_word, skip, skip_back, starts_like};
 use crate::sensitive::{is_pair_name, is_pair_value};
+use crate::words::packed::{WordSet, words};
 
 /// How far a name, or the space around it, is followed.
-const LONGEST_NAME: usize = 80;
+pub(super) const LONGEST_NAME: usize = 80;
 
 /// How far the value of a name/value pair may be from its name.
 const PAIR_REACH: usize = 120;
+
+static SESSIONS: WordSet = WordSet::new("session sessionid sess sid auth");
 
 impl<'a> Scan<'a> {
     /// Looks at a `:` or `=`.
@@ -38,6 +40,8 @@ impl<'a> Scan<'a> {
             [b':', b':', ..] => return None,
             b"===" => (sign.end + 2, Place::Code),
             b":**" => (sign.end + 2, Place::Sentence),
+            // A shell's default: `${PASSWORD:-x}`.
+            [b':', b'-', ..] if self.behind(name.start, 2) == b"${" => (sign.end + 1, Place::Flag),
             [b'=', b'=', ..] => (sign.end + 1, Place::Code),
             [b'=', b'>', ..] | [b':', b'=', ..] => (sign.end + 1, Place::Sentence),
             _ => (sign.end, self.place(&name, &sign)?),
@@ -56,10 +60,24 @@ impl<'a> Scan<'a> {
         if let Some(label) = self.label(word, start) {
             return self.value(label, start, place);
         }
+        if self.is_session_cookie(name.clone()) {
+            return self.value(Label::doubtful(word), start, place);
+        }
         if self.bytes[sign.start] == b'=' {
             return self.typed_declaration(name.start, start);
         }
         self.value(self.long_label(name)?, start, Place::Sentence)
+    }
+
+    /// Elsewhere, a session's id is often only the id of a record.
+    fn is_session_cookie(&self, name: Range<usize>) -> bool {
+        if !matches!(self.behind(name.start, 2), b"; " | b": ") || self.byte(name.end) != Some(b'=')
+        {
+            return false;
+        }
+        let line = skip_back(self.bytes, name.start, 400, |byte| byte != b'\n');
+        SESSIONS.has_any(words(&self.text[name.clone()]))
+            && memmem::find(&self.bytes[line..name.start], b"ookie: ").is_some()
     }
 
     /// In `password: &str = "x"` and `var password string = "x"` a type stands before the sign.
@@ -79,76 +97,6 @@ impl<'a> Scan<'a> {
         };
         let label = Label::of(&self.text[self.name_before(end)?])?;
         self.value(label, start, Place::Code)
-    }
-
-    /// Looks at a quote, for a literal that follows its name without a sign.
-    pub(super) fn argument(&mut self, quote: usize) -> Option<usize> {
-        let gap = skip_back(self.bytes, quote, 16, is_blank);
-        let (end, joint) = match self.byte_before(gap)? {
-            joint @ (b'(' | b',') => (gap - 1, joint),
-            byte if gap < quote && is_word(byte) => (gap, b' '),
-            _ => return None,
-        };
-        if self.bytes[quote] == b'\'' && starts_like(self.behind(end, 13), "identified by") {
-            return self.value(Label::of("password")?, quote, Place::Code);
-        }
-        let name = self.name_before(end)?;
-        // `define("DB_PASSWORD", "x")`, but not a list of names.
-        if joint == b',' && !matches!(self.behind(name.start, 2), [b'(', b'"' | b'\'']) {
-            return None;
-        }
-        let mut label = Label::of(&self.text[name.clone()])?;
-        let method = label.name.rsplit('.').next()?;
-        let is_sql = self.bytes[quote] == b'\'' && label.name.eq_ignore_ascii_case("password");
-        let is_declaration = match joint {
-            b'(' => method.starts_with("set") || method.starts_with("with"),
-            b' ' => is_sql || self.behind(name.start, 8) == b"#define ",
-            _ => false,
-        };
-        // `getSecret("db-1")` and `secret "db-1" not found` name a secret and do not show it.
-        let is_lookup = match joint {
-            b'(' => !method.eq_ignore_ascii_case("password"),
-            b' ' => method == "secret" || method != "password" && !self.starts_line(name.start),
-            _ => false,
-        };
-        if !is_declaration && is_lookup {
-            return None;
-        }
-        label.is_certain &= is_declaration;
-        self.value(label, quote, Place::Code)
-    }
-
-    /// Looks at a word such as `--password`, whose value follows a space.
-    pub(super) fn flag(&mut self, word: Range<usize>) -> Option<usize> {
-        if !matches!(self.ahead(word.end, 2), [b' ', next] if *next != b'-') {
-            return None;
-        }
-        match &self.text[word.clone()] {
-            "-u" | "--user" => self.user_and_password(word.end + 1),
-            name if name.starts_with("--") => self.value(Label::of(name)?, word.end, Place::Flag),
-            _ => None,
-        }
-    }
-
-    /// curl's `-u user:password`. Docker's `-u 1000:1000` has a group there.
-    fn user_and_password(&mut self, start: usize) -> Option<usize> {
-        memmem::find(self.behind(start, 200), b"curl ")?;
-        let ahead = self.ahead(start, LONGEST_NAME);
-        let colon = skip(ahead, 0, |byte| byte != b':' && byte.is_ascii_graphic());
-        if !matches!(ahead[colon..], [b':', next, ..] if next.is_ascii_graphic() && !is_quote(next))
-        {
-            return None;
-        }
-        self.value(Label::of("password")?, start + colon + 1, Place::Flag)
-    }
-
-    /// Looks at what follows `ENV`, where a Dockerfile may leave the sign out.
-    pub(super) fn docker_variable(&mut self, space: usize) -> Option<usize> {
-        let end = space + 1 + skip(self.ahead(space + 1, LONGEST_NAME), 0, is_word);
-        if self.byte(space)? != b' ' || self.byte(end)? != b' ' {
-            return None;
-        }
-        self.value(Label::of(&self.text[space + 1..end])?, end, Place::Flag)
     }
 
     /// Looks at a `<`.
@@ -236,7 +184,7 @@ impl<'a> Scan<'a> {
             .map_or("", |name| &self.text[name])
     }
 
-    fn name_before(&self, sign: usize) -> Option<Range<usize>> {
+    pub(super) fn name_before(&self, sign: usize) -> Option<Range<usize>> {
         let end = skip_back(self.bytes, sign, LONGEST_NAME, is_blank);
         let end = skip_back(self.bytes, end, 8, |byte| {
             is_quote(byte) || b"[]*`".contains(&byte)
@@ -306,13 +254,13 @@ impl<'a> Scan<'a> {
         }
         let indent = name.start - self.margin(name.start);
         Some(if is_equals {
-            Place::Property { indent }
+            Place::Property
         } else {
             Place::Line { indent }
         })
     }
 
-    fn starts_line(&self, at: usize) -> bool {
+    pub(super) fn starts_line(&self, at: usize) -> bool {
         matches!(
             self.byte_before(self.margin(at)),
             None | Some(b'\n' | b'\r')
@@ -332,6 +280,6 @@ fn is_name(byte: u8) -> bool {
 }
 
 /// A quote, or the backslash that escapes one.
-fn is_quote(byte: u8) -> bool {
+pub(super) fn is_quote(byte: u8) -> bool {
     matches!(byte, b'"' | b'\'' | b'\\')
 }

@@ -123,7 +123,7 @@ impl Scan<'_> {
         let mut steps = path.rsplit('/');
         let last = steps.next()?;
         // A user's id may stand between: `/reset/MTc/x8Kq…`.
-        let step = if last.len() <= 8 && !GRANTS.has_any(words(last)) {
+        let step = if last.len() <= 8 && !last.bytes().all(|byte| byte.is_ascii_lowercase()) {
             steps.next()?
         } else {
             last
@@ -146,11 +146,17 @@ impl Scan<'_> {
         {
             return true;
         }
+        let length = skip(self.ahead(name.end + 1, 40), 0, |byte| {
+            byte.is_ascii_alphanumeric()
+        });
+        if word == "key" && length >= 20 {
+            return is_random(&self.text[name.end + 1..][..length]);
+        }
         let value = self.ahead(name.end + 1, 12);
         value.len() == 12
             && value
                 .iter()
-                .all(|&byte| is_word(byte) || b".%".contains(&byte))
+                .all(|&byte| is_word(byte) || b".%/".contains(&byte))
             && words(word).last().is_some_and(|head| PROOFS.has(head))
             && !PAGING.has_any(words(word))
             && self.grants_access(name.start)

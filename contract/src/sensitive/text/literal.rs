@@ -2,7 +2,7 @@
 //! a type or a word of a sentence. The entry points are [`is_quoted_secret`] and [`is_bare_secret`].
 
 use super::label::Label;
-use super::placeholder::is_identifier;
+use super::placeholder::{SMALL_WORDS, is_identifier};
 use super::{is_placeholder, is_remark, skip};
 use crate::sensitive::Kind;
 use crate::words::packed::{Word, WordSet, words};
@@ -104,6 +104,7 @@ pub(super) fn is_quoted_secret(label: Label, value: &str) -> bool {
     match look_of(value) {
         Look::Opaque => label.is_certain || !is_plain_phrase(value),
         Look::Number => is_secret_number(label, value, 4),
+        Look::Word if is_long_word(value) => !repeats_name(label, value),
         Look::Word | Look::Name => label.is_certain && !repeats_name(label, value),
     }
 }
@@ -135,10 +136,12 @@ pub(super) fn is_bare_secret(label: Label, value: &str, setting: Setting) -> boo
             value.len() >= least && !is_expression(value) && !is_symbol(value)
         }
         (_, Setting::Other) => false,
-        _ if !label.is_certain || value.len() < 4 || is_remark_word(value) => false,
+        (Look::Word, _) if is_long_word(value) => !SMALL_WORDS.has(Word::new(value)),
+        _ if !label.is_certain || value.len() < 4 || SMALL_WORDS.has(Word::new(value)) => false,
         // A type starts with a capital, and a member has a dot.
         (look, Setting::Yaml) => {
             let is_type = value.starts_with(char::is_uppercase)
+                && !value.contains('_')
                 && (look == Look::Name || VARIABLES.has_any(words(value)));
             !is_type && !value.contains('.')
         }
@@ -165,8 +168,9 @@ fn is_symbol(value: &str) -> bool {
 
 static SYMBOL_HEADS: WordSet = WordSet::new("key keypair der pem bytes ref");
 
-fn is_remark_word(word: &str) -> bool {
-    word != "password" && word != "secret" && is_remark(&format!("{word} x"))
+/// Few words of a language are this long, so it is taken for a secret under any name.
+fn is_long_word(word: &str) -> bool {
+    word.is_ascii() && word.len() >= 12
 }
 
 fn could_be_secret(label: Label, value: &str) -> bool {
@@ -204,7 +208,9 @@ fn repeats_name(label: Label, value: &str) -> bool {
     let is_variable = value.contains('_') && !value.contains(char::is_lowercase);
     let is_within =
         words(value).all(|word| word == Word::new("x") || words(label.name).any(|own| own == word));
-    let is_same = words(value).eq(words(label.name));
+    // `password: "password"` is a weak password.
+    let is_same =
+        words(value).eq(words(label.name)) && (value != label.name || words(value).count() > 1);
     is_variable && Label::of(value).is_some() || is_same || is_within && words(value).count() > 1
 }
 

@@ -3,6 +3,7 @@
 //! One pass walks the text. A notable byte may start a detector, and each detector
 //! either looks a bounded distance or has the pass skip what it read, so the time is linear.
 
+mod argument;
 mod assignment;
 mod encoded;
 mod ids;

@@ -127,14 +127,17 @@ fn is_stand_in(value: &str) -> bool {
 }
 
 /// The small words that a sentence has and a passphrase of random words lacks.
-static SMALL_WORDS: WordSet = WordSet::new(
+pub(super) static SMALL_WORDS: WordSet = WordSet::new(
     "is are was were be been must should can cannot may will has have does do not no the a an this \
      that your you it please too to and or of for in with if by from at as on when required optional \
      invalid missing expired incorrect wrong empty unknown revoked expected provided given enter \
-     used use new confirm forgot reset change password token key secret \
+     used use new confirm forgot reset change \
      el la los las de del es su una un debe o os da do sua uma deve der die das ist ein eine ihr \
      muss nicht le les du est votre une doit",
 );
+
+/// A short phrase with one of these describes a secret: "API key", "user password".
+static SUBJECTS: WordSet = WordSet::new("password token key secret");
 
 /// Whether the value is a sentence or a phrase of prose, such as "must not be empty".
 pub fn is_remark(value: &str) -> bool {
@@ -153,6 +156,9 @@ pub fn is_remark(value: &str) -> bool {
         }
         count += 1;
         has_small_word |= !word.is_ascii() || SMALL_WORDS.has(Word::new(word));
+    }
+    if count == 2 || value.starts_with(char::is_uppercase) {
+        has_small_word |= SUBJECTS.has_any(words(value));
     }
     // Chinese and Japanese sentences have no spaces.
     let is_unspaced = value.chars().filter(|&c| c >= '\u{3000}').count() >= 4;

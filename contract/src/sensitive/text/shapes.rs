@@ -33,11 +33,14 @@ impl Scan<'_> {
         if let Some(end) = self.issued_token(word.start) {
             return Some(end);
         }
+        if before == Some(b' ')
+            && let Some(end) = self.unsigned_value(word.clone())
+        {
+            return Some(end);
+        }
         let read_to = match &self.bytes[word.clone()] {
             b"Bearer" | b"Basic" => return self.authorization(word),
-            _ if before == Some(b' ') && self.behind(word.start, 7) == b"bearer " => {
-                self.authorization(word.start - 7..word.start - 1)
-            }
+
             [b'0'..=b'9', _, _, ..] => self.number(word.clone()),
             [b'e', b'y', b'J', ..] => self.jwt(word.clone()),
             [.., b'-', b'B', b'E', b'G', b'I', b'N'] => self.private_key(word.clone()),
@@ -79,7 +82,7 @@ impl Scan<'_> {
     }
 
     /// The value after `Bearer` or `Basic`, unless it reads as the next word of a sentence.
-    fn authorization(&mut self, scheme: Range<usize>) -> Option<usize> {
+    pub(super) fn authorization(&mut self, scheme: Range<usize>) -> Option<usize> {
         let start = scheme.end + 1;
         if self.byte(scheme.end)? != b' ' {
             return None;

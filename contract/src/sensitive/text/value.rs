@@ -19,7 +19,7 @@ pub(super) enum Place {
     /// `name: value` at the start of a line, as in YAML or a header: to the end of the line.
     Line { indent: usize },
     /// `name = value` at the start of a line, as in an INI file.
-    Property { indent: usize },
+    Property,
     /// `name: value` or `name = value` anywhere else: one word.
     Sentence,
     /// Where only a value in quotes is a literal.
@@ -79,11 +79,11 @@ impl Scan<'_> {
         match (self.byte(start)?, place) {
             (_, Place::Code) => None,
             (_, Place::Query | Place::Setting { .. }) if start > after_sign => None,
-            (b'[', Place::Line { .. } | Place::Property { .. } | Place::Sentence) => {
+            (b'[', Place::Line { .. } | Place::Property | Place::Sentence) => {
                 self.inline_list(label, start)
             }
             (b'\n' | b'\r', Place::Line { indent }) => self.lines_below(label, start, indent),
-            (b'\n' | b'\r', Place::Property { .. }) => {
+            (b'\n' | b'\r', Place::Property) => {
                 let (next, _) = self.next_line(start)?;
                 let (inside, _) = self.quoted(self.quote_at(next)?)?;
                 self.withhold_quoted(label, inside)
@@ -192,16 +192,19 @@ impl Scan<'_> {
         if is_placeholder(line) {
             return None;
         }
-        if matches!(place, Place::Line { .. }) && after.starts_with(' ') {
+        if matches!(place, Place::Line { .. })
+            && (after.starts_with(' ') || start > value && line.contains("=\""))
+        {
             return self.phrase(label, start, start > value);
         }
         let is_alone = after.is_empty();
         let setting = match place {
             Place::Query => Setting::Data,
+            _ if start > value && is_alone => Setting::Data,
             Place::Setting { after: before } => setting_of(label, before, after),
             Place::Flag if is_alone || after.starts_with(" -") => Setting::Config,
             Place::Line { .. } if is_alone && !self.closes_braces(end) => Setting::Yaml,
-            Place::Property { indent: 0 | 1 } if is_alone => Setting::Config,
+            Place::Property if is_alone => Setting::Config,
             _ => Setting::Other,
         };
         // A full stop ends the sentence, not the value.
