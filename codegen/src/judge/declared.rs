@@ -9,7 +9,7 @@ use openapi2mcp_contract::sensitive::vocabulary::Verdict::{
     self, Certain, Harmless, Likely, Possible, Unknown,
 };
 use openapi2mcp_contract::sensitive::vocabulary::{
-    ACCOUNT, CODE, EMAIL, PAGING, PERSON_ID, TOKEN, finding,
+    ACCOUNT, CODE, EMAIL, PAGING, PERSON_ID, SIGNED_LINK, TOKEN, finding,
 };
 use openapi2mcp_contract::sensitive::{Class, Finding, Kind};
 use openapi2mcp_contract::words::packed::{WordSet, is_plural, words};
@@ -45,7 +45,8 @@ const DISCLAIMERS: &str = "not secret, not a secret, non secret, not sensitive, 
 /// Phrases that clear a field whose name leaves room for doubt.
 const OTHER_USES: &str = "paginat, paging, next page, next set of, page of results, more results, \
     next batch, continuation, idempoten, optimistic, concurren, cursor, public key, public ssh, \
-    managed key, publishable, masked, kms, iam role, of the page, previous page, page token";
+    managed key, publishable, masked, kms, iam role, of the page, previous page, page token, \
+    key of the secret, key in the secret, key within the secret";
 
 /// Tokens that stand for a thing, and grant no access.
 const STAND_INS: &str = "card token, payment token, source token, transaction token, order token";
@@ -84,6 +85,7 @@ fn has_plain_values(field: &Field, found: Finding) -> bool {
 
 fn weigh(name: Verdict, field: &Field) -> Option<Finding> {
     match name {
+        Harmless if is_signed_link(field) => return Some(SIGNED_LINK),
         Harmless => return None,
         Certain(found) | Likely(found) if found.class == Class::Personal => return Some(found),
         Unknown if field.format == "email" => return Some(EMAIL),
@@ -103,6 +105,10 @@ fn weigh(name: Verdict, field: &Field) -> Option<Finding> {
         (Possible(found), Likely(described)) if described == found && found != TOKEN => {
             (found, OTHER_USES)
         }
+        // "The token that authenticates the agent" needs no telling name.
+        (Unknown, Likely(found)) if found.class == Class::Secret && proves_identity(&prose) => {
+            (found, OTHER_USES)
+        }
         (Possible(found), _) if prose.mentions(signs_of(found)) => (found, OTHER_USES),
         _ => return None,
     };
@@ -112,11 +118,17 @@ fn weigh(name: Verdict, field: &Field) -> Option<Finding> {
     Some(found)
 }
 
+/// Whether a field is named as any link is, and described as one that grants access.
+fn is_signed_link(field: &Field) -> bool {
+    static LINKS: WordSet = WordSet::new("url uri link href");
+    LINKS.has_any(words(field.name).last()) && subject(field.description) == Likely(SIGNED_LINK)
+}
+
 /// Whether a field that is named for a secret only points to one, or is a setting about it.
 fn is_reference(prose: &Prose) -> bool {
     prose.mentions(
         "name of, arn, id of, identifier of, resource name, reference, path to, whether, url of, \
-         uri of, masked, label for, label of",
+         uri of, masked, label for, label of, country of",
     )
 }
 

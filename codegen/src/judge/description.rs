@@ -34,21 +34,29 @@ const OPENING: usize = 300;
 
 /// The verdict on the phrase that opens a description.
 pub(super) fn subject(description: &str) -> Verdict {
-    for clause in clauses(&in_english(description)) {
+    let description = in_english(description);
+    let mut clauses = clauses(&description).filter(|clause| words(clause).next().is_some());
+    while let Some(clause) = clauses.next() {
+        let rest = words(clause).skip_while(|&word| OPENERS.has(word));
+        let Some(first) = rest.clone().next() else {
+            continue;
+        };
         // "If true" opens a switch, but any value may have a condition: "If the line is ported".
-        let mut rest = words(clause)
-            .skip_while(|&word| OPENERS.has(word))
-            .peekable();
-        match rest.peek().copied() {
-            None => continue,
-            Some(first)
-                if first == const { Word::new("if") } && QUESTIONS.has_any(rest.clone()) =>
-            {
-                return Verdict::Harmless;
-            }
-            Some(first) if QUESTIONS.has(first) => return Verdict::Harmless,
-            Some(_) => return read_subject(rest),
+        if first == const { Word::new("if") } && QUESTIONS.has_any(rest.clone()) {
+            return Verdict::Harmless;
         }
+        // "When it was made" is a time, but "When the status is new: the token" has a condition.
+        if first == const { Word::new("when") }
+            && !QUESTIONS.has_any(rest.clone().skip(1))
+            && clauses.next().and_then(|next| words(next).next())
+                == Some(const { Word::new("the") })
+        {
+            return Verdict::Unknown;
+        }
+        if QUESTIONS.has(first) {
+            return Verdict::Harmless;
+        }
+        return read_subject(rest);
     }
     Verdict::Unknown
 }
@@ -73,7 +81,11 @@ fn read_subject(mut rest: impl Iterator<Item = Word> + Clone) -> Verdict {
             return read_phrase(phrase_of(inner).words(), "");
         }
     }
-    read_phrase(phrase.words(), "")
+    match read_phrase(phrase.words(), "") {
+        // "The name and key" is more than a name.
+        Verdict::Harmless if closer == Some(const { Word::new("and") }) => Verdict::Unknown,
+        verdict => verdict,
+    }
 }
 
 /// The runs of text between punctuation marks, without HTML tags.

@@ -6,11 +6,11 @@ use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 
 use super::phrase::{Phrase, trim_end};
-use super::text::{is_card_number, is_link_with_token};
+use super::text::{is_card_number, is_link_with_token, secrets_in};
 use super::vocabulary::{
-    CARD, CODE, ENDINGS, FORMS, KEY, PAIR_NAMES, PAIR_VALUES, PARTIAL, PASSWORD, PLACES,
-    PREPOSITIONS, RULES, SECRET, SECRET_MARKS, SHORT_ENDINGS, SWITCHES, TOKEN, Verdict,
-    WHOLE_VALUES, WRAPPERS,
+    CARD, CODE, ENDINGS, FORMS, KEY, LONE_PAIR_VALUES, PAIR_NAMES, PAIR_TYPES, PAIR_VALUES,
+    PARTIAL, PASSWORD, PLACE_HEADS, PLACES, PREPOSITIONS, RULES, SECRET, SECRET_MARKS,
+    SHORT_ENDINGS, SWITCHES, TOKEN, Verdict, WHOLE_VALUES, WRAPPERS,
 };
 use super::{Class, Finding, Kind};
 use crate::words::glossary::{may_be_foreign, to_english};
@@ -22,7 +22,10 @@ pub fn judge_name(name: &str, parent: &str, kind: Kind) -> Option<Finding> {
     let finding = match verdict {
         Verdict::Certain(finding) | Verdict::Likely(finding) => finding,
         // Among variables, `MAILER_KEY` is far more often a secret than an identifier.
-        Verdict::Possible(KEY) if is_variable(name) => KEY,
+        Verdict::Possible(KEY) if is_variable(name, "_KEY") => KEY,
+        Verdict::Possible(PASSWORD) if is_variable(name, "_PASS") || is_variable(name, "_PW") => {
+            PASSWORD
+        }
         _ => return None,
     };
     fits(finding, name, verdict, kind).then_some(finding)
@@ -30,16 +33,16 @@ pub fn judge_name(name: &str, parent: &str, kind: Kind) -> Option<Finding> {
 
 /// Whether this member of an object may hold the name of a name/value pair.
 pub fn is_pair_name(key: &str) -> bool {
-    words(key).last().is_some_and(|word| PAIR_NAMES.has(word))
+    matches!(phrase_in(key).words(), [.., head] if PAIR_NAMES.has(*head))
 }
 
 /// Whether this member of an object may hold the value of a name/value pair.
 pub fn is_pair_value(key: &str) -> bool {
-    // A type may follow, as in `valueString`.
-    let last = words(key)
-        .filter(|&word| word != const { Word::new("string") })
-        .last();
-    last.is_some_and(|word| PAIR_VALUES.has(word))
+    match trim_end(phrase_in(key).words(), &PAIR_TYPES) {
+        [word] if LONE_PAIR_VALUES.contains(word) => true,
+        [.., head] => PAIR_VALUES.has(*head),
+        [] => false,
+    }
 }
 
 /// Whether a member says that the value beside it is a secret: `secret: true`, `Type: SecureString`.
@@ -62,7 +65,8 @@ pub fn stated_kind<'v>(key: &str, value: &'v str) -> Option<&'v str> {
         "kind" if value.starts_with(|c: char| c.is_ascii_uppercase()) => Some(value),
         "type" | "object" if matches!(value, "card" | "credit_card" | "debit_card") => Some("card"),
         "routing_number" | "routingNumber" | "sort_code" | "sortCode" | "bank_name"
-        | "bankName" => Some("routing"),
+        | "bankName" | "bank_code" | "bankCode" | "bic" | "swift_code" | "swiftCode" | "bsb"
+        | "ifsc" => Some("routing"),
         _ => None,
     }
 }
@@ -73,18 +77,72 @@ pub fn is_card_field(name: &str, value: &str) -> bool {
         && (read_name(name, "") == Verdict::Possible(CARD) || name.eq_ignore_ascii_case("cc"))
 }
 
-/// Whether a value is a signed place in a list, or a link with one: it only looks like an access token.
+/// Whether a value is a place in a list, opaque or a link, which must reach the model as it is.
 pub fn is_page_token(name: &str, value: &str) -> bool {
-    let is_signed = value.starts_with("eyJ")
-        && value
-            .bytes()
-            .all(|byte| byte.is_ascii_alphanumeric() || b"._-=".contains(&byte));
-    let has_query =
-        value.starts_with(['h', '/']) && memchr::memchr(b'?', value.as_bytes()).is_some();
-    (is_signed || has_query)
-        && PLACES.has_any(words(name))
-        && judge_name(name, "", Kind::Text).is_none()
-        && (is_signed || is_link_with_token(value))
+    // Anything shorter is too short to be mistaken for a secret or a document.
+    const SHORTEST: usize = 12;
+    if value.len() < SHORTEST || !may_name_a_place(name) {
+        return false;
+    }
+    if has_query(value) {
+        return PLACES.has_any(words(name))
+            && judge_name(name, "", Kind::Text).is_none()
+            && is_link_with_token(value);
+    }
+    if !is_opaque(value) {
+        return false;
+    }
+    let phrase = phrase_in(name);
+    let is_place = match phrase.words() {
+        [.., head] if PLACES.has(*head) => true,
+        [before @ .., head] => PLACE_HEADS.has(*head) && PLACES.has_any(before.iter().copied()),
+        [] => false,
+    };
+    if !is_place || judge_name(name, "", Kind::Text).is_some() {
+        return false;
+    }
+    // A signed cursor looks like a JSON Web Token. But an issuer's token is none: an audit log
+    // may hold one under `before`.
+    if value.starts_with("eyJ") {
+        return true;
+    }
+    let mut secrets = Vec::new();
+    secrets_in(value, &mut secrets);
+    secrets.is_empty()
+}
+
+fn has_query(text: &str) -> bool {
+    text.starts_with(['h', '/']) && memchr::memchr(b'?', text.as_bytes()).is_some()
+}
+
+/// Whether text is like base64 in either alphabet, perhaps escaped or in parts with dots between.
+fn is_opaque(text: &str) -> bool {
+    let mut bytes = text.trim_end_matches('=').bytes();
+    bytes.all(|byte| byte.is_ascii_alphanumeric() || b"+/._-%~".contains(&byte))
+}
+
+/// A quick test that the usual name fails: whether it holds three letters of one of the `PLACES`.
+fn may_name_a_place(name: &str) -> bool {
+    name.as_bytes().windows(3).any(|letters| {
+        let start = [letters[0] | 0x20, letters[1] | 0x20, letters[2] | 0x20];
+        !letters[0].is_ascii()
+            || matches!(
+                &start,
+                b"pag"
+                    | b"nex"
+                    | b"pre"
+                    | b"con"
+                    | b"cur"
+                    | b"mar"
+                    | b"ski"
+                    | b"off"
+                    | b"aft"
+                    | b"bef"
+                    | b"scr"
+                    | b"syn"
+                    | b"del"
+            )
+    })
 }
 
 /// Whether a value of this shape can be what the finding says.
@@ -107,8 +165,8 @@ pub fn fits(finding: Finding, name: &str, verdict: Verdict, kind: Kind) -> bool 
     }
 }
 
-fn is_variable(name: &str) -> bool {
-    name.ends_with("_KEY") && !name.bytes().any(|byte| byte.is_ascii_lowercase())
+fn is_variable(name: &str, ending: &str) -> bool {
+    name.ends_with(ending) && !name.bytes().any(|byte| byte.is_ascii_lowercase())
 }
 
 /// What a name says of its value, whatever the value's shape.
@@ -180,6 +238,7 @@ fn is_cleared(name: &[Word], finding: Finding) -> bool {
     matches!(name, [first, _, ..] if SWITCHES.has(*first))
         || finding.class != Class::Personal
             && finding != PASSWORD
+            && finding != CODE
             && PARTIAL.has_any(name.iter().copied())
 }
 
@@ -204,6 +263,13 @@ fn apply_rules(name: &[Word], parent: &str) -> Verdict {
     let Some(rules) = INDEX.rules.get(head) else {
         return Verdict::Unknown;
     };
+    if let [rule] = &rules[..]
+        && rule.after.is_empty()
+        && rule.with.is_empty()
+        && rule.within.is_empty()
+    {
+        return rule.verdict;
+    }
     let parent = phrase_in(parent);
     let subject = trim_end(parent.words(), &WRAPPERS);
     // `ApiKey.key` is an API key, as surely as `api_key` is.

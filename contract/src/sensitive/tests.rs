@@ -1,5 +1,6 @@
 use super::Class::{Personal, Regulated, Secret};
 use super::*;
+use crate::words::glossary::to_english;
 use crate::words::packed::{Word, words};
 
 fn by_name(path: &str, kind: Kind) -> Option<Class> {
@@ -30,12 +31,16 @@ fn names_are_judged_by_their_head_and_its_context() {
             "smtpPassword dbpassword password2 passwordHash password_for_proxy apikey \
             X-Api-Key signing_key privateKeyPem refresh_token chatToken token recovery_codes \
             connectionString MAILER_KEY ApiKey.key ApiKeyResponse.value password.value keys.d \
-            UserToken.key AccessTokenList.tokens api_key_live tls_client_key",
+            UserToken.key AccessTokenList.tokens api_key_live tls_client_key \
+            mapboxKey google_maps_key device_code one_time_code smsCode .dockerconfigjson \
+            client-key-data service_account_json presigned_url password_reset_link pg_pass dbpw \
+            MAILER_PASS auth.client_token Source.token Cookie",
         ),
         (
             Some(Regulated),
             "cardNumber DebitCard.number cvv2 payee_iban BankDetails.account_number \
-            socialSecurityNumber passport_no Employee.tax_id drivers_license Loan.account_number",
+            socialSecurityNumber passport_no Employee.tax_id drivers_license Loan.account_number \
+            previousAccountNumber cpfNumber codice_fiscale idCardNo Employee.rfc tax_file_number",
         ),
         (
             Some(Personal),
@@ -47,7 +52,9 @@ fn names_are_judged_by_their_head_and_its_context() {
             idempotency_key publicKey sort_key SORT_KEY key Account.key monkey bypass tokens \
             maskedCardNumber card_last_four Invoice.number TimeCard.number Company.tax_id \
             account_number Security.code status_code Tag.value mac_address Sentence.tokens \
-            client_key is_live",
+            client_key is_live secretKeyRef secretKeyRef.key imagePullSecrets recaptcha_site_key \
+            stripe_publishable_key commit_signing_keys boarding_pass login_url Device.code \
+            Address.pin_code rfc ledger_account_number client_token paging_cookie",
         ),
     ];
     for (class, paths) in cases {
@@ -114,14 +121,66 @@ fn the_shape_must_fit_the_name() {
 #[test]
 fn pairs_are_known_by_their_members() {
     assert!(
-        ["name", "Key", "ParameterKey", "header"]
-            .into_iter()
-            .all(is_pair_name)
+        [
+            "name",
+            "Key",
+            "ParameterKey",
+            "header",
+            "http-equiv",
+            "nombre"
+        ]
+        .into_iter()
+        .all(is_pair_name)
     );
     assert!(
-        ["value", "Values", "ParameterValue", "valueString"]
-            .into_iter()
-            .all(is_pair_value)
+        [
+            "value",
+            "Values",
+            "ParameterValue",
+            "valueString",
+            "content",
+            "valor"
+        ]
+        .into_iter()
+        .all(is_pair_value)
     );
     assert!(!is_pair_name("value") && !is_pair_value("valueFrom"));
+}
+
+#[test]
+fn a_page_token_is_an_opaque_value_under_a_paging_name() {
+    let cursor = "cGFzc3dvcmQ9YWJjO2lkPTc+Pw==";
+    for name in [
+        "nextPageToken",
+        "endCursor",
+        "after",
+        "$skiptoken",
+        "page_info",
+        "分页令牌",
+    ] {
+        assert!(is_page_token(name, cursor), "{name}");
+    }
+    for name in ["content", "page_content", "next_password", "token"] {
+        assert!(!is_page_token(name, cursor), "{name}");
+    }
+    assert!(!is_page_token("next", "password=hunter2hunter2"));
+    let issued = format!("ghp_{}", "a1B2c3".repeat(6));
+    assert!(!is_page_token("before", &issued));
+}
+
+#[test]
+fn the_quick_test_for_paging_names_passes_every_one() {
+    for name in vocabulary::PLACE_WORDS.split_whitespace() {
+        assert!(is_page_token(name, "c2Vjb25kLXBhZ2U"), "{name}");
+    }
+}
+
+#[test]
+fn no_english_word_of_the_rules_is_taken_for_a_foreign_one() {
+    for rule in vocabulary::RULES {
+        let lists = [rule.heads, rule.after, rule.with, rule.within];
+        for word in lists.iter().flat_map(|list| list.split_whitespace()) {
+            assert_eq!(to_english(word), word);
+        }
+    }
 }

@@ -40,6 +40,10 @@ impl Word {
         16 - self.0.leading_zeros() / 8
     }
 
+    pub(crate) fn last_four(self) -> u32 {
+        self.0 as u32
+    }
+
     /// The last `letters` letters, if there are that many.
     pub(crate) fn tail(self, letters: u32) -> Option<Word> {
         (self.len() >= letters).then_some(Self(self.0 & ((1 << (8 * letters)) - 1)))

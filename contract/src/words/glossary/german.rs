@@ -20,7 +20,7 @@ pub(super) static GERMAN: Glossary = Glossary {
         password: passwort passwörter kennwort kennwörter; keyword: schlüsselwort schlüsselwörter;
         key: schlüssel ?key; token: ?token; secret: geheim geheimnis; pin: geheimzahl geheimnummer ?pin;
         credential: zugangsdaten anmeldedaten anmeldeinformationen; code: ?code; api: ?api;
-        signature: signatur; certificate: zertifikat; answer: antwort; question: frage;
+        signature: signatur ?signature; certificate: zertifikat; answer: antwort; question: frage;
         string: zeichenfolge zeichenkette; connection: verbindung; session: sitzung;
         access: zugang zugriff; security: sicherheit; authentication: authentifizierung;
         authorization: autorisierung; verification: bestätigung verifizierung;
@@ -53,7 +53,7 @@ pub(super) static GERMAN: Glossary = Glossary {
         authenticate: authentifizieren; register: registrieren registrierung;
         create: erstellen erstellt anlegen; generate: generieren generiert erzeugen erzeugt;
         issue: ausstellen anfordern; add: hinzufügen; get: abrufen abfragen lesen liefert;
-        list: auflisten liste; download: herunterladen; export: exportieren; import: importieren;
+        list: auflisten liste ?listen; download: herunterladen; export: exportieren; import: importieren;
         update: aktualisieren aktualisiert ändern ändert änderung bearbeiten; set: setzen festlegen;
         save: speichern; reset: zurücksetzen; refresh: erneuern; forgot: vergessen; rotate: rotieren;
         delete: löschen löscht entfernen; revoke: widerrufen; disable: deaktivieren; enable: aktivieren;

@@ -24,6 +24,8 @@ pub(super) struct Index {
     words: HashSet<Word>,
     /// The last letters of each word that may end a compound.
     tails: HashSet<Word>,
+    /// One bit for the last four letters of each of those, which spares most words both look-ups.
+    sieve: Vec<u64>,
 }
 
 pub(super) static INDEX: LazyLock<Index> = LazyLock::new(|| {
@@ -49,7 +51,13 @@ pub(super) static INDEX: LazyLock<Index> = LazyLock::new(|| {
         }
         words.extend(language.phrase_signs.iter().copied());
     }
+    let mut sieve = vec![0; 1024];
+    for &word in words.iter().chain(&tails) {
+        let (at, bit) = place_in_sieve(word);
+        sieve[at] |= bit;
+    }
     Index {
+        sieve,
         spaced,
         unspaced: Unspaced::new(),
         words,
@@ -59,11 +67,20 @@ pub(super) static INDEX: LazyLock<Index> = LazyLock::new(|| {
 
 impl Index {
     pub fn may_know(&self, word: Word) -> bool {
+        let (at, bit) = place_in_sieve(word);
+        if self.sieve[at] & bit == 0 {
+            return false;
+        }
         self.words.contains(&word)
             || word
                 .tail(TAIL)
                 .is_some_and(|tail| self.tails.contains(&tail))
     }
+}
+
+fn place_in_sieve(word: Word) -> (usize, u64) {
+    let hash = word.last_four().wrapping_mul(0x9e37_79b1) >> 16;
+    (hash as usize / 64, 1 << (hash % 64))
 }
 
 /// Each meaning with each of its forms.

@@ -79,6 +79,13 @@ pub(crate) fn may_be_foreign(word: Word) -> bool {
 
 /// The language that knows most of the words, if one of them cannot be English.
 fn language_of(tokens: &[Token<'_>]) -> Option<&'static Lexicon> {
+    // An English sentence may hold a foreign name, or a slip that spells a foreign word.
+    if tokens
+        .iter()
+        .any(|token| matches!(token, Token::Word(word) if word == "the"))
+    {
+        return None;
+    }
     let mut best = None;
     let mut most = 0;
     for language in &INDEX.spaced {

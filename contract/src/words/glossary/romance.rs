@@ -32,8 +32,8 @@ pub(super) static SPANISH: Glossary = Glossary {
         limit: límite; policy: política; rule: regla requisito; status: estado; format: formato;
         hint: pista; description: descripción; label: etiqueta; link: enlace; path: ruta;
         reference: referencia; message: mensaje; strength: fortaleza complejidad; method: método;
-        setting: configuración; value: ?valor; field: campo; masked: enmascarado enmascarada;
-        last: último última; digit: dígito; new: nuevo nueva; old: antiguo antigua; current: ?actual;
+        setting: configuración; value: valor; field: campo; masked: enmascarado enmascarada;
+        last: último última; digit: dígito; new: nuevo nueva; old: antiguo ?antigua; current: ?actual;
         confirm: confirmar confirmación repetir; max: máximo máxima; min: mínimo mínima;
         whether: indica_si; has: tiene; require: requiere; allow: permite permitir; show: mostrar;
         login: iniciar_sesión inicio_de_sesión inicia_sesión; logout: cerrar_sesión cierre_de_sesión cierra_sesión;
@@ -83,7 +83,7 @@ pub(super) static PORTUGUESE: Glossary = Glossary {
         limit: limite; policy: política; rule: regra requisito; status: estado situação; format: formato;
         hint: dica; description: descrição; label: rótulo; path: caminho; reference: referência;
         message: mensagem; strength: força complexidade; method: método; setting: configuração configurações;
-        value: ?valor; field: campo; masked: mascarado mascarada; last: último última; digit: dígito;
+        value: valor; field: campo; masked: mascarado mascarada; last: último última; digit: dígito;
         new: ?novo ?nova; old: antigo antiga; current: atual; confirm: confirmar confirmação repetir;
         max: máximo máxima; min: mínimo mínima;
         whether: ?indica_se; has: ?tem possui; require: requer exige; allow: permite permitir; show: mostrar exibir;
@@ -112,8 +112,8 @@ pub(super) static FRENCH: Glossary = Glossary {
         password: mot_de_passe mots_de_passe mot_passe mdp; passphrase: phrase_de_passe phrase_secrète;
         keyword: mot_clé mots_clés; key: clé clés ?clef; token: jeton; secret: ?secrète;
         secret code: code_confidentiel ?code_secret; credential: identifiants_de_connexion;
-        certificate: certificat; answer: réponse; string: chaîne; login: connexion;
-        connection string: chaîne_de_connexion; access: accès; security: sécurité;
+        certificate: certificat; answer: ?réponse; string: chaîne; login: connexion;
+        connection string: chaîne_de_connexion; access: accès ?access; security: sécurité;
         authentication: authentification; authorization: autorisation; recovery: récupération secours;
         encryption: chiffrement; encrypted: chiffré chiffrée; refresh token: jeton_de_rafraîchissement jeton_d_actualisation;
         otp: ?à_usage_unique; private: privé privée; public: publique; shared: partagé partagée;
@@ -124,7 +124,7 @@ pub(super) static FRENCH: Glossary = Glossary {
         national: nationale; ssn: sécurité_sociale ?nir; driver license: permis_de_conduire;
         user: utilisateur; person: personne; employee: salarié; company: entreprise société;
         server: serveur; admin: administrateur; device: appareil;
-        email: courriel; address: adresse; birth: naissance; first name: prénom; name: ?nom;
+        email: courriel; address: adresse; birth: naissance; first name: prénom; name: nom;
         number: numéro; id: identifiant; time: heure; expiry: échéance validité; duration: durée;
         length: longueur; size: taille; count: ?nombre tentatives; limit: limite; policy: politique;
         rule: règle; status: statut état; hint: ?indice; label: libellé; link: ?lien; path: chemin;
@@ -137,7 +137,7 @@ pub(super) static FRENCH: Glossary = Glossary {
         create: créer crée ?création; generate: générer génère; issue: émettre demander;
         add: ajouter ajoute; get: obtenir récupérer récupère consulter retourne renvoie; list: ?lister liste;
         find: rechercher; download: télécharger; export: ?exporter; import: ?importer;
-        update: ?modifier modifie ?modification ?changer changement mettre_à_jour mise_à_jour; set: définir;
+        update: ?modifier modifie ?modifies ?modification ?changer changement mettre_à_jour mise_à_jour; set: définir;
         save: enregistrer; reset: réinitialiser réinitialise réinitialisation;
         refresh: renouveler rafraîchir actualiser; forgot: oublié; rotate: régénérer;
         delete: supprimer supprime ?suppression; revoke: révoquer; disable: désactiver; enable: activer;

@@ -23,7 +23,7 @@ pub(super) static RUSSIAN: Glossary = Glossary {
         page: страниц*; paging: пагинаци*; next: следующ*; previous: предыдущ*; continuation: продолжени*;
         idempotency: идемпотентност*;
         card: карта карты карту карт; credit: кредитн*; account: аккаунт* учетная_запись учетной_записи;
-        bank account: счет счета расчетный_счет расчетного_счета; bank: банк*; payment: платеж* оплат*;
+        bank account number: номер_счета; bank account: расчетный_счет расчетного_счета; bank: банк*; payment: платеж* оплат*;
         invoice: счет_фактура счета_фактуры счета_на_оплату; passport: паспорт*;
         passport number: серия_и_номер_паспорта паспортные_данные; ssn: снилс; tax id: инн;
         driver license: водительское_удостоверение водительского_удостоверения; document: документ*;

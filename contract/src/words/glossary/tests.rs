@@ -32,6 +32,8 @@ fn english_comes_back_as_it_is() {
         "The user’s résumé, de facto a PDF",
         "Data for the registrar, as a modifier",
         "passwordPolicy",
+        "Access to listen for signatures",
+        "The data of the Banco Azul account",
     ] {
         assert_eq!(to_english(text), text);
     }
