@@ -9,6 +9,8 @@ pub struct Operation {
     pub method: Method,
     /// A template relative to the base URL. It may end in a literal query.
     pub path: Text,
+    /// It changes something, though its method promises not to.
+    pub writes: bool,
     pub server: Option<Text>,
     /// Alternatives, each the names of credentials that are sent together.
     pub security: Vec<Vec<Text>>,
@@ -35,6 +37,7 @@ impl Operation {
     }
 
     setters! {
+        flag writes,
         some server: Text,
         some oauth_scope: Text,
         push input: Input => inputs,
@@ -70,7 +73,7 @@ impl Operation {
     }
 
     pub fn is_read(&self) -> bool {
-        self.method.is_safe()
+        self.method.is_safe() && !self.writes
     }
 
     pub fn is_idempotent(&self) -> bool {

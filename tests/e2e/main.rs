@@ -6,6 +6,7 @@ mod cli;
 mod confirmation;
 mod credentials;
 mod curation;
+mod effects;
 mod filter;
 mod filter_forms;
 mod generated;

@@ -122,7 +122,7 @@ fn find_tool<'t>(
         diagnostics.error(
             origin,
             format!("`{name}` is not read-only"),
-            "reading a resource must change nothing",
+            "reading a resource must change nothing; if it does not, add `read_only: true` to the tool",
         );
     }
     Some(tool)

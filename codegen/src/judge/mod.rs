@@ -12,3 +12,4 @@ pub(crate) mod request;
 pub(crate) mod schemes;
 #[cfg(test)]
 mod tests;
+mod wording;

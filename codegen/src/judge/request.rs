@@ -9,7 +9,8 @@ use openapi2mcp_contract::{Input, Place, Schema};
 
 use super::body;
 use super::credential_use::{
-    credential_operation, is_credential_in_path, is_credential_parameter, judge_property,
+    credential_operation, is_credential_in_path, is_credential_parameter, is_paging_token,
+    judge_property,
 };
 use super::schemes::Schemes;
 use crate::curation::Curation;
@@ -63,6 +64,9 @@ impl<'a> RequestJudge<'a> {
             return true;
         }
         if self.is_allowed(&input.wire) {
+            return false;
+        }
+        if is_paging_token(self.api, operation, input, schema) {
             return false;
         }
         let is_by_place = match input.place {

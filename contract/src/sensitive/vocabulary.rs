@@ -62,7 +62,7 @@ pub const fn finding(class: Class, reason: &'static str) -> Finding {
     Finding { class, reason }
 }
 
-pub(super) const PASSWORD: Finding = finding(Class::Secret, "a password");
+pub const PASSWORD: Finding = finding(Class::Secret, "a password");
 pub(super) const SECRET: Finding = finding(Class::Secret, "a secret");
 pub const TOKEN: Finding = finding(Class::Secret, "an access token");
 pub(super) const KEY: Finding = finding(Class::Secret, "a secret key");

@@ -6,7 +6,7 @@ mod route;
 mod schemas;
 
 use indexmap::IndexSet;
-use openapi2mcp_contract::{Definitions, Format, Input, Method, Operation, Schema, Source};
+use openapi2mcp_contract::{Definitions, Effect, Format, Input, Method, Operation, Schema, Source};
 use serde_json::Value;
 
 pub(super) use route::unexposed_route;
@@ -20,6 +20,7 @@ use super::{expressions, names};
 use crate::curation::{Curation, ToolRule};
 use crate::diagnostic::Diagnostics;
 use crate::judge;
+use crate::judge::effect::Behaviour;
 use crate::judge::request::RequestJudge;
 use crate::spec::model::{self, Api};
 
@@ -33,6 +34,7 @@ pub(super) struct Selected<'a> {
 #[derive(Clone, Copy, Default)]
 pub(super) struct Options<'a> {
     pub allows_credentials: bool,
+    pub read_only: bool,
     pub media_type: Option<&'a str>,
     pub error_when: Option<&'a str>,
 }
@@ -41,6 +43,7 @@ impl<'a> Options<'a> {
     pub fn of(rule: &'a ToolRule) -> Self {
         Self {
             allows_credentials: rule.allow_credentials.is_some(),
+            read_only: rule.read_only == Some(true),
             media_type: rule.media_type.as_deref(),
             error_when: rule.error_when.as_deref(),
         }
@@ -117,6 +120,8 @@ impl<'a> RequestBuilder<'a, '_> {
         curation: &Curation,
     ) -> Request<'a> {
         let mut operation = Operation::new(source.method.clone(), route::path(source));
+        let is_read = options.read_only || Behaviour::of(source).effect == Effect::Read;
+        operation.writes = source.method.is_safe() && !is_read;
         operation.server = source.server.clone().map(Into::into);
         operation.accept = accept(source, options.media_type).map(Into::into);
         operation.shapes = replies.all.iter().cloned().map(Into::into).collect();

@@ -4,6 +4,7 @@ use openapi2mcp_contract::{Input, Place, Schema, Source};
 
 use super::{Request, RequestBuilder, is_sendable, unsent};
 use crate::curation::Curation;
+use crate::judge::credential_use::is_paging_token;
 use crate::spec::model::{Location, Parameter};
 
 /// The server sets these, or they would turn the request into another one.
@@ -68,6 +69,8 @@ impl RequestBuilder<'_, '_> {
         } else if input.required {
             let default = schema.default.as_ref().or(resolved.default.as_ref());
             input.default = default.filter(|default| is_sendable(default)).cloned();
+            inputs.push(input);
+        } else if is_paging_token(self.api, request.source, &input, schema) {
             inputs.push(input);
         } else if let Some(reason) = self.dropped_secret("", name, schema) {
             request.dropped.push((name.clone(), reason.to_owned()));

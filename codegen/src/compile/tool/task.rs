@@ -63,7 +63,8 @@ pub(super) fn build(
             diagnostics.error(
                 &origin.child("poll"),
                 "a poll would repeat this write",
-                "start the job in one step, and poll a read in the next",
+                "start the job in one step, and poll a read in the next; \
+                 if no step changes anything, add `read_only: true` to the tool",
             );
         }
         steps.push(step::build(

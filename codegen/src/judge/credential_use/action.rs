@@ -1,12 +1,12 @@
 //! Reads an operation's path, id or summary as a verb and its object. The entry point is
 //! [`actions`].
 
-use heck::ToSnakeCase;
 use openapi2mcp_contract::Method;
 use openapi2mcp_contract::sensitive::names_a_secret;
 use openapi2mcp_contract::words::packed::{Word, WordSet};
-use openapi2mcp_contract::words::singular;
+use openapi2mcp_contract::words::{is_plural, singular};
 
+use crate::judge::wording::{Wording, any_in, is_in, split, up_to_circumstances};
 use crate::spec::model::Operation;
 
 /// What one of an operation's names says that it does.
@@ -33,6 +33,8 @@ pub(super) enum Verb {
 pub(super) enum Object {
     Password,
     Credential,
+    /// A reference where it is read, and a secret where it is made.
+    SecretId,
     /// A key with no word to say what it is for.
     BareKey,
     /// The half of a key pair that users hand out.
@@ -49,36 +51,20 @@ pub(super) enum Object {
 #[rustfmt::skip]
 static VERBS: [(Verb, WordSet); 5] = [
     (Verb::Rotate, WordSet::new("rotate regenerate regen reset renew refresh refreshes reissue roll rollover \
-        forgot forgotten recover")),
+        forgot forgotten recover rekey")),
     (Verb::Issue, WordSet::new("create generate issue mint exchange obtain acquire request provision add new \
-        reveal export assume")),
-    (Verb::Change, WordSet::new("change set update edit modify modifies replace save upsert import upload")),
+        reveal export assume register")),
+    (Verb::Change, WordSet::new("change set update edit modify modifies replace save upsert import upload write store")),
     (Verb::Read, WordSet::new("get list retrieve fetch fetches read show view return describe download find")),
     (Verb::Other, WordSet::new("delete remove revoke destroy invalidate disable deactivate enable activate \
         cancel validate verify verifies check test count search searches logout tag untag introspect \
-        expire unregister burn transfer swap buy sell stake")),
-];
-
-/// Phrases that are one word in meaning, or none.
-const IDIOMS: [(&str, &str); 13] = [
-    ("_create_or_update_", "_create_"),
-    ("_login_details_", "_credentials_"),
-    ("_log_in_", "_login_"),
-    ("_logs_in_", "_login_"),
-    ("_log_on_", "_login_"),
-    ("_sign_in_", "_login_"),
-    ("_signs_in_", "_login_"),
-    ("_log_out_", "_logout_"),
-    ("_sign_out_", "_logout_"),
-    ("_de_authenticate_", "_logout_"),
-    ("_a_set_of_", "_"),
-    ("_a_list_of_", "_"),
-    ("_key_pair_", "_keypair_"),
+        expire unregister validation lookup tidy undelete burn transfer swap buy sell stake")),
 ];
 
 static SIGN_IN: WordSet =
     WordSet::new("login logon signin authenticate reauthenticate impersonate");
-static SIGNERS: WordSet = WordSet::new("user customer account client member admin device post");
+static SIGNERS: WordSet =
+    WordSet::new("user customer account client member admin device post api endpoint");
 
 /// Last steps of a path that sign in when something is posted to them.
 static SIGN_IN_PLACES: WordSet = WordSet::new("auth authentication authn oauth");
@@ -90,6 +76,7 @@ static NOT_SIGN_IN: WordSet =
 static CLIENTS: WordSet = WordSet::new("client application app");
 static DOUBTFUL: WordSet = WordSet::new("key keypair token");
 static PUBLIC: WordSet = WordSet::new("public ssh gpg pgp deploy");
+static PRIVATE: WordSet = WordSet::new("private secret");
 static UNLIKELY: WordSet = WordSet::new("session code ticket authorization");
 
 /// A sign-in link is as good as a password.
@@ -100,37 +87,50 @@ static LINK_KINDS: WordSet = WordSet::new("sso login signin magic");
 static SETTINGS: WordSet =
     WordSet::new("policy policies setting config configuration template rule");
 
-/// Words after which a name only adds circumstances.
-static OBJECT_ENDS: WordSet =
-    WordSet::new("for with by from of to in into on using via and or that which as at when if");
-
 static FILLERS: WordSet = WordSet::new("a an the all one s v p json xml async");
 
 /// What the path, the id and the summary each say, in that order.
-pub(super) fn actions(operation: &Operation) -> [Action; 3] {
+pub(super) fn actions(operation: &Operation, wording: &Wording) -> [Action; 3] {
     let by_method = match operation.method {
         Method::Post => Verb::Issue,
         Method::Put | Method::Patch => Verb::Change,
         _ => Verb::Read,
     };
-    let (steps, summary) = (last_steps(&operation.path), summary_words(operation));
+    let steps = last_steps(wording, by_method);
+    let summary = summary_words(wording);
     let mut path = read(&steps, by_method);
-    let is_sign_in_place = steps
-        .last()
-        .is_some_and(|last| is_in(&SIGN_IN_PLACES, last));
-    if by_method == Verb::Issue && is_sign_in_place && !any_in(&NOT_SIGN_IN, &summary) {
+    let id = read(&id_words(operation, wording), by_method);
+    let stated = read(&summary, by_method);
+    if by_method == Verb::Issue && is_sign_in_place(wording) && !any_in(&NOT_SIGN_IN, &summary) {
         path.verb = Verb::SignIn;
     }
-    [
-        path,
-        read(&id_words(operation), by_method),
-        read(&summary, by_method),
-    ]
+    // `GET /signin/{id}` may read the record of a visit.
+    let is_record = operation.path.ends_with('}')
+        && by_method != Verb::Issue
+        && stated.is_stated
+        && matches!(stated.verb, Verb::Read | Verb::Change);
+    if path.verb == Verb::SignIn && is_record {
+        path.verb = by_method;
+    }
+    [path, id, stated]
 }
 
-fn id_words(operation: &Operation) -> Vec<String> {
+fn is_sign_in_place(wording: &Wording) -> bool {
+    match &wording.steps[..] {
+        // Further down a path, it is a payment or an order that is authorized.
+        [only] if *only == ["authorize"] => true,
+        _ => {
+            let last = wording.last_step().iter();
+            last.rev()
+                .find(|word| !is_in(&FILLERS, word))
+                .is_some_and(|last| is_in(&SIGN_IN_PLACES, last))
+        }
+    }
+}
+
+fn id_words(operation: &Operation, wording: &Wording) -> Vec<String> {
     // Generated ids open with the method, which says less than a verb after it.
-    let mut id = split(operation.id.as_deref().unwrap_or_default());
+    let mut id = without_fillers(&wording.id);
     if id.len() > 1
         && id[0].eq_ignore_ascii_case(operation.method.as_str())
         && verb_of(&id[1]).is_some()
@@ -138,83 +138,59 @@ fn id_words(operation: &Operation) -> Vec<String> {
         id.remove(0);
     }
     // They may end with the path's last parameter, which is not what the operation makes.
-    let last_step = operation
-        .path
-        .rsplit('/')
-        .next()
-        .filter(|step| step.starts_with('{'));
-    let parameter = split(last_step.unwrap_or_default());
-    if id.len() > parameter.len() + 1 && id.ends_with(&parameter) {
-        id.truncate(id.len() - parameter.len());
+    let last_step = operation.path.rsplit('/').next().unwrap_or_default();
+    if last_step.starts_with('{') {
+        let parameter = without_fillers(&split(last_step));
+        if id.len() > parameter.len() + 1 && id.ends_with(&parameter) {
+            id.truncate(id.len() - parameter.len());
+        }
     }
     id
 }
 
-/// The first clause of the summary, or else of a description that opens with a verb.
-fn summary_words(operation: &Operation) -> Vec<String> {
-    let clause = |text: &str| {
-        let opening = &text[..text.floor_char_boundary(160)];
-        split(
-            opening
-                .split(['.', '(', ',', '\n'])
-                .next()
-                .unwrap_or(opening),
-        )
-    };
-    if !operation.summary.is_empty() {
-        return clause(&operation.summary);
-    }
-    let words = clause(&operation.description);
+/// The summary, or else a description that opens with a verb.
+fn summary_words(wording: &Wording) -> Vec<String> {
+    let words = without_fillers(wording.sentence());
     let opens_with_verb = words
         .first()
         .is_some_and(|first| verb_of(first).is_some() || is_in(&SIGN_IN, first));
-    if opens_with_verb { words } else { Vec::new() }
+    if wording.summary.is_empty() && !opens_with_verb {
+        return Vec::new();
+    }
+    words
 }
 
-/// The words of the last fixed step of a path, after those of the one before if it is a lone verb.
-fn last_steps(path: &str) -> Vec<String> {
-    // RPC-style specs put the action in a fragment: `/#Action=CreateKey`.
-    let path = match path.split_once('#') {
-        Some((_, action)) if action.contains('=') => {
-            action.rsplit(['=', '.']).next().unwrap_or(action)
-        }
-        Some((route, _)) => route,
-        None => path,
-    };
-    let mut steps = path
-        .rsplit('/')
-        .filter(|step| !step.starts_with(':'))
-        .flat_map(|step| step.rsplit(':'))
-        .map(|step| split(step.split(['{', '?']).next().unwrap_or(step)))
-        .filter(|words| !words.is_empty());
-    let last = steps.next().unwrap_or_default();
+/// The words of the last fixed step of a path, with the step before if that is the verb's object.
+fn last_steps(wording: &Wording, by_method: Verb) -> Vec<String> {
+    let mut steps = wording.steps.iter().rev().map(|step| without_fillers(step));
+    let last = steps.find(|step| !step.is_empty()).unwrap_or_default();
+    let before = steps.find(|step| !step.is_empty()).unwrap_or_default();
     match &last[..] {
-        [verb] if verb_of(verb).is_some() => [steps.next().unwrap_or_default(), last].concat(),
+        [verb] if verb_of(verb).is_some() => [before, last].concat(),
+        // `/token/create-child` makes a kind of token.
+        [verb, _]
+            if by_method == Verb::Issue
+                && verb == "create"
+                && judge_object(&before) == Object::Credential =>
+        {
+            [last, before].concat()
+        }
         _ => last,
     }
 }
 
-fn split(text: &str) -> Vec<String> {
-    let mut snake = format!("_{}_", text.replace("OAuth", "Oauth").to_snake_case());
-    for (idiom, meaning) in IDIOMS {
-        if snake.contains(idiom) {
-            snake = snake.replace(idiom, meaning);
-        }
+fn without_fillers(words: &[String]) -> Vec<String> {
+    let mut words = words.to_vec();
+    // What "create or update" acts on comes after all three words.
+    if let Some(at) = words.windows(3).position(is_pair_of_verbs) {
+        words.drain(at + 1..at + 3);
     }
-    snake
-        .split('_')
-        .map(|word| word.trim_end_matches(|letter: char| letter.is_ascii_digit()))
-        .filter(|word| !word.is_empty() && !is_in(&FILLERS, word))
-        .map(str::to_owned)
-        .collect()
+    words.retain(|word| !is_in(&FILLERS, word));
+    words
 }
 
-fn is_in(set: &WordSet, word: &str) -> bool {
-    set.has(Word::new(word))
-}
-
-fn any_in(set: &WordSet, words: &[String]) -> bool {
-    words.iter().any(|word| is_in(set, word))
+fn is_pair_of_verbs(words: &[String]) -> bool {
+    matches!(words, [first, or, second] if or == "or" && verb_of(first).is_some() && verb_of(second).is_some())
 }
 
 fn verb_of(word: &str) -> Option<Verb> {
@@ -225,6 +201,16 @@ fn verb_of(word: &str) -> Option<Verb> {
         .map(|&(verb, _)| verb)
 }
 
+/// A last word may be a noun: "token requests" are things, and so is the "token request" of a GET.
+fn verb_at(words: &[String], at: usize, by_method: Verb) -> Option<Verb> {
+    let word = &words[at];
+    let is_last = at + 1 == words.len();
+    if is_last && (is_plural(word) || word == "request" && by_method == Verb::Read) {
+        return None;
+    }
+    verb_of(word)
+}
+
 fn read(words: &[String], by_method: Verb) -> Action {
     if signs_in(up_to_circumstances(words)) {
         return Action {
@@ -233,10 +219,7 @@ fn read(words: &[String], by_method: Verb) -> Action {
             is_stated: true,
         };
     }
-    let verb = words
-        .iter()
-        .enumerate()
-        .find_map(|(at, word)| Some((at, verb_of(word)?)));
+    let verb = (0..words.len()).find_map(|at| Some((at, verb_at(words, at, by_method)?)));
     let Some((at, verb)) = verb else {
         return Action {
             verb: by_method,
@@ -292,11 +275,6 @@ fn object_of(words: &[String], at: usize) -> Object {
     }
 }
 
-fn up_to_circumstances(words: &[String]) -> &[String] {
-    let end = words.iter().position(|word| is_in(&OBJECT_ENDS, word));
-    &words[..end.unwrap_or(words.len())]
-}
-
 /// "User login" and "authenticate a user" sign in. "Logins", "get login" and "login page" do not.
 fn signs_in(words: &[String]) -> bool {
     let Some(at) = words
@@ -329,10 +307,13 @@ fn judge_object(words: &[String]) -> Object {
         [.., kind, client] if kind == "oauth" && is_in(&CLIENTS, client) => Object::Client,
         // Most pins fasten a message to a board.
         [pin] if Word::new(pin) == Word::new("pin") => Object::Doubtful,
+        [.., secret, id] if secret == "secret" && id == "id" => Object::SecretId,
+        _ if singular(last) == "key" && any_in(&PUBLIC, words) && !any_in(&PRIVATE, words) => {
+            Object::PublicKey
+        }
         _ if is_secret && last.contains("password") => Object::Password,
         _ if is_secret && !last.starts_with("authorization") => Object::Credential,
         _ if matches!(name, "key" | "new_key") => Object::BareKey,
-        _ if is_in(&DOUBTFUL, last) && any_in(&PUBLIC, words) => Object::PublicKey,
         _ if is_in(&DOUBTFUL, last) => Object::Doubtful,
         _ if is_in(&UNLIKELY, last) => Object::Unlikely,
         _ => Object::Other,

@@ -3,20 +3,14 @@
 
 use std::cell::LazyCell;
 
-use openapi2mcp_contract::sensitive::Class;
-use openapi2mcp_contract::words::packed::{Word, WordSet, words};
-use openapi2mcp_contract::{Method, Schema, Type, template};
+use openapi2mcp_contract::words::packed::{WordSet, words};
+use openapi2mcp_contract::{Method, template};
 
 use super::action::{Action, Object, Verb, actions};
-use super::parameter::is_credential_parameter;
-use super::property::{judge_property, visit};
-use crate::spec::model::{Api, Content, Operation};
-
-/// How many properties of one reply or body are read. Schemas may be huge, and form loops.
-const MOST_PROPERTIES: usize = 120;
-
-/// How many objects down a secret is still what the reply is about.
-const DEEPEST: usize = 2;
+use super::contents::{Contents, inputs};
+use super::{account, store};
+use crate::judge::wording::{Wording, any_in, split};
+use crate::spec::model::{Api, Operation};
 
 /// A reply with a secret and at most this many values in all may exist to carry the secret.
 const SMALL_REPLY: usize = 5;
@@ -41,21 +35,28 @@ const OAUTH_INPUTS: [&[&str]; 5] = [
 /// What the paths of those endpoints start their last step with.
 const OAUTH_STEPS: [&str; 2] = ["access_token", "request_token"];
 
-/// Why the operation must not be a tool: it signs in, or it issues, exchanges, reveals, rotates or
-/// resets a credential.
+/// Words that show an operation's tokens to be a currency.
+static CURRENCY: WordSet =
+    WordSet::new("symbol ticker blockchain crypto erc nft coin price liquidity");
+
+/// Why the operation must not be a tool: it signs in, up or out, it opens a store of secrets, or it
+/// issues, exchanges, reveals, rotates or resets a credential.
 pub(crate) fn credential_operation(api: &Api, operation: &Operation) -> Option<String> {
-    if matches!(
-        operation.method,
-        Method::Delete | Method::Head | Method::Options
-    ) {
+    if matches!(operation.method, Method::Head | Method::Options) {
         return None;
     }
-    let successes = operation
-        .replies
-        .iter()
-        .filter(|reply| reply.status.starts_with('2') || reply.status == "default");
-    let reply = Contents::of(api, successes.flat_map(|reply| &reply.contents).next());
-    if let Some(reason) = by_purpose(api, operation, &reply) {
+    let wording = Wording::of(operation);
+    if account::ends_own_session(api, operation, &wording) {
+        return Some("it ends the server's own session".to_owned());
+    }
+    if operation.method == Method::Delete {
+        return None;
+    }
+    let reply = Contents::of_reply(api, operation);
+    let reason = by_purpose(api, operation, &wording, &reply)
+        .or_else(|| store::reason(api, operation, &wording, &reply))
+        .or_else(|| account::reason(api, operation, &wording, &reply));
+    if let Some(reason) = reason {
         return Some(format!("it {reason}"));
     }
     let is_small = reply.values <= SMALL_REPLY && !reply.has_list;
@@ -83,39 +84,70 @@ fn speaks_of(operation: &Operation, secret: &str) -> bool {
         .any(|word| ACCESS.has(word) || noun == Some(word))
 }
 
-fn by_purpose(api: &Api, operation: &Operation, reply: &Contents) -> Option<&'static str> {
+fn by_purpose(
+    api: &Api,
+    operation: &Operation,
+    wording: &Wording,
+    reply: &Contents,
+) -> Option<&'static str> {
     if is_oauth_endpoint(api, operation) {
         return Some("is a step of an OAuth flow");
     }
-    let actions = actions(operation);
-    let body = LazyCell::new(|| Contents::of(api, body_of(operation)));
+    let mut actions = actions(operation, wording);
+    if reply.secret.is_none() && shows_no_secret(operation, wording, &actions) {
+        for action in actions
+            .iter_mut()
+            .filter(|action| action.verb == Verb::Read)
+        {
+            action.object = Object::Other;
+        }
+    }
+    let body = LazyCell::new(|| Contents::of_body(api, operation));
     let judge = |action: &Action| judge_action(action, reply, || body.foreign_secret);
+    let [.., summary] = &actions;
     if actions.iter().any(|action| action.verb == Verb::Other) {
         // A harmless verb in one name clears the others, unless they leave no doubt.
-        let [.., summary] = &actions;
-        let signs_in = actions
-            .iter()
-            .find(|action| action.verb == Verb::SignIn && reply.secret.is_some());
-        let stated = Some(summary).filter(|summary| {
-            summary.is_stated && matches!(summary.verb, Verb::Issue | Verb::Change | Verb::Rotate)
-        });
-        return signs_in.or(stated).and_then(judge);
+        let signs_in = actions.iter().any(|action| action.verb == Verb::SignIn);
+        if signs_in && reply.secret.is_some() {
+            return Some("signs in");
+        }
+        if summary.is_stated && matches!(summary.verb, Verb::Issue | Verb::Change | Verb::Rotate) {
+            return judge(summary);
+        }
+        return None;
     }
-    actions
-        .iter()
-        .find_map(judge)
-        .or_else(|| by_bare_key(&actions, reply, || body.has_key))
-        .or_else(|| {
-            let route = operation
-                .path
-                .split('/')
-                .filter(|step| !step.contains(['{', '-', '_', '.']));
-            let is_in_area = AREAS.has_any(route.filter_map(|step| words(step).last()));
-            (is_in_area
-                && operation.method == Method::Post
-                && (reply.secret.is_some() || body.foreign_secret))
-                .then_some("passes a secret to or from the API's sign-in")
-        })
+    let reason = actions.iter().find_map(judge);
+    if let Some(reason) = reason.or_else(|| by_bare_key(&actions, reply, || body.has_key)) {
+        return Some(reason);
+    }
+    if operation.method != Method::Post || !is_in_sign_in_area(operation) {
+        return None;
+    }
+    let only_reads = summary.is_stated && summary.verb == Verb::Read;
+    if reply.secret.is_some() || body.foreign_secret && !only_reads {
+        return Some("passes a secret to or from the API's sign-in");
+    }
+    let [path, ..] = &actions;
+    if path.verb == Verb::Issue && path.object == Object::Unlikely {
+        return Some("is a step of a sign-in");
+    }
+    None
+}
+
+/// Whether what a read calls a key or a token is known to be a name, a public key or a currency.
+fn shows_no_secret(operation: &Operation, wording: &Wording, actions: &[Action; 3]) -> bool {
+    let mut parameters = operation.parameters.iter();
+    store::gives_only_facts(operation, wording)
+        || actions
+            .iter()
+            .any(|action| action.object == Object::PublicKey)
+        || parameters.any(|parameter| any_in(&CURRENCY, &split(&parameter.name)))
+}
+
+fn is_in_sign_in_area(operation: &Operation) -> bool {
+    let steps = operation.path.split('/');
+    let plain = steps.filter(|step| !step.contains(['{', '-', '_', '.']));
+    AREAS.has_any(plain.filter_map(|step| words(step).last()))
 }
 
 /// A key of no stated kind is a credential if the API makes it, or will not say what it shows.
@@ -124,18 +156,21 @@ fn by_bare_key(
     reply: &Contents,
     takes_key: impl Fn() -> bool,
 ) -> Option<&'static str> {
-    let [path, _, summary] = actions;
-    let is_bare = path.object == Object::BareKey && summary.object == Object::BareKey;
-    match summary.verb {
-        _ if !is_bare
-            || actions
-                .iter()
-                .any(|action| action.object == Object::PublicKey) =>
-        {
-            None
+    let [path, id, summary] = actions;
+    let is_undescribed = !id.is_stated && !summary.is_stated && summary.object == Object::Other;
+    let is_public = actions
+        .iter()
+        .any(|action| action.object == Object::PublicKey);
+    if path.object != Object::BareKey || is_public {
+        return None;
+    }
+    match (summary.verb, summary.object) {
+        (Verb::Issue, object) if (object == Object::BareKey || is_undescribed) && !takes_key() => {
+            Some("issues a key")
         }
-        Verb::Issue if !takes_key() => Some("issues a key"),
-        Verb::Read if reply.values == 0 && !reply.has_list => Some("may reveal a key"),
+        (Verb::Read, Object::BareKey) if reply.values == 0 && !reply.has_list => {
+            Some("may reveal a key")
+        }
         _ => None,
     }
 }
@@ -145,20 +180,21 @@ fn judge_action(
     reply: &Contents,
     takes_secret: impl Fn() -> bool,
 ) -> Option<&'static str> {
-    use Object::{BareKey, Client, Credential, Doubtful, Password, PublicKey, Unlikely};
+    use Object::{BareKey, Client, Credential, Doubtful, Password, PublicKey, SecretId, Unlikely};
     use Verb::{Change, Issue, Read, Rotate, SignIn};
 
     let returns_secret = reply.secret.is_some();
     let object = match action.object {
-        // Whatever a key is called, a secret beside it is its private half.
-        BareKey | PublicKey => Doubtful,
+        // Whatever a key is called, a private half may come with it.
+        PublicKey if reply.has_private_key || action.verb == Rotate => Doubtful,
+        BareKey => Doubtful,
         other => other,
     };
     Some(match (action.verb, object) {
         (SignIn, _) => "signs in",
         (Rotate | Issue | Change, Password) => "sets or resets a password",
         (Rotate, Credential | Doubtful | Unlikely) => "rotates or resets a credential",
-        (Issue, Credential) => "issues a credential",
+        (Issue, Credential) | (Issue | Change, SecretId) => "issues a credential",
         (Issue, Doubtful) if returns_secret || takes_secret() => "issues a credential",
         (Issue, Client) if returns_secret => "issues a client secret",
         (Issue, Unlikely)
@@ -178,23 +214,9 @@ fn judge_action(
     })
 }
 
-fn body_of(operation: &Operation) -> Option<&Content> {
-    operation.body.as_ref()?.contents.first()
-}
-
 fn is_oauth_endpoint(api: &Api, operation: &Operation) -> bool {
-    let takes = |name: &&str| {
-        let mut found = operation
-            .parameters
-            .iter()
-            .any(|parameter| parameter.name == *name);
-        if let Some(body) = body_of(operation) {
-            visit(api, &body.schema, &mut |node| {
-                found |= node.properties.contains_key(*name)
-            });
-        }
-        found
-    };
+    let inputs = inputs(api, operation);
+    let takes = |name: &&str| inputs.iter().any(|input| input.name == *name);
     let path = operation.path.trim_end_matches('/');
     let last = path.rsplit('/').next().unwrap_or(path);
     let trades_token =
@@ -202,62 +224,4 @@ fn is_oauth_endpoint(api: &Api, operation: &Operation) -> bool {
     path.contains("oauth") && (last == "authorize" || trades_token)
         || operation.method == Method::Get && ["client_id", "redirect_uri"].iter().all(takes)
         || OAUTH_INPUTS.iter().any(|inputs| inputs.iter().all(takes))
-}
-
-/// What the upper levels of a reply or a body hold.
-#[derive(Default)]
-struct Contents<'a> {
-    /// The name of the first secret.
-    secret: Option<&'a str>,
-    /// How many properties hold no further ones.
-    values: usize,
-    /// Whether a secret is more than the caller's own credential, which some bodies always carry.
-    foreign_secret: bool,
-    /// Whether there is a lifetime or a type beside a token, as in the reply of a token endpoint.
-    has_token_terms: bool,
-    /// Whether a member is a key or a part of one, secret or not.
-    has_key: bool,
-    has_list: bool,
-    properties: usize,
-}
-
-impl<'a> Contents<'a> {
-    fn of(api: &'a Api, content: Option<&'a Content>) -> Self {
-        let mut contents = Self::default();
-        if let Some(content) = content {
-            contents.add(api, "", &content.schema, 0);
-        }
-        contents
-    }
-
-    /// Returns whether the schema has properties.
-    fn add(&mut self, api: &'a Api, mut parent: &'a str, schema: &'a Schema, depth: usize) -> bool {
-        let mut is_object = false;
-        visit(api, schema, &mut |node| {
-            parent = node.reference.as_deref().unwrap_or(parent);
-            self.has_list |= depth <= 1 && node.kind == Some(Type::Array);
-            is_object |= !node.properties.is_empty();
-            for (name, property) in &node.properties {
-                if depth > DEEPEST || self.properties == MOST_PROPERTIES {
-                    self.values += node.properties.len();
-                    return;
-                }
-                self.properties += 1;
-                if judge_property(api, parent, name, property)
-                    .is_some_and(|found| found.class == Class::Secret)
-                {
-                    self.secret.get_or_insert(name);
-                    self.foreign_secret |=
-                        depth > 0 || !is_credential_parameter(name, property, None);
-                }
-                self.has_key |= words(name).any(|word| word == Word::new("key"));
-                self.has_token_terms |= ["expires in", "token type"]
-                    .iter()
-                    .any(|term| words(name).eq(words(term)));
-                let is_value = !self.add(api, name, property, depth + 1);
-                self.values += usize::from(is_value);
-            }
-        });
-        is_object
-    }
 }

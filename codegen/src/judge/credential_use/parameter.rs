@@ -2,13 +2,17 @@
 //! [`is_credential_parameter`].
 
 use heck::{ToShoutySnakeCase, ToSnakeCase};
+use openapi2mcp_contract::sensitive::vocabulary::PAGING;
 use openapi2mcp_contract::sensitive::{Class, Kind, names_a_secret};
-use openapi2mcp_contract::{Schema, Type};
+use openapi2mcp_contract::words::glossary::to_english;
+use openapi2mcp_contract::words::packed::WordSet;
+use openapi2mcp_contract::{Input, Place, Schema, Type};
 
-use super::property::add_notes;
+use super::property::{add_notes, visit};
 use crate::judge::declared::{Field, judge_declared};
 use crate::judge::kind;
-use crate::spec::model::Location;
+use crate::judge::wording::{any_in, split};
+use crate::spec::model::{Api, Location, Operation};
 
 /// The names that APIs give the caller's credential, without their separators.
 const USUAL_NAMES: [&str; 19] = [
@@ -34,7 +38,9 @@ const USUAL_NAMES: [&str; 19] = [
 ];
 
 /// Phrases by which a description says that the value proves who calls.
-const CALLER: [&str; 14] = [
+const CALLER: [&str; 16] = [
+    "access key",
+    "service key",
     "authenticat",
     "api key",
     "api-key",
@@ -87,6 +93,30 @@ pub(crate) fn is_credential_in_path(name: &str, path: &str) -> bool {
     USUAL_NAMES.contains(&&*name.to_snake_case().replace('_', "")) && !names_resource
 }
 
+/// Whether a query's `token`, of which the spec says nothing, takes the paging token of the reply.
+pub(crate) fn is_paging_token(
+    api: &Api,
+    operation: &Operation,
+    input: &Input,
+    schema: &Schema,
+) -> bool {
+    static PLACES: WordSet = WordSet::new(PAGING);
+    let is_bare = input.wire.eq_ignore_ascii_case("token") && schema.description.is_none();
+    if !is_bare || input.place != Place::Query || input.required {
+        return false;
+    }
+    let mut found = false;
+    for content in operation.replies.iter().flat_map(|reply| &reply.contents) {
+        visit(api, &content.schema, &mut |node| {
+            for words in node.properties.keys().map(|name| split(name)) {
+                found |=
+                    any_in(&PLACES, &words) && words.last().is_some_and(|last| last == "token");
+            }
+        });
+    }
+    found
+}
+
 /// Whether a parameter, or a body member if it has no location, is the caller's credential.
 pub(crate) fn is_credential_parameter(
     name: &str,
@@ -104,10 +134,10 @@ pub(crate) fn is_credential_parameter(
         ..Field::default()
     };
     add_notes(&mut field, schema);
-    let description = field.description.to_lowercase();
+    let description = to_english(field.description).to_lowercase();
     let says = |phrases: &[&str]| phrases.iter().any(|phrase| description.contains(phrase));
 
-    let snake = name.to_snake_case();
+    let snake = to_english(name).to_snake_case();
     let joined = snake.trim_start_matches("x_").replace('_', "");
     let is_usual = USUAL_NAMES.contains(&joined.as_str());
     let ends_as_usual = USUAL_NAMES.iter().any(|usual| joined.ends_with(usual));

@@ -108,6 +108,7 @@ fn keep_common(common: &mut Operation, other: &Operation) {
             *common = T::default();
         }
     }
+    keep_equal(&mut common.writes, &other.writes);
     keep_equal(&mut common.server, &other.server);
     keep_equal(&mut common.security, &other.security);
     keep_equal(&mut common.oauth_scope, &other.oauth_scope);
@@ -152,6 +153,7 @@ fn settings(chain: &mut Chain, operation: &Operation, given: &Operation, locals:
     let Operation {
         method: _,
         path: _,
+        writes,
         server,
         security,
         oauth_scope,
@@ -161,6 +163,7 @@ fn settings(chain: &mut Chain, operation: &Operation, given: &Operation, locals:
         shapes,
         error_when,
     } = operation;
+    chain.flag("writes", *writes && !given.writes);
     if given.body.is_none() {
         chain.each("body", content.iter().map(|each| body(each, locals)));
     }

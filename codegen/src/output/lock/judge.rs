@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 
+use openapi2mcp_contract::Effect;
 use serde_json::{Map, Value};
 
 use super::vocabulary::{Exposure, Fact, FieldValue, Personal, Word};
@@ -59,6 +60,7 @@ pub(super) fn fact(kind: Option<Fact>, difference: Difference<'_>) -> Impact {
     match (kind, difference) {
         (Fact::Confirm, Changed(..)) => HARMLESS,
         (Fact::Select, Changed(old, new)) => sets(&parse(old), &parse(new)),
+        (Fact::Effect, Changed(old, new)) => effect(old, new),
         (Fact::Personal, Changed(old, new)) => personal(old, new),
         (Fact::Field, Changed(old, new)) => field(old, new),
         (Fact::Field, Added(only) | Removed(only)) if FieldValue::is_withheld(only) => HARMLESS,
@@ -75,10 +77,11 @@ fn by_kind(kind: Fact, difference: Difference<'_>) -> Impact {
     match kind {
         About | Description | Instructions | Listed | Otherwise | Tags | Text | Title => HARMLESS,
         Accept | Body | Name | Poll => BREAKS,
-        Confirm | ErrorWhen | Mask | Pin | Require | Scope | Select | Withhold => guard(difference),
+        Confirm | ErrorWhen | Mask | Pin | Require | Scope | Select | Withhold | Writes => {
+            guard(difference)
+        }
         // Without one of these, something else is sent or more comes back.
         Default | MaxBytes | Output | Sends | Url => WIDENS,
-        // A write that becomes a read stays under `--read-only`, and hosts run it unasked.
         Effect | Header | MaskSecret => WIDENS,
         Allow | AllowCredentials | Argument | Calls | Credential | Credentials | Field
         | FollowRedirects | Idempotent | MayBe | OAuthScope | Paging | Personal | Place
@@ -104,6 +107,19 @@ fn capability(difference: Difference<'_>) -> Impact {
 
 fn widens_if(is_wider: bool) -> Impact {
     if is_wider { WIDENS } else { BREAKS }
+}
+
+/// A milder effect passes `--read-only`, or hosts run it unasked. A graver one only warns of the
+/// same requests, since a change of those is a fact of its own.
+fn effect(old: &str, new: &str) -> Impact {
+    let rank = |word| {
+        let effects = [Effect::Read, Effect::Write, Effect::Destructive];
+        effects.iter().position(|effect| effect.word() == word)
+    };
+    let (Some(old), Some(new)) = (rank(old), rank(new)) else {
+        return WIDENS;
+    };
+    widens_if(new < old)
 }
 
 fn personal(old: &str, new: &str) -> Impact {
@@ -194,8 +210,11 @@ mod tests {
         for (kind, old, new, impact) in [
             ("pin", "$TENANT", "", WIDENS),
             ("pin", "", "$TENANT", BREAKS),
-            ("effect", "read", "write", WIDENS),
+            ("effect", "read", "write", BREAKS),
+            ("effect", "write", "destructive", BREAKS),
+            ("effect", "destructive", "write", WIDENS),
             ("effect", "write", "read", WIDENS),
+            ("writes", "x", "", WIDENS),
             ("header", "", "$ADMIN_KEY", WIDENS),
             ("field", "", "withheld, string", HARMLESS),
             ("field", "withheld, string", "masked, string", WIDENS),

@@ -174,6 +174,7 @@ fn operation(facts: &mut Facts, step: Option<&str>, operation: &Operation) {
     let Operation {
         method,
         path,
+        writes,
         server,
         security,
         oauth_scope,
@@ -184,6 +185,7 @@ fn operation(facts: &mut Facts, step: Option<&str>, operation: &Operation) {
         error_when,
     } = operation;
     facts.set(step_key(Fact::Request, step), format!("{method} {path}"));
+    facts.flag(step_key(Fact::Writes, step), *writes);
     facts.some(step_key(Fact::Url, step), server.as_ref());
     if !security.is_empty() {
         facts.set(step_key(Fact::Credentials, step), alternatives(security));

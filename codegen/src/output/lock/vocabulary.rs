@@ -102,6 +102,7 @@ words! {
         Title = "title",
         Url = "url",
         Withhold = "withhold",
+        Writes = "writes",
     }
 }
 

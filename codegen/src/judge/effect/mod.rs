@@ -1,5 +1,7 @@
 //! What calling an operation does to the API's data.
 
+mod verbs;
+
 use openapi2mcp_contract::{Effect, Method};
 
 use crate::curation::ToolRule;
@@ -20,12 +22,9 @@ impl Behaviour {
     };
 
     pub fn of(operation: &Operation) -> Self {
-        let (effect, is_idempotent) = match &operation.method {
-            method if method.is_safe() => return Self::READ,
-            Method::Delete => (Effect::Destructive, true),
-            Method::Put => (Effect::Write, true),
-            _ => (Effect::Write, false),
-        };
+        let effect = verbs::effect(operation);
+        let is_idempotent =
+            effect == Effect::Read || matches!(operation.method, Method::Put | Method::Delete);
         Self {
             effect,
             is_idempotent,
