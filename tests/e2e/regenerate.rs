@@ -155,7 +155,7 @@ fn a_loosened_curation_widens_and_a_tightened_one_breaks() {
         (
             "operation: getBook,",
             "operation: getBook, read_only: false,",
-            "widened",
+            "breaking",
             "effect",
         ),
         ("[id, card, hobbies.pet]", "[id]", "breaking", "card"),

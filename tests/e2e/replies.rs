@@ -242,7 +242,7 @@ fn a_file_that_starts_like_text_is_still_a_file() {
 
 #[test]
 fn remarks_on_text_have_their_usual_keys() {
-    let long = format!("password: HUSH-1\n{}", "a line\n".repeat(9000));
+    let long = format!("password: HUSH-1\n{}", "a: line\n".repeat(9000));
     let call = get(&mut server(), Reply::new("text/plain", long));
     assert!(call.text().len() <= 40_000);
     assert_has(

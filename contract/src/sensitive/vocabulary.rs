@@ -100,9 +100,9 @@ const PARTIES: &str = "payment full unmasked clear encrypted settlement previous
     domestic international local virtual linked refund credit salary escrow";
 
 /// The short names of the ids that governments give people.
-const PERSON_IDS: &str = "ssn itin nino aadhaar aadhar cpf curp cuil bsn pesel personnummer \
-    fodselsnummer kennitala hetu henkilotunnus ppsn nric hkid mykad cnic snils jmbg egn tckn bvn \
-    iqama niss codicefiscale burgerservicenummer idcard";
+const PERSON_IDS: &str = "ssn itin nino aadhaar aadhar cpf curp cuil bsn pesel \
+    kennitala hetu henkilotunnus ppsn nric hkid mykad cnic snils jmbg egn tckn bvn \
+    iqama niss codicefiscale idcard";
 
 /// Those that have other meanings too, or that companies are given as well.
 const DOUBTFUL_IDS: &str =

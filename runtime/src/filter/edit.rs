@@ -4,13 +4,11 @@ use std::borrow::Cow;
 
 use openapi2mcp_contract::naming::MARK;
 
-use super::tree::{Quoting, Span, Syntax};
+use super::tree::{Quoting, Span};
 
 /// The changes to one text, in order. None overlaps another.
 #[derive(Debug, Default)]
 pub(crate) struct Edits {
-    /// How the text was read, if it is a document.
-    pub syntax: Option<Syntax>,
     pub list: Vec<Edit>,
 }
 

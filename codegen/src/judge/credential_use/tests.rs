@@ -129,7 +129,7 @@ fn credential_operations_are_found_with_their_reason() {
             "GET /secrets/{id}/versions/{version}:access",
             "store of secrets",
         ),
-        ("POST /#Action=GetSecretValue", "secret"),
+        ("POST /#Action=GetSecretValue", "credential"),
         (
             "GET /engine/{name} | | Export an encryption or signing key",
             "exports",

@@ -85,7 +85,7 @@ fn of_get(operation: &Operation) -> Effect {
     };
     let verb = stated
         .or_else(|| name_verb(id))
-        .or_else(|| step_verb(wording.last_step()));
+        .or_else(|| step_verb(&operation.path, wording.last_step()));
     match verb {
         None | Some(Verb::Read | Verb::Produce) => Effect::Read,
         Some(Verb::Add) => Effect::Write,
@@ -139,6 +139,9 @@ fn without_adverbs(words: &[String]) -> &[String] {
 /// The verb of a write's name: its first word, or else the first that can be nothing else.
 fn main_verb(name: &[String]) -> Option<Verb> {
     let words = without_adverbs(name);
+    if matches!(words, [collection] if is_plural(collection)) {
+        return None;
+    }
     let Some(first) = verb_of(words.first()?) else {
         let mut words = up_to_circumstances(words).iter();
         return words.find_map(|word| plain_verb(word));
@@ -200,8 +203,9 @@ fn name_verb(name: &[String]) -> Option<Verb> {
     }
 }
 
-fn step_verb(step: &[String]) -> Option<Verb> {
-    if is_in(&RECORDS, step.last()?) {
+fn step_verb(path: &str, step: &[String]) -> Option<Verb> {
+    // The action of an RPC-style path is always a command.
+    if !path.contains('#') && is_in(&RECORDS, step.last()?) {
         return None;
     }
     name_verb(step)

@@ -32,7 +32,7 @@ pub(super) static GERMAN: Glossary = Glossary {
         card: karte karten; credit: kredit; cvv: kartenprüfnummer kartenprüfziffer; account: konto konten;
         bank: ?bank; bank account number: konto_nummer konto_nr; payment: zahlung;
         passport: reisepass; passport number: passnummer; national id: personalausweis;
-        national id number: ausweisnummer;
+        national id number: ausweisnummer personnummer fodselsnummer burgerservicenummer;
         taxpayer id: steuer_id steuerliche_identifikationsnummer steueridentifikationsnummer;
         tax: steuer; vat: umsatzsteuer; ssn: sozialversicherungsnummer rentenversicherungsnummer
             krankenversichertennummer versichertennummer svnr ahv;

@@ -15,9 +15,9 @@ pub(super) enum Order {
 static BREAKS: WordSet =
     WordSet::new("for with by from to in on and or that if is used must not without");
 
-/// Verbs, and words that ask a question. They stay before the phrase that they open.
+/// Verbs, "your", and words that ask a question. They stay before the phrase that they open.
 static OPENERS: WordSet = WordSet::new(
-    "whether has require allow use show hide create generate issue add get list find download \
+    "your whether has require allow use show hide create generate issue add get list find download \
      export import upload update set save reset refresh recover forgot rotate delete revoke \
      disable enable cancel verify send login logout register authenticate bind unbind",
 );

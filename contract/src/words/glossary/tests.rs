@@ -7,6 +7,7 @@ fn phrases_come_out_in_english_order() {
     for (text, english) in [
         ("Política de contraseñas", "password policy"),
         ("Crear una clave de API", "create api key"),
+        ("Su clave de API.", "your api key ."),
         ("senha_usuario", "user password"),
         ("usuarioSenha", "user password"),
         ("Réinitialiser le mot de passe", "reset password"),

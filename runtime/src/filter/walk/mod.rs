@@ -218,10 +218,7 @@ impl<'d> Reading<'d> {
             scrutiny,
             is_extra: false,
             depth: 0,
-            edits: Edits {
-                syntax: Some(document.syntax),
-                list: Vec::new(),
-            },
+            edits: Edits::default(),
             allowed: Vec::new(),
         }
     }
