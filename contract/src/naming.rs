@@ -20,6 +20,8 @@ pub const OWN_KEYS: [&str; 3] = [WITHHELD, NOTICE, NEXT];
 pub const API_SUFFIX: &str = "_api";
 /// Stands in text for a value that was taken out.
 pub const MARK: &str = "[withheld]";
+/// Stands at each end of a text where some of it was left out.
+pub const CUT_MARK: &str = "[cut to fit]";
 
 pub const MAX_TOOL_NAME: usize = 48;
 pub const MAX_ARGUMENT_NAME: usize = 64;
