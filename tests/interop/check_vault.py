@@ -198,7 +198,17 @@ async def main() -> None:
         spec.write_text(json.dumps(vault.ask("sys/internal/specs/openapi")))
         curation.write_text(CURATION)
         routes = {tool["name"]: tool["operations"][0] for tool in inspect(spec, "--curation", curation)["tools"]}
-        serve = [binary("openapi2mcp"), "serve", spec, "--curation", curation, "--base-url", vault.url, "--listing", "all"]
+        serve = [
+            binary("openapi2mcp"),
+            "serve",
+            spec,
+            "--curation",
+            curation,
+            "--base-url",
+            vault.url,
+            "--listing",
+            "all",
+        ]
         async with Client(stdio(serve, VAULT_TOKEN=ROOT_TOKEN)) as client:
             await check_harmless_work(client)
             await check_nothing_leaks(client, routes, planted)

@@ -11,6 +11,7 @@ import re
 import shutil
 import socket
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -82,6 +83,16 @@ def cached(name: str, install: Callable[[Path], object]) -> Path:
 def conda(package: str) -> Path:
     """The `bin` folder of a package from conda-forge."""
     return cached(package, lambda to: run("micromamba", "create", "-y", "-p", to, "-c", "conda-forge", package)) / "bin"
+
+
+def pypi(*packages: str) -> Path:
+    """The `bin` folder of a virtual environment that holds these packages."""
+
+    def install(to: Path) -> None:
+        run(sys.executable, "-m", "venv", to)
+        run(to / "bin/pip", "install", "--quiet", "--disable-pip-version-check", "--no-compile", *packages)
+
+    return cached(" ".join(packages), install) / "bin"
 
 
 def apt(*arguments: str, **options: Any) -> None:
