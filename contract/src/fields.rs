@@ -1,7 +1,7 @@
 //! Which fields of a reply may come back. [`Policy::decide`] is the only judge: the filter asks it
 //! about real replies and `inspect` about declared ones, so that the two agree.
 
-use super::{Named, Text};
+use super::{Envelope, Named, Text};
 use crate::naming::glob_matches;
 use crate::sensitive::{self, Class, Finding, Kind};
 
@@ -170,6 +170,7 @@ pub struct Policy<'a> {
     shapes: &'a Shapes,
     rules: Vec<&'a FieldRule>,
     personal: Treatment,
+    envelope: Option<Envelope<'a>>,
 }
 
 impl<'a> Policy<'a> {
@@ -182,6 +183,15 @@ impl<'a> Policy<'a> {
             shapes,
             rules: rules.collect(),
             personal,
+            envelope: None,
+        }
+    }
+
+    /// The same rules, for a reply that has or had an envelope.
+    pub fn enveloped(&self, envelope: Envelope<'a>) -> Self {
+        Self {
+            envelope: Some(envelope),
+            ..self.clone()
         }
     }
 
@@ -217,11 +227,24 @@ impl<'a> Policy<'a> {
     /// What the curation says of a field, if anything.
     pub fn ruled(&self, field: &Field<'_, '_>) -> Option<Verdict<'static>> {
         let matching = self.rules.iter().filter(|rule| rule.matches(field));
-        Some(match matching.map(|rule| rule.treatment).max()? {
+        let treatment = matching.map(|rule| rule.treatment).max();
+        Some(match treatment.max(self.hidden_across_envelope(field))? {
             Treatment::Withhold => Verdict::Withhold("the curation says so"),
             Treatment::Mask => Verdict::Mask("the curation says so"),
             Treatment::Allow => Verdict::Allow,
         })
+    }
+
+    /// A path that hides holds whether it starts inside the envelope or outside.
+    fn hidden_across_envelope(&self, field: &Field<'_, '_>) -> Option<Treatment> {
+        let parents = self.envelope?.across(field.parents)?;
+        let field = Field {
+            parents: &parents,
+            ..*field
+        };
+        let matching = self.rules.iter().filter(|rule| rule.matches(&field));
+        let treatments = matching.map(|rule| rule.treatment);
+        treatments.filter(|&own| own != Treatment::Allow).max()
     }
 
     /// For each rule, what it does and a piece of text that every name which it matches has.
@@ -268,6 +291,20 @@ impl<'a> Policy<'a> {
         found
     }
 
+    /// The shapes of a reply whose operation declares these.
+    pub fn shapes_of_reply<'n>(&self, names: impl IntoIterator<Item = &'n str>) -> Vec<&'a Shape> {
+        let mut shapes = self.shapes(names);
+        // The spec may declare the envelope after all, as it often does for some operations only.
+        if let Some(envelope @ Envelope::Opened(_)) = self.envelope {
+            let mut inner = shapes.clone();
+            for step in envelope.steps() {
+                inner = self.shapes_within(&inner, step);
+            }
+            shapes.extend(inner);
+        }
+        shapes
+    }
+
     /// The shapes of what a field holds.
     pub fn shapes_within(&self, holders: &[&Shape], field: &str) -> Vec<&'a Shape> {
         let members = holders.iter().flat_map(|shape| &shape.members);
@@ -278,6 +315,9 @@ impl<'a> Policy<'a> {
                 _ => None,
             })
             .collect();
+        if self.envelope.is_some_and(|own| own.leads_inside(field)) {
+            names.extend(holders.iter().map(|shape| &*shape.name));
+        }
         names.sort_unstable();
         names.dedup();
         self.shapes(names)

@@ -45,6 +45,7 @@ macro_rules! setters {
 }
 
 mod credential;
+mod envelope;
 mod fields;
 mod method;
 mod operation;
@@ -71,6 +72,7 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 pub use credential::{Applies, Credential, CredentialKind, Source};
+pub use envelope::Envelope;
 pub use fields::{Field, FieldRule, Member, Policy, Shape, Shapes, Target, Treatment, Verdict};
 pub use method::Method;
 pub use operation::{Body, Format, Input, Operation, Pin, Place, Style};

@@ -24,6 +24,8 @@ pub struct Operation {
     pub shapes: Vec<Text>,
     /// An expression over `reply` that marks a reply as a failure, whatever its status.
     pub error_when: Option<Text>,
+    /// The dotted path of the member of a reply that holds what the spec declares.
+    pub envelope: Option<Text>,
 }
 
 impl Operation {
@@ -45,6 +47,7 @@ impl Operation {
         some accept: Text,
         push returns: Text => shapes,
         some error_when: Text,
+        some envelope: Text,
     }
 
     /// Puts an input before others, since a request is written in their order.
@@ -102,6 +105,8 @@ pub struct Input {
     pub reserved: bool,
     /// A path value may span segments.
     pub slashes: bool,
+    /// A value that ends the path may be empty, or end in a slash.
+    pub folder: bool,
     /// The value is written as this media type, in place of a style.
     pub media_type: Option<Text>,
 }
@@ -123,6 +128,7 @@ impl Input {
             explode: None,
             reserved: false,
             slashes: false,
+            folder: false,
             media_type: None,
         }
     }
@@ -137,6 +143,7 @@ impl Input {
         some explode: bool,
         flag reserved,
         flag slashes,
+        flag folder,
         some media_type: Text,
     }
 

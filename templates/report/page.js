@@ -121,6 +121,7 @@ function contract(tool) {
       part("The person is asked", tool.confirm),
       part("Requests", tool.steps.length ? el("ol", tool.steps.map(step)) : code(tool.operations.join(", "))),
       part("Pages", tool.paging),
+      part("Replies are taken out of", tool.envelope && code(tool.envelope)),
       part("Let through by allow rules", tool.allow && code(tool.allow.join(", "))),
       part("Redirects", tool.follow_redirects && "Followed to other origins, with no credential."),
       part("Handles credentials, because", tool.allow_credentials)),

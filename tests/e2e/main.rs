@@ -7,6 +7,7 @@ mod confirmation;
 mod credentials;
 mod curation;
 mod effects;
+mod envelope;
 mod filter;
 mod filter_forms;
 mod generated;

@@ -290,3 +290,42 @@ fn an_argument_cannot_change_the_query_in_a_path() {
         .call("list", json!({"do": "purge"}))
         .assert_refused(&["can only be `list`"]);
 }
+
+#[test]
+fn the_curation_lets_the_last_value_name_a_folder() {
+    let mut server = Project::new(
+        "
+        GET /tree/{path} as tree:
+        GET /logs/{path}/last as log:
+        GET /keys/{path} as key:
+        GET /keys as keys:
+        DELETE /refs/{+ref} as drop:",
+    )
+    .curation(
+        "
+        tools:
+          tree: {operation: tree, arguments: {path: {slashes: true}}}
+          log: {operation: log, arguments: {path: {slashes: true}}}
+          key: {operation: key, arguments: {path: {slashes: true}}}
+          drop: {operation: drop}",
+    )
+    .serve();
+    for path in ["", "apps/", "apps/web"] {
+        let call = server.call("tree", json!({"path": path}));
+        assert_eq!(call.request().target, format!("/tree/{path}"));
+    }
+    for path in ["/", "apps//", "../", "apps/./", "/apps"] {
+        server
+            .call("tree", json!({"path": path}))
+            .assert_refused(&["path"]);
+    }
+    server
+        .call("log", json!({"path": ""}))
+        .assert_refused(&["empty"]);
+    server
+        .call("drop", json!({"ref": ""}))
+        .assert_refused(&["empty"]);
+    server
+        .call("key", json!({"path": ""}))
+        .assert_refused(&["another operation"]);
+}

@@ -142,7 +142,10 @@ impl Edit<'_> {
             input.name = name.clone().into();
         }
         match rule.slashes {
-            Some(slashes) if input.place == Place::Path => input.slashes = slashes,
+            Some(slashes) if input.place == Place::Path => {
+                input.slashes = slashes;
+                input.folder = slashes;
+            }
             Some(_) => diagnostics.error(
                 &self.origin.child("slashes"),
                 "only a path value has segments",

@@ -207,7 +207,7 @@ pub(super) fn check_common_error_when(
     };
     let origin = curation.origin.child("error_when");
     let expression = Scope::of_reply(Vec::new()).expression(expression, &origin, diagnostics);
-    if field_names(replies).next().is_none() {
+    if curation.envelope.is_some() || field_names(replies).next().is_none() {
         return;
     }
     for path in paths_in(&braced(&expression)).unwrap_or_default() {

@@ -5,6 +5,7 @@
 
 mod arguments;
 mod credentials;
+mod envelope;
 mod expressions;
 mod fields;
 mod input;
@@ -95,6 +96,7 @@ fn compile_api(
     loader: &mut Loader,
     diagnostics: &mut Diagnostics,
 ) -> Compiled {
+    envelope::check(curation, diagnostics);
     let judge = RequestJudge::new(api, curation);
     let selection = select::operations(api, curation, &judge, diagnostics);
     let (plan, shared) = request::build(selection.plan, name, api, curation, &judge, diagnostics);

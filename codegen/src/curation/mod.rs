@@ -38,6 +38,8 @@ pub(crate) struct Curation {
     pub headers: IndexMap<String, Header>,
     /// An expression over `reply` that marks a successful reply as an error.
     pub error_when: Option<String>,
+    /// The member of every reply that holds what the spec declares, and alone comes back.
+    pub envelope: Option<String>,
     /// The operations that become tools, besides those under `tools`.
     pub include: Option<Include>,
     /// Operations that are never a tool or a step.

@@ -32,6 +32,8 @@ pub(crate) struct ToolRule {
     pub follow_redirects: bool,
     /// In place of the file's own `error_when`.
     pub error_when: Option<String>,
+    /// In place of the file's own `envelope`; `false` for none.
+    pub envelope: Option<EnvelopeRule>,
     /// A question over `input` that the person must agree to before any request.
     pub confirm: Option<String>,
     /// By argument name. A dotted path reaches inside one.
@@ -55,6 +57,13 @@ impl ToolRule {
     }
 }
 
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "this needs a member's name, or `false`")]
+pub(crate) enum EnvelopeRule {
+    Member(String),
+    Flag(#[schemars(extend("const" = false))] bool),
+}
+
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 #[schemars(deny_unknown_fields)]
@@ -68,7 +77,7 @@ pub(crate) struct ArgumentRule {
     pub default: Option<Value>,
     /// Never shown, and sent only if it has a `default`.
     pub hide: bool,
-    /// Whether a path value may span segments.
+    /// Whether a path value may span segments, be empty and end in a slash.
     pub slashes: Option<bool>,
     /// Rules out the other types that the spec allows.
     #[serde(rename = "type")]

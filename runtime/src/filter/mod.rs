@@ -64,8 +64,12 @@ impl<'a> Filter<'a> {
         }
     }
 
-    pub fn reply(&self, reply: Reply<'_>) -> Result<Filtered, Error> {
-        let shapes = self.policy.shapes(reply.shapes);
+    pub fn reply(&self, mut reply: Reply<'_>) -> Result<Filtered, Error> {
+        if let Some(envelope) = reply.envelope.take() {
+            let policy = self.policy.enveloped(envelope);
+            return Filter { policy, ..*self }.reply(reply);
+        }
+        let shapes = self.policy.shapes_of_reply(reply.shapes);
         let kept = match reply.content {
             Content::Json(json) => return Ok(self.json(json, &shapes, Scrutiny::Full)),
             Content::Text(text, syntax) => return Ok(self.text(text, syntax, &shapes)),

@@ -1,5 +1,6 @@
 //! What the filter is given.
 
+use openapi2mcp_contract::Envelope;
 use reqwest::StatusCode;
 use reqwest::header::HeaderMap;
 use url::Url;
@@ -13,6 +14,7 @@ pub(crate) struct Reply<'a> {
     pub content: Content,
     pub url: Url,
     pub shapes: Vec<&'a str>,
+    pub envelope: Option<Envelope<'a>>,
 }
 
 #[derive(Clone, Debug)]

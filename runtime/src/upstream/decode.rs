@@ -30,6 +30,7 @@ pub(super) fn decode(received: Received, request: Request<'_>) -> Result<Reply<'
         content,
         url: request.url,
         shapes: request.shapes,
+        envelope: None,
     })
 }
 

@@ -126,12 +126,16 @@ impl<'a> Guard<'a> {
             };
             let routes = self.upstream.routes().best(&method, &path);
             for route in &routes {
-                if could_be_own && (route.template == own || own.outranks(&route.template)) {
+                if could_be_own && (route.template == own || wins(operation, &own, route, &path)) {
                     continue;
                 }
                 let mut twins = routes.iter().filter(|twin| twin.template == route.template);
                 let tool = twins.find_map(|twin| self.tool_at(twin, &request.url, chosen_by))?;
                 for other in tool.operations() {
+                    // Its shapes would be looked for in the wrong place.
+                    if other.envelope != operation.envelope {
+                        return None;
+                    }
                     shapes.extend(other.shapes.iter().map(|shape| &**shape));
                 }
             }
@@ -158,6 +162,13 @@ impl<'a> Guard<'a> {
         }
         Some(tool)
     }
+}
+
+/// Whether a router prefers the operation's own template. An empty value leaves a path that the
+/// template no longer fits.
+fn wins(operation: &Operation, own: &Template, other: &Route, path: &[String]) -> bool {
+    let may_be_empty = path_inputs(operation).any(|input| input.folder);
+    own.outranks(&other.template) && (!may_be_empty || own.fits(path))
 }
 
 /// Whether each value that the server set in the path of `from` is also in that of `to`.

@@ -7,6 +7,7 @@ mod bind;
 pub(crate) mod credentials;
 mod decode;
 mod encode;
+mod envelope;
 mod guard;
 mod requester;
 mod routes;

@@ -1,13 +1,14 @@
 //! One tool's requests within one call.
 
 use openapi2mcp_contract::expression::Scope;
-use openapi2mcp_contract::{Operation, Tool};
+use openapi2mcp_contract::{Envelope, Operation, Tool};
 use serde_json::Value;
 use url::Url;
 
 use super::bind::Binder;
 use super::decode::decode;
 use super::encode::{self, Request};
+use super::envelope;
 use super::guard::Guard;
 use super::send::Sender;
 use super::target::Upstream;
@@ -80,7 +81,8 @@ impl<'a> Requester<'a> {
             &self.filter,
         );
         let sent = sender.send(request).await?;
-        let reply = decode(sent.received, sent.request)?;
+        let mut reply = decode(sent.received, sent.request)?;
+        reply.envelope = operation.envelope.as_deref().map(Envelope::Closed);
         let status = reply.status;
         if !status.is_success() {
             let message = format!("The API answered {status}.{}", sent.advice);
@@ -93,6 +95,7 @@ impl<'a> Requester<'a> {
         if !operation.is_read() && !self.tool.read_only {
             self.context.trail().writes.push(operation.route());
         }
+        envelope::open(&mut reply, self.tool);
         Ok(reply)
     }
 

@@ -16,8 +16,8 @@ use self::schemas::{RequestSchemas, Secrets};
 use super::credentials::Credentials;
 use super::plan::Plan;
 use super::replies::{ReplyGraph, ReplyRoots};
-use super::{expressions, names};
-use crate::curation::{Curation, ToolRule};
+use super::{envelope, expressions, names};
+use crate::curation::{Curation, EnvelopeRule, ToolRule};
 use crate::diagnostic::Diagnostics;
 use crate::judge;
 use crate::judge::effect::Behaviour;
@@ -37,6 +37,7 @@ pub(super) struct Options<'a> {
     pub read_only: bool,
     pub media_type: Option<&'a str>,
     pub error_when: Option<&'a str>,
+    pub envelope: Option<&'a EnvelopeRule>,
 }
 
 impl<'a> Options<'a> {
@@ -46,6 +47,7 @@ impl<'a> Options<'a> {
             read_only: rule.read_only == Some(true),
             media_type: rule.media_type.as_deref(),
             error_when: rule.error_when.as_deref(),
+            envelope: rule.envelope.as_ref(),
         }
     }
 }
@@ -127,6 +129,9 @@ impl<'a> RequestBuilder<'a, '_> {
         operation.shapes = replies.all.iter().cloned().map(Into::into).collect();
         if let Some(condition) = options.error_when.or(curation.error_when.as_deref()) {
             operation.error_when = Some(expressions::bare(condition).to_owned().into());
+        }
+        if let Some(member) = envelope::of(options.envelope, curation) {
+            operation.envelope = Some(member.to_owned().into());
         }
         self.credentials.secure(source, &mut operation);
 

@@ -58,7 +58,11 @@ pub(super) fn curated(
             diagnostics,
         );
     }
-    let mut scope = Scope::of_reply(request.replies.all.clone());
+    // `error_when` sees the envelope too, of which the spec says nothing.
+    let mut scope = match request.operation.envelope {
+        Some(_) => Scope::of_reply(Vec::new()),
+        None => Scope::of_reply(request.replies.all.clone()),
+    };
     if let Some(expression) = &rule.error_when {
         scope.expression(expression, &origin.child("error_when"), diagnostics);
     }

@@ -200,6 +200,7 @@ fn allow_slashes(
         };
         if inputs[index].place == Place::Path {
             inputs[index].slashes = true;
+            inputs[index].folder = true;
         } else {
             diagnostics.error(
                 origin,

@@ -22,6 +22,7 @@ pub(super) fn bind(input: &Input, locals: &mut Names) -> Expr {
         explode,
         reserved,
         slashes,
+        folder,
         media_type,
     } = input;
     let schema = Expr::from(raw_json(&*schema.peek())).bind(&format_ident!("{SCHEMA}"));
@@ -45,6 +46,7 @@ pub(super) fn bind(input: &Input, locals: &mut Names) -> Expr {
         .each("explode", explode)
         .flag("reserved", *reserved)
         .flag("slashes", *slashes)
+        .flag("folder", *folder)
         .each("media_type", media_type);
     chain.bind(name, locals)
 }

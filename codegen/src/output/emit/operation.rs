@@ -115,6 +115,7 @@ fn keep_common(common: &mut Operation, other: &Operation) {
     keep_equal(&mut common.accept, &other.accept);
     keep_equal(&mut common.shapes, &other.shapes);
     keep_equal(&mut common.error_when, &other.error_when);
+    keep_equal(&mut common.envelope, &other.envelope);
     if common.body.as_ref().map(body_code) != other.body.as_ref().map(body_code) {
         common.body = None;
     }
@@ -162,6 +163,7 @@ fn settings(chain: &mut Chain, operation: &Operation, given: &Operation, locals:
         accept,
         shapes,
         error_when,
+        envelope,
     } = operation;
     chain.flag("writes", *writes && !given.writes);
     if given.body.is_none() {
@@ -184,6 +186,9 @@ fn settings(chain: &mut Chain, operation: &Operation, given: &Operation, locals:
     }
     if given.error_when.is_none() {
         chain.each("error_when", error_when);
+    }
+    if given.envelope.is_none() {
+        chain.each("envelope", envelope);
     }
 }
 

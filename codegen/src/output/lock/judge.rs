@@ -80,6 +80,8 @@ fn by_kind(kind: Fact, difference: Difference<'_>) -> Impact {
         Confirm | ErrorWhen | Mask | Pin | Require | Scope | Select | Withhold | Writes => {
             guard(difference)
         }
+        // What is outside an envelope does not come back.
+        Envelope => guard(difference),
         // Without one of these, something else is sent or more comes back.
         Default | MaxBytes | Output | Sends | Url => WIDENS,
         Effect | Header | MaskSecret => WIDENS,
@@ -166,6 +168,8 @@ fn keyword(name: &str, old: &Value, new: &Value) -> Impact {
     let growth = new.as_f64().partial_cmp(&old.as_f64());
     match name {
         "default" | "format" => HARMLESS,
+        // It comes only with `slashes`, and reaches no other operation.
+        "folder" => HARMLESS,
         "in" | "as" | "wireName" | "$ref" => BOTH,
         "style" | "explode" | "mediaType" | "xml" => BREAKS,
         "nullable" | "reserved" | "slashes" => widens_if(!new.is_null()),

@@ -183,6 +183,7 @@ fn operation(facts: &mut Facts, step: Option<&str>, operation: &Operation) {
         accept,
         shapes: _,
         error_when,
+        envelope,
     } = operation;
     facts.set(step_key(Fact::Request, step), format!("{method} {path}"));
     facts.flag(step_key(Fact::Writes, step), *writes);
@@ -193,6 +194,7 @@ fn operation(facts: &mut Facts, step: Option<&str>, operation: &Operation) {
     facts.some(step_key(Fact::OAuthScope, step), oauth_scope.as_ref());
     facts.some(step_key(Fact::Accept, step), accept.as_ref());
     facts.some(step_key(Fact::ErrorWhen, step), error_when.as_ref());
+    facts.some(step_key(Fact::Envelope, step), envelope.as_ref());
     let Some(Body {
         media_type,
         format: _,
@@ -240,6 +242,7 @@ fn input(facts: &mut Facts, input: &Input, is_required: bool) {
         explode,
         reserved,
         slashes,
+        folder,
         media_type,
     } = input;
     if let Some(from) = from {
@@ -283,6 +286,9 @@ fn input(facts: &mut Facts, input: &Input, is_required: bool) {
     }
     if *slashes {
         sending.insert("slashes".into(), true.into());
+    }
+    if *folder {
+        sending.insert("folder".into(), true.into());
     }
     if let Some(media_type) = media_type {
         sending.insert("mediaType".into(), json!(media_type));

@@ -69,6 +69,7 @@ words! {
         Default = "default",
         Description = "description",
         Effect = "effect",
+        Envelope = "envelope",
         ErrorWhen = "error-when",
         Field = "field",
         FollowRedirects = "follow-redirects",

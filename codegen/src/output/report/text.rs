@@ -82,6 +82,7 @@ fn write_tool(tool: &ToolReport<'_>, out: &mut dyn Write) -> io::Result<()> {
     if let Some(reason) = tool.allow_credentials {
         rows(out, "exempt", [format!("handles credentials: {reason}")])?;
     }
+    rows(out, "unwraps", tool.envelope)?;
     write_reply(&tool.reply, out)?;
     rows(out, "allows", wrapped(tool.allow.iter().cloned()))?;
     writeln!(out)

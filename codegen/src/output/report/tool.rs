@@ -34,6 +34,8 @@ pub(super) struct ToolReport<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub paging: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    pub envelope: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub confirm: Option<&'a str>,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     pub scopes: &'a [Text],
@@ -120,6 +122,7 @@ impl<'a> ToolReport<'a> {
             allow: allow_rules(&compiled.contracts, tool),
             size: size(tool, definitions),
             paging: tool.paging.as_deref().map(paging),
+            envelope: tool.operations().find_map(|own| own.envelope.as_deref()),
             confirm: tool.confirm.as_deref(),
             scopes: &tool.scopes,
             allow_credentials: details.and_then(|details| details.allow_credentials.as_deref()),

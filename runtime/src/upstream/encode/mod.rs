@@ -116,24 +116,28 @@ fn fill_path(path: &str, values: &Values<'_>) -> Result<String, Error> {
             Part::Text(text) => filled += text,
             Part::Unclosed => filled.push('{'),
             Part::Variable(variable) => {
-                let ends_segment = match parts.peek() {
-                    Some(Part::Text(after)) => after.starts_with(['/', '?']),
-                    Some(_) => false,
-                    None => true,
+                let ends = match parts.peek() {
+                    None => Ends::Path,
+                    Some(Part::Text(after)) if after.starts_with('?') => Ends::Path,
+                    Some(Part::Text(after)) if after.starts_with('/') => Ends::Segment,
+                    Some(_) => Ends::Nothing,
                 };
-                push_value(&mut filled, variable.written, values, ends_segment)?;
+                push_value(&mut filled, variable.written, values, ends)?;
             }
         }
     }
     Ok(filled)
 }
 
-fn push_value(
-    path: &mut String,
-    name: &str,
-    values: &Values<'_>,
-    ends_segment: bool,
-) -> Result<(), Error> {
+/// What a path value is the end of.
+#[derive(Clone, Copy, PartialEq)]
+enum Ends {
+    Nothing,
+    Segment,
+    Path,
+}
+
+fn push_value(path: &mut String, name: &str, values: &Values<'_>, ends: Ends) -> Result<(), Error> {
     let bound = values
         .iter()
         .find(|(input, _)| input.place == Place::Path && input.wire == name);
@@ -144,8 +148,10 @@ fn push_value(
     // Judged with the text around it, since `{a}{b}` or a label could also spell `..`.
     let start = path.rfind('/').map_or(0, |slash| slash + 1);
     path.push_str(&text);
-    let mut whole_segments = path[start..].rsplit('/').skip(usize::from(!ends_segment));
-    if text.is_empty() || whole_segments.any(is_empty_or_dots) {
+    let is_folder = input.folder && ends == Ends::Path && path.ends_with('/');
+    let is_last_open = ends == Ends::Nothing || is_folder;
+    let mut whole_segments = path[start..].rsplit('/').skip(usize::from(is_last_open));
+    if (text.is_empty() && !is_folder) || whole_segments.any(is_empty_or_dots) {
         return Err(Error::argument(
             &input.name,
             "must not be empty, `.` or `..`, nor hold such a segment",

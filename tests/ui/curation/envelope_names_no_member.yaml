@@ -1,0 +1,4 @@
+version: 1
+envelope: data.
+tools:
+  books: {operation: listBooks, envelope: true}
