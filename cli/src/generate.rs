@@ -58,7 +58,7 @@ pub fn run(
         ..source.inputs()
     };
     let provenance = destination.provenance(&inputs)?;
-    let compiled = source::compile_server(inputs)?;
+    let compiled = source::for_server(source::compile(inputs)?)?;
     let generated = terminal::with_progress("Writing the crate", || {
         destination.generate(&compiled, provenance)
     })?;

@@ -20,7 +20,9 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Status, Error> {
-    let compiled = source::compile_server(args.source.inputs())?;
+    let mut compiled = source::compile(args.source.inputs())?;
+    compiled.warnings.retain(|warning| !warning.is_aside());
+    let compiled = source::for_server(compiled)?;
     // The server reads its flags itself, now that its name says which variables stand for them.
     let server = Server::new(compiled.contracts);
     Ok(Status::Served(internal::run(server, crate::command())))

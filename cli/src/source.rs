@@ -78,9 +78,8 @@ pub fn compile(inputs: Inputs) -> Result<Compiled, Error> {
     terminal::with_progress("Reading the spec", || openapi2mcp_codegen::compile(inputs)).compiled
 }
 
-/// Compiles for a server, which needs at least one tool, and shows the warnings.
-pub fn compile_server(inputs: Inputs) -> Result<Compiled, Error> {
-    let compiled = compile(inputs)?;
+/// Shows the warnings, and requires a tool.
+pub fn for_server(compiled: Compiled) -> Result<Compiled, Error> {
     terminal::diagnostics(&compiled.warnings);
     openapi2mcp_codegen::with_tools(compiled)
 }

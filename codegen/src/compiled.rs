@@ -18,6 +18,8 @@ pub struct Compiled {
     )]
     pub(crate) title: String,
     pub(crate) skipped: Vec<Skipped>,
+    /// The curation says `include: []`.
+    pub(crate) includes_nothing: bool,
     pub warnings: Vec<Diagnostic>,
     /// Every object that a tool's reply declares, by the names that `Contracts::shapes` uses.
     pub(crate) replies: ReplyObjects,

@@ -52,6 +52,17 @@ pub(crate) struct Finding {
     pub diagnostic: Diagnostic,
     /// The byte of the text that is at fault, where there is no node to point at.
     pub offset: Option<usize>,
+    /// Empty if it is about the input as a whole.
+    pub concerns: Vec<Concern>,
+}
+
+/// A part of the spec that a warning is about.
+#[derive(Debug)]
+pub(crate) enum Concern {
+    /// By its position.
+    Operation(usize),
+    /// A shared schema, by its name.
+    Schema(String),
 }
 
 impl Diagnostics {
@@ -79,6 +90,13 @@ impl Diagnostics {
         self.push(Severity::Error, file, offset, message, help);
     }
 
+    /// Says what the latest warning is about.
+    pub fn limit_last_to(&mut self, concerns: Vec<Concern>) {
+        if let Some(last) = self.findings.last_mut() {
+            last.concerns = concerns;
+        }
+    }
+
     pub fn has_errors(&self) -> bool {
         self.findings
             .iter()
@@ -100,8 +118,13 @@ impl Diagnostics {
             severity,
             message,
             help,
+            is_aside: false,
         };
-        self.findings.push(Finding { diagnostic, offset });
+        self.findings.push(Finding {
+            diagnostic,
+            offset,
+            concerns: Vec::new(),
+        });
     }
 }
 
@@ -119,6 +142,8 @@ pub struct Diagnostic {
     severity: Severity,
     message: String,
     help: String,
+    #[serde(skip)]
+    is_aside: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -172,7 +197,18 @@ impl Diagnostic {
             severity: Severity::Error,
             message,
             help,
+            is_aside: false,
         }
+    }
+
+    /// Whether it is only about operations that the server does not expose.
+    #[doc(hidden)]
+    pub fn is_aside(&self) -> bool {
+        self.is_aside
+    }
+
+    pub(crate) fn set_aside(&mut self) {
+        self.is_aside = true;
     }
 
     pub(crate) fn pointer(&self) -> &str {

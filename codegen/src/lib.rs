@@ -74,6 +74,13 @@ pub fn with_tools(compiled: Compiled) -> Result<Compiled, Error> {
     if !compiled.contracts.tools.is_empty() {
         return Ok(compiled);
     }
+    if compiled.includes_nothing && !compiled.skipped.is_empty() {
+        return Err(Error::at(
+            "",
+            "no tools are left: the curation has `include: []`, and names no tool",
+            "add a selector to `include`, write `include: all`, or name an operation under `tools`",
+        ));
+    }
     let message = match compiled.skipped.len() {
         0 => "no tools are left: the spec has no operations",
         _ => "no tools are left: every operation was skipped",

@@ -35,6 +35,8 @@ pub struct Credential {
     pub name: Text,
     /// The variable that holds it, or the stem of those that do.
     pub variable: Text,
+    /// Is read in place of `variable` when nothing is set under that.
+    pub alias: Option<Text>,
     pub kind: CredentialKind,
     pub applies: Applies,
     /// Each HTTP caller brings their own in this header, and no variable is read.
@@ -73,6 +75,7 @@ impl Credential {
         Self {
             name,
             variable,
+            alias: None,
             kind,
             applies: Applies::WhereNamed,
             caller_header: None,
@@ -80,6 +83,17 @@ impl Credential {
     }
 
     setters!(set applies: Applies, some caller_header: Text);
+
+    setters!(some alias: Text);
+
+    /// The same credential, read from its alias if it has one.
+    pub fn under_alias(&self) -> Self {
+        let mut credential = self.clone();
+        if let Some(alias) = credential.alias.take() {
+            credential.variable = alias;
+        }
+        credential
+    }
 
     /// Every variable that is read for it, without the `_FILE` forms.
     pub fn variables(&self) -> Vec<String> {

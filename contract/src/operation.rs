@@ -72,7 +72,7 @@ impl Operation {
     pub fn requires(&self, input: &Input) -> bool {
         let is_always_sent =
             input.place != Place::Member || self.body.as_ref().is_some_and(|body| body.required);
-        input.required && input.default.is_none() && is_always_sent
+        input.required && input.default.is_none() && input.repeats.is_none() && is_always_sent
     }
 
     pub fn is_read(&self) -> bool {
@@ -89,6 +89,8 @@ impl Operation {
 pub struct Input {
     /// The argument's name.
     pub name: Text,
+    /// A name that works too, and is never listed.
+    pub alias: Option<Text>,
     pub wire: WireName,
     pub place: Place,
     pub schema: LazySchema,
@@ -96,6 +98,8 @@ pub struct Input {
     pub required: bool,
     /// Sent when the model gives nothing.
     pub default: Option<Box<Value>>,
+    /// The path value that is sent here too, when the model gives nothing. It is not asked to.
+    pub repeats: Option<WireName>,
     pub source: Option<Box<Source>>,
     pub pins: Vec<Pin>,
     /// `None` leaves it to the place.
@@ -118,10 +122,12 @@ impl Input {
         Self {
             wire: name.clone().into(),
             name,
+            alias: None,
             place,
             schema: schema.into(),
             required: false,
             default: None,
+            repeats: None,
             source: None,
             pins: Vec::new(),
             style: None,
@@ -134,9 +140,11 @@ impl Input {
     }
 
     setters! {
+        some alias: Text,
         set wire: WireName,
         flag required,
         some default: Box<Value>,
+        some repeats: WireName,
         some source: Box<Source>,
         push pin: Pin => pins,
         some style: Style,
@@ -149,6 +157,15 @@ impl Input {
 
     pub fn is_argument(&self) -> bool {
         self.source.is_none()
+    }
+
+    pub fn is_named(&self, name: &str) -> bool {
+        self.name == name || self.alias.as_deref() == Some(name)
+    }
+
+    /// The name that no better rule for names changes.
+    pub fn lasting_name(&self) -> &str {
+        self.alias.as_deref().unwrap_or(&self.name)
     }
 }
 

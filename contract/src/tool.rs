@@ -7,6 +7,8 @@ use super::{FieldRule, Input, Operation, Paging, Task, Text};
 #[derive(Clone, Debug)]
 pub struct Tool {
     pub name: Text,
+    /// A name that works too, and is never listed.
+    pub alias: Option<Text>,
     pub title: Option<Text>,
     pub description: Text,
     /// The spec's tags, which search ranks by.
@@ -61,6 +63,7 @@ impl Tool {
     pub fn new(name: impl Into<Text>, description: impl Into<Text>) -> Self {
         Self {
             name: name.into(),
+            alias: None,
             title: None,
             description: description.into(),
             tags: Vec::new(),
@@ -80,6 +83,7 @@ impl Tool {
     }
 
     setters! {
+        some alias: Text,
         some title: Text,
         push tag: Text => tags,
         flag read_only,
@@ -112,6 +116,15 @@ impl Tool {
     pub fn task(mut self, task: Task) -> Self {
         self.work = Work::Task(Box::new(task));
         self
+    }
+
+    pub fn is_named(&self, name: &str) -> bool {
+        self.name == name || self.alias.as_deref() == Some(name)
+    }
+
+    /// The name that no better rule for names changes.
+    pub fn lasting_name(&self) -> &str {
+        self.alias.as_deref().unwrap_or(&self.name)
     }
 
     /// The first line of the description.
@@ -159,9 +172,11 @@ impl Tool {
         }
     }
 
-    /// The inputs that the model gives.
+    /// The inputs that the model is asked for.
     pub fn arguments(&self) -> impl Iterator<Item = &Input> {
-        self.inputs().iter().filter(|input| input.is_argument())
+        self.inputs()
+            .iter()
+            .filter(|input| input.is_argument() && input.repeats.is_none())
     }
 
     /// Whether every call must give this argument.

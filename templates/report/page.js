@@ -119,6 +119,7 @@ function contract(tool) {
       part("The server adds", rows(tool.adds, (added) => [added.what, code(added.from)])),
       part("The caller needs the scopes", tool.scopes && code(tool.scopes.join(" "))),
       part("The person is asked", tool.confirm),
+      part("Alias", tool.alias && code(tool.alias)),
       part("Requests", tool.steps.length ? el("ol", tool.steps.map(step)) : code(tool.operations.join(", "))),
       part("Pages", tool.paging),
       part("Replies are taken out of", tool.envelope && code(tool.envelope)),
@@ -195,7 +196,7 @@ const VIEWS = {
   overview: { title: "Overview" },
   tools: {
     title: "Tools", items: report.tools, draw: toolRow,
-    text: (tool) => [tool.name, tool.operations, tool.description, tool.arguments.map((a) => a.name),
+    text: (tool) => [tool.name, tool.alias, tool.operations, tool.description, tool.arguments.map((a) => a.name),
       tool.withheld.map((field) => [field.path, field.reason])],
     menus: {
       effect: (tool) => [tool.effect],

@@ -33,6 +33,7 @@ pub(super) fn apply(
     definitions: &Definitions,
     diagnostics: &mut Diagnostics,
 ) {
+    give_way(inputs, rules);
     // Every rule goes by the old names, so all are looked up first, and inner ones applied first.
     let mut edits = Vec::new();
     for (key, rule) in rules {
@@ -57,6 +58,25 @@ pub(super) fn apply(
             && let Some(name) = &edit.rule.name
         {
             check_new_name(name, inputs, &edit.origin.child("name"), diagnostics);
+        }
+    }
+}
+
+/// An input goes back to its alias if the curation gives its name to another.
+fn give_way(inputs: &mut [Input], rules: &IndexMap<String, ArgumentRule>) {
+    for (key, rule) in rules {
+        let Some(name) = &rule.name else { continue };
+        let renamed = position(inputs, key);
+        for (index, input) in inputs.iter_mut().enumerate() {
+            if Some(index) != renamed
+                && input.name == *name
+                && let Some(alias) = input.alias.take()
+            {
+                input.name = alias;
+            }
+            input
+                .alias
+                .take_if(|alias| Some(index) != renamed && alias == name);
         }
     }
 }
@@ -90,7 +110,7 @@ pub(super) fn locate<'k>(
 }
 
 fn position(inputs: &[Input], name: &str) -> Option<usize> {
-    let by_name = inputs.iter().position(|input| input.name == name);
+    let by_name = inputs.iter().position(|input| input.is_named(name));
     by_name.or_else(|| inputs.iter().position(|input| input.wire == name))
 }
 
@@ -124,6 +144,8 @@ impl Edit<'_> {
 
     fn argument(&self, input: &mut Input, diagnostics: &mut Diagnostics) {
         let rule = self.rule;
+        // A curation that speaks of a repeated id means it to be an input of its own.
+        input.repeats = None;
         let needs_value = input.required && input.default.is_none();
         let source = self.value(
             input.schema.get_mut(),
@@ -140,6 +162,7 @@ impl Edit<'_> {
         input.required |= rule.required == Some(true);
         if let Some(name) = &rule.name {
             input.name = name.clone().into();
+            input.alias = None;
         }
         match rule.slashes {
             Some(slashes) if input.place == Place::Path => {

@@ -7,6 +7,7 @@ use openapi2mcp_contract::{
     Applies, Contracts, Credential, CredentialKind, Input, Operation, Place, Schema, Source, Text,
 };
 
+use super::names;
 use super::pins::{check_header, check_variable};
 use super::request::unsent;
 use super::suggest::suggest;
@@ -97,7 +98,12 @@ impl<'a> Credentials<'a> {
     }
 
     /// Checks the credentials against each other, and against the variables that `contracts` read.
-    pub fn finish(self, contracts: &Contracts, diagnostics: &mut Diagnostics) -> Vec<Credential> {
+    pub fn finish(
+        mut self,
+        contracts: &Contracts,
+        diagnostics: &mut Diagnostics,
+    ) -> Vec<Credential> {
+        self.drop_shared_aliases();
         self.check_no_setting_is_taken(diagnostics);
         self.check_no_variable_is_shared(diagnostics);
         let fallback = self.fallback_token(contracts);
@@ -110,7 +116,38 @@ impl<'a> Credentials<'a> {
     }
 
     fn variable(&self, what: &str) -> String {
-        naming::variable(self.server_name, what)
+        names::variable(self.server_name, what)
+    }
+
+    /// The variable that the ASCII of a name spells, where that is another.
+    fn alias(&self, what: &str) -> Option<Text> {
+        let literal = naming::variable(self.server_name, what);
+        (literal != self.variable(what)).then(|| literal.into())
+    }
+
+    /// Credentials of different kinds must not be read from one variable.
+    fn drop_shared_aliases(&mut self) {
+        let mut readers = HashMap::<String, Vec<CredentialKind>>::new();
+        for credential in self.iter() {
+            for variable in credential.under_alias().variables() {
+                let kinds = readers.entry(variable).or_default();
+                kinds.push(credential.kind.clone());
+            }
+        }
+        let settings = naming::settings_prefix(self.server_name);
+        for (credential, _) in &mut self.used {
+            credential
+                .alias
+                .take_if(|alias| alias.starts_with(&settings));
+            let variables = credential.under_alias().variables();
+            let mut kinds = variables
+                .iter()
+                .filter_map(|variable| readers.get(variable))
+                .flatten();
+            if kinds.any(|kind| *kind != credential.kind) {
+                credential.alias = None;
+            }
+        }
     }
 
     /// The credential of a scheme, added on first use. `None` for a scheme that needs none.
@@ -124,10 +161,12 @@ impl<'a> Credentials<'a> {
             self.variable(name),
             self.schemes.kind(name)?,
         );
+        credential.alias = self.alias(name);
         let mut origin = self.curation.origin.child("credentials").child(name);
         if let Some(rule) = self.curation.credentials.get(name) {
             if let Some(variable) = &rule.env {
                 credential.variable = variable.clone().into();
+                credential.alias = None;
             }
             credential.caller_header = rule.from_header.clone().map(Into::into);
         } else if let Some(scheme) = self.api.schemes.get(name) {
@@ -146,7 +185,8 @@ impl<'a> Credentials<'a> {
             }
         }
         let name = Text::from(format!("{parameter} parameter"));
-        let credential = Credential::new(name.clone(), variable, CredentialKind::Parameter);
+        let mut credential = Credential::new(name.clone(), variable, CredentialKind::Parameter);
+        credential.alias = self.alias(parameter);
         self.used.push((credential, origin.clone()));
         name
     }

@@ -161,7 +161,7 @@ impl Scope<'_> {
         self.inputs
             .unwrap_or_default()
             .iter()
-            .any(|input| input.name == name)
+            .any(|input| input.is_named(name))
     }
 
     /// The path that a text names if it was meant as an expression, as `input.id` or `${order.id}` is.

@@ -8,9 +8,11 @@ mod credentials;
 mod envelope;
 mod expressions;
 mod fields;
+mod hopeless;
 mod input;
 mod names;
 mod narrow;
+mod noise;
 mod paths;
 mod pins;
 mod plan;
@@ -30,7 +32,7 @@ use std::path::PathBuf;
 use openapi2mcp_contract::Contracts;
 
 use crate::compiled::Compiled;
-use crate::curation::{self, Curation};
+use crate::curation::{self, Curation, Include};
 use crate::diagnostic::Diagnostics;
 use crate::error::Error;
 use crate::judge::request::RequestJudge;
@@ -135,6 +137,7 @@ fn compile_api(
         contracts: trim::trim(contracts),
         title: api.title.clone(),
         skipped: selection.skipped,
+        includes_nothing: matches!(&curation.include, Some(Include::Matching(all)) if all.is_empty()),
         warnings: Vec::new(),
         replies: replies.objects,
         details: tools.details,

@@ -1,5 +1,6 @@
 //! Which tools there will be, and which operations each one calls.
 
+use super::names::ToolName;
 use crate::curation::ToolRule;
 
 /// `R` stands for one use of an operation: first as it was selected, then as a built request.
@@ -7,7 +8,7 @@ pub(super) struct Plan<'a, R> {
     /// The entries of the curation's `tools`, in its order.
     pub named: Vec<NamedTool<'a, R>>,
     /// The operations that are tools as the spec has them, each with the tool's name.
-    pub plain: Vec<(String, R)>,
+    pub plain: Vec<(ToolName, R)>,
 }
 
 pub(super) struct NamedTool<'a, R> {

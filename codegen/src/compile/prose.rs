@@ -2,8 +2,9 @@
 
 use openapi2mcp_contract::listing::{MAX_DESCRIPTION, shorten};
 use openapi2mcp_contract::naming::clip;
-use openapi2mcp_contract::words::singular;
+use openapi2mcp_contract::words::{has_other_script, singular};
 
+use crate::diagnostic::one_line;
 use crate::spec::model::Operation;
 
 /// Only known tags are markup: `<token>` is a placeholder.
@@ -83,10 +84,23 @@ pub(super) fn describe(operation: &Operation) -> String {
         }
         _ => with_summary(&summary, &detail).trim().to_owned(),
     };
-    if text.is_empty() {
-        shorten(&operation.route(), MAX_DESCRIPTION).into()
-    } else {
-        shorten(&text, MAX_DESCRIPTION).into()
+    let route = operation.route();
+    let mut text = if text.is_empty() { route.clone() } else { text };
+    // The tool's name cannot show these.
+    let named_after = operation.id.as_deref().unwrap_or(&route);
+    if has_other_script(named_after) {
+        text = with_name(named_after, &text);
+    }
+    shorten(&text, MAX_DESCRIPTION).into()
+}
+
+/// A description that starts with the name, where no shortening takes it.
+pub(super) fn with_name(name: &str, description: &str) -> String {
+    let name = one_line(name);
+    match description {
+        "" => name,
+        _ if description.starts_with(&name) => description.to_owned(),
+        _ => format!("{name}: {description}"),
     }
 }
 

@@ -110,7 +110,7 @@ fn find_tool<'t>(
     tools: &'t [Tool],
     diagnostics: &mut Diagnostics,
 ) -> Option<&'t Tool> {
-    let Some(tool) = tools.iter().find(|tool| tool.name == name) else {
+    let Some(tool) = tools.iter().find(|tool| tool.is_named(name)) else {
         // A named tool that is missing has been reported already.
         if !curation.names_tool(name) {
             let help = suggest(name, tools.iter().map(|tool| &*tool.name));
@@ -133,7 +133,11 @@ fn check_variables(uri: &str, tool: &Tool, origin: &Origin, diagnostics: &mut Di
     let variables = variables(uri);
     let arguments: Vec<&str> = tool.arguments().map(|input| &*input.name).collect();
     for variable in &variables {
-        if !arguments.contains(variable) {
+        if !tool
+            .inputs()
+            .iter()
+            .any(|input| input.is_argument() && input.is_named(variable))
+        {
             diagnostics.error(
                 origin,
                 format!("`{}` has no argument `{variable}`", tool.name),
@@ -142,7 +146,7 @@ fn check_variables(uri: &str, tool: &Tool, origin: &Origin, diagnostics: &mut Di
         }
     }
     for input in tool.arguments() {
-        if tool.requires(input) && !variables.contains(&&*input.name) {
+        if tool.requires(input) && !variables.iter().any(|name| input.is_named(name)) {
             diagnostics.error(
                 origin,
                 format!("`{}` requires `{}`", tool.name, input.name),

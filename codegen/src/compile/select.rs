@@ -6,7 +6,7 @@ use openapi2mcp_contract::Text;
 
 use super::plan::{NamedTool, Plan, Requests};
 use super::request::{Options, Selected, unexposed_route};
-use super::{names, selector};
+use super::{hopeless, names, noise, selector};
 use crate::compiled::{SkipKind, Skipped};
 use crate::curation::{Curation, Include, ToolRule};
 use crate::diagnostic::{Diagnostics, Origin};
@@ -50,6 +50,7 @@ pub(super) fn operations<'a>(
     };
     let (named, roles) = named_tools(curation, &gate, diagnostics);
     let (mut plain, mut skipped, mut unexposed) = (Vec::new(), Vec::new(), Vec::new());
+    let mut wanted: HashSet<usize> = roles.keys().copied().collect();
     for (index, name) in names::tool_names(&api.operations).into_iter().enumerate() {
         let role = roles.get(&index);
         if role == Some(&Role::Tool) {
@@ -57,8 +58,14 @@ pub(super) fn operations<'a>(
         }
         let source = &api.operations[index];
         match gate.admit_plain(index) {
-            Ok(selected) => plain.push((name, selected)),
+            Ok(selected) => {
+                wanted.insert(index);
+                plain.push((name.beside(curation), selected));
+            }
             Err(Refusal { kind, reason }) => {
+                if kind == SkipKind::Unsupported {
+                    wanted.insert(index);
+                }
                 unexposed.push(unexposed_route(source).into());
                 if role.is_none() {
                     skipped.push(Skipped {
@@ -70,6 +77,7 @@ pub(super) fn operations<'a>(
             }
         }
     }
+    noise::mark(api, &wanted, diagnostics);
     Selection {
         plan: Plan { named, plain },
         skipped,
@@ -159,7 +167,12 @@ impl<'a> Gate<'a> {
                 None => refuse(SkipKind::Excluded, "the curation does not name it"),
             };
         }
-        self.admit(source, Options::default())
+        let selected = self.admit(source, Options::default())?;
+        // A curation that names such an operation may know better, or mend its arguments.
+        if let Some(reason) = hopeless::reason(self.api, source) {
+            return refuse(SkipKind::Unsupported, reason);
+        }
+        Ok(selected)
     }
 
     /// Finds an operation that a tool names, and records its role even if it is refused.

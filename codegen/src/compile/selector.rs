@@ -180,7 +180,10 @@ impl Condition<'_> {
     fn holds(&self, operation: &Operation, schemes: &Schemes<'_>) -> bool {
         let pattern = self.pattern;
         match self.key {
-            Key::Path => path_matches(pattern, &operation.path),
+            Key::Path => {
+                path_matches(pattern, operation.written_path())
+                    || path_matches(pattern, &operation.path)
+            }
             Key::Method => glob_matches(&pattern.to_uppercase(), operation.method.as_str()),
             Key::Security if pattern == "any" => needs_credential(operation, schemes),
             Key::Security => schemes

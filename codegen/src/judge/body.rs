@@ -24,8 +24,20 @@ pub(crate) fn choose<'a>(
         .map(|content| as_sent(api, content));
     bodies.min_by_key(|body| {
         let declared = &*body.content.media_type;
-        (Some(declared) != preferred, body.format, declared != JSON)
+        let is_list = api.resolve(&body.content.schema).0.kind == Some(Type::Array);
+        (
+            Some(declared) != preferred,
+            body.format,
+            declared != JSON,
+            is_json_patch(declared) != is_list,
+            // The other patches for an object have rules that are the API's own.
+            !declared.starts_with("application/merge-patch+json"),
+        )
     })
+}
+
+pub(crate) fn is_json_patch(media_type: &str) -> bool {
+    media_type.starts_with("application/json-patch+json")
 }
 
 /// The schema corrects a media type that is vague or at odds with it.

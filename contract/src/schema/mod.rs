@@ -158,6 +158,8 @@ pub struct Xml {
 impl Schema {
     /// The format of an upload: base64, or an object with `content`, `filename` and `media_type`.
     pub const FILE: &str = "x-file";
+    /// Kubernetes' format for a value that is a whole number or a text.
+    pub const INT_OR_STRING: &str = "int-or-string";
 
     pub fn of(kind: Type) -> Self {
         Self {

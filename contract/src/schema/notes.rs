@@ -7,6 +7,8 @@ pub struct Notes {
     pub write_only: bool,
     pub marker: Option<Marker>,
     pub title: Option<Box<str>>,
+    /// A short scalar, as text.
+    pub example: Option<Box<str>>,
     /// Every shared schema that was merged into this one, at any remove.
     pub inherits: Vec<String>,
 }

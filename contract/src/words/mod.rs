@@ -3,6 +3,7 @@
 //! [`split`] and [`stem`] compare what people write, [`snake_case`] makes names, [`packed`]
 //! looks words up quickly, and [`glossary`] reads other languages.
 
+mod accents;
 pub mod glossary;
 pub mod packed;
 
@@ -11,6 +12,8 @@ use std::sync::LazyLock;
 
 use heck::ToSnakeCase;
 use regex_lite::{Captures, Regex};
+
+pub use accents::{has_other_script, without_accents};
 
 /// The words of a name in any case style, or of a sentence in any script, in lower case.
 pub fn split(text: &str) -> impl Iterator<Item = String> {

@@ -84,6 +84,14 @@ impl CustomTool {
         };
         let name = tool.name.to_string();
         tool.work = Work::Custom(derive::inputs::<A>(&name, &mut contracts.definitions));
+        // A tool of the API that has another name leaves this one to hand-written code.
+        for other in &mut contracts.tools {
+            if other.name == name
+                && let Some(alias) = other.alias.take()
+            {
+                other.name = alias;
+            }
+        }
         contracts.tools.push(tool);
         extensions.handlers.insert(name, Box::new(handler));
     }

@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
+use openapi2mcp_contract::Input;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
 use crate::caller::Caller;
-use crate::engine::{Extensions, Invocation};
+use crate::engine::{Extensions, Invocation, arguments};
 use crate::error::Error;
 use crate::filter::Output;
 use crate::value::Arguments;
@@ -24,19 +25,13 @@ pub(super) fn install(hooks: Vec<Hook>, extensions: &mut Extensions) {
     }
     let hooks: Arc<[Hook]> = hooks.into();
     extensions.interceptor = Some(Box::new(move |invocation: Invocation, arguments| {
-        let Caller { name, claims, .. } = &invocation.context.caller;
-        let call = Call {
-            tool: invocation.tool().to_owned(),
-            arguments,
-            caller: name.clone(),
-            claims: claims.clone(),
-        };
+        let call = Call::new(&invocation, arguments);
         let first = Next {
             invocation,
             hooks: Arc::clone(&hooks),
             position: 0,
         };
-        first.run(call).boxed()
+        async move { first.run(call?).await }.boxed()
     }));
 }
 
@@ -44,18 +39,38 @@ pub(super) fn install(hooks: Vec<Hook>, extensions: &mut Extensions) {
 #[derive(Debug)]
 pub struct Call {
     tool: String,
+    listed_name: String,
     arguments: Arguments,
     caller: Option<String>,
     claims: Map<String, Value>,
 }
 
 impl Call {
-    /// The tool's name.
+    /// A hook may guard by name, so it sees the names that no new generator changes.
+    fn new(invocation: &Invocation, mut arguments: Arguments) -> Result<Self, Error> {
+        let tool = invocation.call_of(invocation.tool())?.tool;
+        arguments::rename(tool.inputs(), &mut arguments, Input::lasting_name)?;
+        let Caller { name, claims, .. } = &invocation.context.caller;
+        Ok(Self {
+            tool: tool.lasting_name().to_owned(),
+            listed_name: tool.name.to_string(),
+            arguments,
+            caller: name.clone(),
+            claims: claims.clone(),
+        })
+    }
+
+    /// The tool's name, or its alias if it has one. [`is_tool`](Self::is_tool) knows both.
     pub fn tool(&self) -> &str {
         &self.tool
     }
 
-    /// The arguments, as the client sent them.
+    /// Whether this is a call of the tool with this name or alias.
+    pub fn is_tool(&self, name: &str) -> bool {
+        self.tool == name || self.listed_name == name
+    }
+
+    /// The arguments, as the client sent them. One that has an alias stands under that.
     pub fn arguments(&self) -> &Map<String, Value> {
         &self.arguments
     }

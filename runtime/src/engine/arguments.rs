@@ -10,6 +10,31 @@ use crate::value::{self, Arguments};
 
 const MAX_PROBLEMS: usize = 8;
 
+/// Puts each argument that is given by either of its names under the one that `chosen` gives.
+pub(crate) fn rename<'a>(
+    inputs: &'a [Input],
+    arguments: &mut Arguments,
+    chosen: impl Fn(&'a Input) -> &'a str,
+) -> Result<(), Error> {
+    for input in offered(inputs) {
+        let Some(alias) = &input.alias else { continue };
+        match (
+            arguments.shift_remove(&*input.name),
+            arguments.shift_remove(&**alias),
+        ) {
+            (Some(_), Some(_)) => {
+                let problem = format_args!("is also given as `{alias}`");
+                return Err(Error::argument(&input.name, problem));
+            }
+            (Some(value), None) | (None, Some(value)) => {
+                arguments.insert(chosen(input).to_owned(), value);
+            }
+            (None, None) => {}
+        }
+    }
+    Ok(())
+}
+
 /// Leaves `arguments` valid for `inputs`, or reports every argument that is not.
 pub(crate) fn check(
     inputs: &[Input],

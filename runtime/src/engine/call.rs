@@ -59,6 +59,7 @@ impl<'a> ToolCall<'a> {
 
     pub async fn run(&self, mut arguments: Arguments) -> Result<Filtered, Error> {
         let (tool, requester) = (self.tool, &self.requester);
+        arguments::rename(tool.inputs(), &mut arguments, |input| &input.name)?;
         let mut fields = Vec::new();
         if tool.read_only {
             fields = arguments::paths(FIELDS, arguments.shift_remove(FIELDS))?;

@@ -34,6 +34,11 @@ impl Tools {
             }
             check_question(tool)?;
         }
+        for (index, tool) in tools.iter().enumerate() {
+            if let Some(alias) = &tool.alias {
+                by_name.entry(alias.clone()).or_insert(index);
+            }
+        }
         Ok(Self { upstream, by_name })
     }
 

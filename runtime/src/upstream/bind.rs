@@ -31,6 +31,9 @@ impl<'a> Binder<'a> {
             // here is the place in a list that paging asks for.
             let given = arguments.swap_remove(&*input.name);
             let mut value = match input.source.as_deref() {
+                None if given.is_none() && input.repeats.is_some() => {
+                    self.repeat(input, &values)?
+                }
                 None => given.or_else(|| input.default.as_deref().cloned()),
                 Some(Source::Nothing) => self.page(input, given),
                 Some(source) => {
@@ -49,6 +52,23 @@ impl<'a> Binder<'a> {
             }
         }
         Ok(values)
+    }
+
+    /// The path's value, in the type that the body has for it. `me` may fit the path alone.
+    fn repeat(&self, input: &Input, bound: &[(&Input, Value)]) -> Result<Option<Value>, Error> {
+        let in_path = bound.iter().find(|(other, _)| {
+            other.place == Place::Path && Some(&other.wire) == input.repeats.as_ref()
+        });
+        let Some((other, value)) = in_path else {
+            return Ok(None);
+        };
+        let mut value = value.clone();
+        let definitions = self.upstream.definitions();
+        match check(&other.name, input.schema.get(), &mut value, definitions) {
+            Ok(()) => Ok(Some(value)),
+            Err(error) if input.required => Err(error),
+            Err(_) => Ok(None),
+        }
     }
 
     fn pin(&self, input: &Input, pin: &Pin, value: &mut Option<Value>) -> Result<(), Error> {

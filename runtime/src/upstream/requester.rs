@@ -37,10 +37,14 @@ impl<'a> Requester<'a> {
     /// The values that expressions see as `input`: the arguments, their defaults and what is pinned.
     pub fn input(&self, arguments: Arguments) -> Result<Value, Error> {
         let values = self.binder().bind(self.tool.inputs(), arguments)?;
-        Ok(values
-            .into_iter()
-            .map(|(input, value)| (input.name.to_string(), value))
-            .collect())
+        let mut named = Arguments::new();
+        for (input, value) in values {
+            if let Some(alias) = &input.alias {
+                named.insert(alias.to_string(), value.clone());
+            }
+            named.insert(input.name.to_string(), value);
+        }
+        Ok(named.into())
     }
 
     /// Binds valid arguments to an operation's inputs, and encodes them.

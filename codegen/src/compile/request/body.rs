@@ -2,9 +2,9 @@
 
 use openapi2mcp_contract::{Body, Definitions, Format, Input, Place, Schema, Type, Xml};
 
-use super::{Request, RequestBuilder, Secrets, inline, is_sendable, unsent};
+use super::{Request, RequestBuilder, Secrets, dialect, inline, is_sendable, unsent};
 use crate::compile::prose;
-use crate::judge::body::{SentBody, has_members, is_binary};
+use crate::judge::body::{SentBody, has_members, is_binary, is_json_patch};
 use crate::spec::model::{self, Encoding};
 
 impl RequestBuilder<'_, '_> {
@@ -30,9 +30,12 @@ impl RequestBuilder<'_, '_> {
                 body.schema = Some(together.into());
             }
         } else {
-            let whole = self
-                .schemas
-                .convert(parent, &sent.content.schema, self.secrets);
+            let whole = if is_json_patch(sent.media_type) && schema.kind == Some(Type::Object) {
+                dialect::json_patch()
+            } else {
+                self.schemas
+                    .convert(parent, &sent.content.schema, self.secrets)
+            };
             let input = whole_input(whole, declared, sent.format, &self.schemas.definitions);
             request.operation.inputs.push(input);
         }

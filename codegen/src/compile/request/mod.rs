@@ -1,11 +1,15 @@
 //! The second stage: each selected operation of the spec as a request's contract.
 
 mod body;
+mod dialect;
+mod example;
 mod parameter;
 mod route;
+mod same_id;
 mod schemas;
 
 use indexmap::IndexSet;
+use openapi2mcp_contract::words::has_other_script;
 use openapi2mcp_contract::{Definitions, Effect, Format, Input, Method, Operation, Schema, Source};
 use serde_json::Value;
 
@@ -16,7 +20,7 @@ use self::schemas::{RequestSchemas, Secrets};
 use super::credentials::Credentials;
 use super::plan::Plan;
 use super::replies::{ReplyGraph, ReplyRoots};
-use super::{envelope, expressions, names};
+use super::{envelope, expressions, names, prose};
 use crate::curation::{Curation, EnvelopeRule, ToolRule};
 use crate::diagnostic::Diagnostics;
 use crate::judge;
@@ -152,7 +156,9 @@ impl<'a> RequestBuilder<'a, '_> {
             self.add_body(&mut request, declared, &sent);
         }
         names::name_inputs(&mut request.operation.inputs);
-        for input in &request.operation.inputs {
+        same_id::link(&mut request.operation, &self.schemas.definitions);
+        for input in &mut request.operation.inputs {
+            show_real_name(input, &self.schemas.definitions);
             request
                 .dropped
                 .extend(self.schemas.dropped(&input.name, input.schema.get()));
@@ -167,6 +173,18 @@ impl<'a> RequestBuilder<'a, '_> {
             Secrets::Drop => self.judge.secret(parent, name, schema),
         }
     }
+}
+
+/// A name in another script has no spelling that hosts accept, so the description gives it.
+fn show_real_name(input: &mut Input, definitions: &Definitions) {
+    if !input.is_argument() || !has_other_script(&input.wire) {
+        return;
+    }
+    let schema = input.schema.get_mut();
+    let shared = &definitions.resolve(schema).description;
+    let description = schema.description.as_ref().or(shared.as_ref());
+    let description = description.map_or("", String::as_str);
+    schema.description = Some(prose::with_name(&input.wire, description));
 }
 
 /// A PUT replaces the whole resource, so an API may take a secret that is left out as cleared.

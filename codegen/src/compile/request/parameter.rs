@@ -85,6 +85,9 @@ impl RequestBuilder<'_, '_> {
 fn as_input(parameter: &Parameter, schema: Schema) -> Input {
     let place = Place::from(parameter.location);
     let mut input = Input::new(place, parameter.name.clone(), schema);
+    if let Some(written) = &parameter.written {
+        input.name = written.clone().into();
+    }
     input.required = parameter.required || place == Place::Path;
     if parameter.style != place.usual_style() {
         input.style = Some(parameter.style);

@@ -3,8 +3,9 @@
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
-use openapi2mcp_contract::{Definitions, Schema};
+use openapi2mcp_contract::{Definitions, Schema, Type};
 
+use super::{dialect, example};
 use crate::compile::prose;
 use crate::judge::request::RequestJudge;
 use crate::spec::model::Api;
@@ -13,6 +14,9 @@ use crate::spec::model::Api;
 const WITH_SECRETS: &str = " with secrets";
 /// How many schemas below an argument are searched for secrets to report.
 const MAX_NODES: usize = 200;
+
+/// A branch may hold its own union, and so copies could nest without end.
+const MAX_COPIES: usize = 2;
 
 /// What becomes of secret properties. Only `allow_credentials` keeps them.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -29,6 +33,8 @@ pub(super) struct RequestSchemas<'a> {
     reasons: HashMap<String, &'static str>,
     /// Shared schemas that are still to be defined: the spec's name, and ours.
     pending: Vec<(String, String)>,
+    /// How many copies of shared schemas enclose the one being adapted.
+    copies: usize,
 }
 
 impl<'a> RequestSchemas<'a> {
@@ -39,6 +45,7 @@ impl<'a> RequestSchemas<'a> {
             definitions: Definitions::default(),
             reasons: HashMap::new(),
             pending: Vec::new(),
+            copies: 0,
         }
     }
 
@@ -57,6 +64,13 @@ impl<'a> RequestSchemas<'a> {
     }
 
     fn adapt(&mut self, parent: &str, schema: &mut Schema, secrets: Secrets) {
+        schema.description = self.description(parent, schema);
+        dialect::open_map_of_anything(schema);
+        dialect::split_int_or_string(schema);
+        let copies = self.copies;
+        if copies < MAX_COPIES && dialect::admit_common_properties(schema, self.api) {
+            self.copies += 1;
+        }
         if let Some(name) = &mut schema.reference {
             let source = name.clone();
             if secrets == Secrets::Keep {
@@ -64,7 +78,6 @@ impl<'a> RequestSchemas<'a> {
             }
             self.pending.push((source, name.clone()));
         }
-        schema.description = description(schema);
         schema.format.take_if(|format| format == Schema::FILE);
         schema.notes = Default::default();
         let mut properties = std::mem::take(&mut schema.properties);
@@ -88,6 +101,33 @@ impl<'a> RequestSchemas<'a> {
             self.adapt(parent, child, secrets);
         }
         schema.properties = properties;
+        self.copies = copies;
+    }
+
+    /// With an example, where that is all that says the value's form.
+    fn description(&self, name: &str, schema: &Schema) -> Option<String> {
+        let own = description(schema);
+        let (target, _) = self.api.resolve(schema);
+        if own.is_none() && schema.notes.example.is_none() {
+            return None;
+        }
+        let text = own.clone().or_else(|| description(target));
+        let text = text.unwrap_or_default();
+        let Some(example) = example::telling(name, schema, target, &text) else {
+            return own;
+        };
+        let stop = if text.ends_with(char::is_alphanumeric) {
+            "."
+        } else {
+            ""
+        };
+        let quote = if target.kind == Some(Type::Integer) {
+            ""
+        } else {
+            "\""
+        };
+        let text = format!("{text}{stop} Such as {quote}{example}{quote}.");
+        Some(text.trim_start().to_owned())
     }
 
     /// The secrets that were dropped from a converted schema, near its top, each with the reason.

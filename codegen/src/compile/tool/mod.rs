@@ -92,15 +92,17 @@ pub(super) fn build<'a>(
     }
     let named = tools.contracts.len();
     for (name, request) in plan.plain {
-        check_name_is_free(&name, &request, curation, diagnostics);
+        check_name_is_free(&name.listed, &request, curation, diagnostics);
         warn_of_bypass(
-            &name,
+            &name.listed,
             &request.operation,
             &tools.contracts[..named],
             curation,
             diagnostics,
         );
-        tools.add(single::plain(name, request));
+        let mut draft = single::plain(name.listed, request);
+        draft.tool.alias = name.alias.map(Into::into);
+        tools.add(draft);
     }
     tools
 }

@@ -120,10 +120,15 @@ fn take_argument(
 ) -> Option<Text> {
     let Address { index, path } = arguments::locate(inputs, key, &origin, diagnostics)?;
     let input = &mut inputs[index];
+    // The lock records paging by this name, so a better one would read as another argument.
+    if let Some(alias) = input.alias.take() {
+        input.name = alias;
+    }
     if path.is_empty() {
         // It keeps its schema and its default, for the first page and for each cursor.
         input.source = Some(Box::new(Source::Nothing));
         input.required = false;
+        input.repeats = None;
         return Some(input.name.clone());
     }
     let rule = &ArgumentRule {

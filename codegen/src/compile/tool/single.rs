@@ -123,6 +123,7 @@ fn check_media_type(
 /// To require a member is to require the body that holds it.
 fn is_required_member(input: &Input, rule: &ToolRule) -> bool {
     let rules = &rule.arguments;
-    let own = rules.get(&*input.name).or(rules.get(&*input.wire));
+    let by_name = rules.get(&*input.name).or(rules.get(input.lasting_name()));
+    let own = by_name.or(rules.get(&*input.wire));
     input.place == Place::Member && own.is_some_and(|own| own.required == Some(true))
 }

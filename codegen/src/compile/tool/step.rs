@@ -32,6 +32,10 @@ pub(super) fn build<'a>(
 ) -> Step {
     let mut step = Step::new(given.id.clone(), request.operation);
     let inputs = &mut step.operation.inputs;
+    // A step sends only what the curation gives it.
+    for input in inputs.iter_mut() {
+        input.repeats = None;
+    }
     let section = origin.child("arguments");
     for (key, template) in &given.arguments {
         let origin = section.child(key);

@@ -11,11 +11,13 @@ use super::names::{Names, SCHEMA};
 pub(super) fn bind(input: &Input, locals: &mut Names) -> Expr {
     let Input {
         name,
+        alias,
         wire,
         place,
         schema,
         required,
         default,
+        repeats,
         source: from,
         pins,
         style,
@@ -31,7 +33,10 @@ pub(super) fn bind(input: &Input, locals: &mut Names) -> Expr {
     if **wire != **name {
         chain.call("wire", wire.as_str());
     }
-    chain.flag("required", *required);
+    chain
+        .each("alias", alias)
+        .each("repeats", repeats.as_deref())
+        .flag("required", *required);
     if let Some(value) = default {
         let value = Expr::from(json(value)).bind_if_long("default", locals);
         chain.call("default", value);

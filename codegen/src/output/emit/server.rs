@@ -127,6 +127,7 @@ fn credential(credential: &Credential, locals: &mut Names) -> Expr {
     let Credential {
         name,
         variable,
+        alias,
         kind,
         applies,
         caller_header,
@@ -137,6 +138,7 @@ fn credential(credential: &Credential, locals: &mut Names) -> Expr {
     if *applies != Applies::WhereNamed {
         chain.call("applies", literal::applies(*applies));
     }
+    chain.each("alias", alias);
     chain.each("caller_header", caller_header);
     chain.bind(name, locals)
 }

@@ -14,6 +14,7 @@ use super::operation::Operations;
 pub(super) fn body<'a>(tool: &'a Tool, module: &Ident, operations: &Operations<'a>) -> TokenStream {
     let Tool {
         name,
+        alias,
         title,
         description,
         tags,
@@ -38,6 +39,7 @@ pub(super) fn body<'a>(tool: &'a Tool, module: &Ident, operations: &Operations<'
     let description = Expr::from(description).bind_if_long("description", locals);
     let mut chain = Chain::new(quote!(Tool), Expr::list([name.into(), description]));
     chain
+        .each("alias", alias)
         .each("title", title)
         .each("tag", tags)
         .flag("read_only", *read_only)

@@ -6,7 +6,8 @@ use std::fmt::{self, Display};
 use openapi2mcp_contract::naming::clip;
 use serde::Serialize;
 
-use super::judge::{self, BREAKS, Difference, Impact, WIDENS};
+use super::judge::{self, BREAKS, Difference, HARMLESS, Impact, WIDENS};
+use super::respelled;
 use super::vocabulary::{Fact, FieldValue, Key, Section, Title, Word};
 use super::{Facts, Sections};
 
@@ -40,7 +41,15 @@ impl Changes {
 
     pub(super) fn between(old: &Sections, new: &Sections) -> Self {
         let mut changes = Self::default();
-        let titles: BTreeSet<_> = old.keys().chain(new.keys()).collect();
+        let mut titles: BTreeSet<_> = old.keys().chain(new.keys()).collect();
+        for (title, before) in respelled::renamed_tools(old, new) {
+            titles.remove(title);
+            titles.remove(before);
+            let is_lost = respelled::is_lost(before, title, &new[title]);
+            let impact = if is_lost { BREAKS } else { HARMLESS };
+            changes.push(impact, title, format!("was {before}"));
+            changes.compare(title, &old[before], &new[title]);
+        }
         let mut titles = Vec::from_iter(titles);
         // Tools come first, since a new one explains the new objects that follow.
         titles.sort_by_key(|title| matches!(title.kind, Some(Section::Schema | Section::Reply)));

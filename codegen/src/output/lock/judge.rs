@@ -3,8 +3,9 @@
 use std::cmp::Ordering;
 
 use openapi2mcp_contract::Effect;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
+use super::respelled::{is_same_request, variable_name};
 use super::vocabulary::{Exposure, Fact, FieldValue, Personal, Word};
 
 /// What became of a fact's value.
@@ -46,7 +47,7 @@ const BOTH: Impact = Impact {
     widens: true,
     breaks: true,
 };
-const HARMLESS: Impact = Impact {
+pub(super) const HARMLESS: Impact = Impact {
     widens: false,
     breaks: false,
 };
@@ -59,6 +60,7 @@ pub(super) fn fact(kind: Option<Fact>, difference: Difference<'_>) -> Impact {
     };
     match (kind, difference) {
         (Fact::Confirm, Changed(..)) => HARMLESS,
+        (Fact::Request, Changed(old, new)) if is_same_request(old, new) => HARMLESS,
         (Fact::Select, Changed(old, new)) => sets(&parse(old), &parse(new)),
         (Fact::Effect, Changed(old, new)) => effect(old, new),
         (Fact::Personal, Changed(old, new)) => personal(old, new),
@@ -76,6 +78,8 @@ fn by_kind(kind: Fact, difference: Difference<'_>) -> Impact {
 
     match kind {
         About | Description | Instructions | Listed | Otherwise | Tags | Text | Title => HARMLESS,
+        // The same credential or tool, by one more name.
+        Alias | Variable => HARMLESS,
         Accept | Body | Name | Poll => BREAKS,
         Confirm | ErrorWhen | Mask | Pin | Require | Scope | Select | Withhold | Writes => {
             guard(difference)
@@ -150,6 +154,10 @@ fn field(old: &str, new: &str) -> Impact {
 }
 
 fn argument(old: &Value, new: &Value) -> Impact {
+    // An object with no rules could hold any value already.
+    if *old == json!({"type": "object"}) && *new == json!({}) {
+        return HARMLESS;
+    }
     let keywords = [old, new]
         .into_iter()
         .filter_map(Value::as_object)
@@ -167,7 +175,10 @@ fn keyword(name: &str, old: &Value, new: &Value) -> Impact {
     let limit = lower.trim_start_matches("exclusive");
     let growth = new.as_f64().partial_cmp(&old.as_f64());
     match name {
-        "default" | "format" => HARMLESS,
+        "default" | "format" | "listedAs" => HARMLESS,
+        "repeats" if old.is_null() => HARMLESS,
+        "repeats" => BREAKS,
+        "as" if !old.is_null() && old.as_str().map(variable_name) == new.as_str() => HARMLESS,
         // It comes only with `slashes`, and reaches no other operation.
         "folder" => HARMLESS,
         "in" | "as" | "wireName" | "$ref" => BOTH,

@@ -8,6 +8,7 @@ mod judge;
 mod provenance;
 mod record;
 mod replies;
+mod respelled;
 mod schema;
 mod vocabulary;
 

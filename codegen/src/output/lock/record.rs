@@ -69,10 +69,15 @@ fn credential(facts: &mut Facts, credential: &Credential) {
     let Credential {
         name,
         variable,
+        alias,
         kind,
         applies,
         caller_header,
     } = credential;
+    if alias.is_some() {
+        facts.set(Fact::Variable.of(name), variable);
+    }
+    let variable = alias.as_ref().unwrap_or(variable);
     let from = match caller_header {
         Some(header) => format!("the caller's {header}"),
         None => format!("${variable}"),
@@ -107,6 +112,7 @@ fn credential(facts: &mut Facts, credential: &Credential) {
 fn tool(compiled: &Compiled, tool: &Tool) -> Facts {
     let Tool {
         name,
+        alias,
         title,
         description,
         tags,
@@ -125,6 +131,7 @@ fn tool(compiled: &Compiled, tool: &Tool) -> Facts {
     } = tool;
     let mut facts = Facts::default();
     facts.set(Fact::Description, description);
+    facts.some(Fact::Alias, alias.as_ref());
     facts.some(Fact::Title, title.as_ref());
     facts.some(Fact::Tags, list(tags));
     facts.set(Fact::Effect, tool.effect().word());
@@ -156,10 +163,19 @@ fn tool(compiled: &Compiled, tool: &Tool) -> Facts {
     let paged_by = pages.as_ref().and_then(|pages| pages.argument.as_ref());
     for each in tool.inputs() {
         if Some(&each.name) != paged_by {
-            input(&mut facts, each, tool.requires(each));
+            input(&mut facts, each, is_needed(tool, each));
         }
     }
     facts
+}
+
+/// The API needs an id that the server repeats as much as one that the model gives.
+fn is_needed(tool: &Tool, input: &Input) -> bool {
+    if input.repeats.is_none() {
+        return tool.requires(input);
+    }
+    let mut bodies = tool.operations().filter_map(|each| each.body.as_ref());
+    input.required && bodies.any(|body| body.required)
 }
 
 /// In a task, a fact about a request names its step.
@@ -230,12 +246,14 @@ fn alternatives(security: &[Vec<Text>]) -> String {
 
 fn input(facts: &mut Facts, input: &Input, is_required: bool) {
     let Input {
-        name,
+        name: listed,
+        alias,
         wire,
         place,
         schema,
         required: _,
         default,
+        repeats,
         source: from,
         pins,
         style,
@@ -245,6 +263,7 @@ fn input(facts: &mut Facts, input: &Input, is_required: bool) {
         folder,
         media_type,
     } = input;
+    let name = input.lasting_name();
     if let Some(from) = from {
         return facts.set(
             Fact::Pin.of(format!("{} {wire}", place.word())),
@@ -269,7 +288,13 @@ fn input(facts: &mut Facts, input: &Input, is_required: bool) {
 
     let mut sending = Map::new();
     sending.insert("in".into(), place.word().into());
-    if **wire != **name {
+    if alias.is_some() {
+        sending.insert("listedAs".into(), json!(listed));
+    }
+    if let Some(wire) = repeats {
+        sending.insert("repeats".into(), wire.as_str().into());
+    }
+    if **wire != *name {
         sending.insert("as".into(), wire.as_str().into());
     }
     if is_required {
@@ -320,10 +345,12 @@ fn step(facts: &mut Facts, step: &Step) {
     } = step;
     operation(facts, Some(id), request);
     for (name, template) in arguments {
+        let input = request.inputs.iter().find(|input| input.name == *name);
+        let name = input.map_or(&**name, Input::lasting_name);
         facts.set(Fact::Sends.of(format!("{id}.{name}")), template);
     }
     for input in &request.inputs {
-        let subject = &format!("{id}.{}", input.name);
+        let subject = &format!("{id}.{}", input.lasting_name());
         facts.some(Fact::Pin.of(subject), input.source.as_deref().map(source));
         if input.default.is_some() || arguments.iter().any(|(name, _)| *name == input.name) {
             let place = format!("{} {}", input.place.word(), input.wire);

@@ -15,6 +15,15 @@ fn node(facts: &mut Facts, path: &str, schema: Value, mut rules: Map<String, Val
     let Value::Object(mut keywords) = schema else {
         return;
     };
+    // The format says all that the branches do.
+    let is_either = keywords
+        .get("format")
+        .is_some_and(|format| format == Schema::INT_OR_STRING);
+    if is_either && keywords.get("anyOf") == Some(&json!([{"type": "integer"}, {"type": "string"}]))
+    {
+        keywords.shift_remove("anyOf");
+        rules.insert("type".to_owned(), json!("string"));
+    }
     let mut required = match keywords.shift_remove("required") {
         Some(Value::Array(names)) => names,
         _ => Vec::new(),

@@ -58,6 +58,7 @@ words! {
     Fact {
         About = "about",
         Accept = "accept",
+        Alias = "alias",
         Allow = "allow",
         AllowCredentials = "allow-credentials",
         Argument = "argument",
@@ -102,6 +103,7 @@ words! {
         Text = "text",
         Title = "title",
         Url = "url",
+        Variable = "variable",
         Withhold = "withhold",
         Writes = "writes",
     }

@@ -52,6 +52,7 @@ fn write_tool(tool: &ToolReport<'_>, out: &mut dyn Write) -> io::Result<()> {
     )?;
     let summary = tool.description.lines().next().unwrap_or_default();
     writeln!(out, "  {}", one_line(&shorten(summary, WIDTH + 10)))?;
+    rows(out, "alias", tool.alias)?;
     rows(out, "takes", wrapped(tool.arguments.iter().map(argument)))?;
     let dropped = tool.dropped.iter();
     rows(

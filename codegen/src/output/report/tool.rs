@@ -15,6 +15,9 @@ use crate::compiled::Compiled;
 #[derive(Serialize)]
 pub(super) struct ToolReport<'a> {
     pub name: &'a str,
+    /// A name that works too.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub alias: Option<&'a str>,
     pub operations: &'a [String],
     pub description: &'a str,
     pub tags: &'a [Text],
@@ -48,6 +51,8 @@ pub(super) struct ToolReport<'a> {
 #[derive(Serialize)]
 pub(super) struct Argument<'a> {
     pub name: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub alias: Option<&'a str>,
     #[serde(rename = "type")]
     pub kind: String,
     pub required: bool,
@@ -102,6 +107,7 @@ impl<'a> ToolReport<'a> {
         let dropped = details.into_iter().flat_map(|details| &details.dropped);
         Self {
             name: &tool.name,
+            alias: tool.alias.as_deref(),
             operations: details.map_or(&[], |details| &details.operations),
             description: &tool.description,
             tags: &tool.tags,
@@ -138,6 +144,7 @@ fn effect_word<S: Serializer>(effect: &Effect, serializer: S) -> Result<S::Ok, S
 fn argument<'a>(tool: &Tool, input: &'a Input, definitions: &Definitions) -> Argument<'a> {
     Argument {
         name: &input.name,
+        alias: input.alias.as_deref(),
         kind: type_word(input.schema.get(), definitions),
         required: tool.requires(input),
         place: input.place.word(),
@@ -181,6 +188,12 @@ fn additions(contracts: &Contracts, tool: &Tool) -> IndexSet<Addition> {
         let name = format!("{} {}", input.place.word(), input.wire);
         if let Some(source) = &input.source {
             all.extend(pinned(contracts, name.clone(), source));
+        }
+        if let Some(wire) = &input.repeats {
+            all.insert(Addition {
+                what: name.clone(),
+                from: format!("the path's {wire}, unless {} is given", input.name),
+            });
         }
         for pin in &input.pins {
             let what = format!("{name}.{}", pin.path.join("."));

@@ -19,6 +19,9 @@ pub(super) enum Cause {
         language: &'static str,
         detail: String,
     },
+    /// Where YAML needs a plain space.
+    NoBreakSpace,
+    JsonComment,
     Limit(Limit),
 }
 
@@ -52,6 +55,10 @@ impl Fault {
             Cause::Encoding => format!("{file} is not text in UTF-8 or UTF-16"),
             Cause::Html => format!("{file} is an HTML page, not JSON or YAML"),
             Cause::Syntax { language, detail } => format!("invalid {language}: {detail}"),
+            Cause::NoBreakSpace => {
+                "invalid YAML: this is a no-break space (U+00A0), not a space".to_owned()
+            }
+            Cause::JsonComment => "invalid JSON: JSON has no comments".to_owned(),
             Cause::Limit(Limit::Size) => format!(
                 "{file}, with its references and aliases expanded, is larger than the limit of {}",
                 size(options.max_bytes)
@@ -80,6 +87,10 @@ impl Fault {
                 "give the raw document; a documentation page usually links to it as openapi.json"
             }
             Cause::Syntax { .. } => "mend the syntax here or just before",
+            Cause::NoBreakSpace => {
+                "replace each with a plain space; text copied from a web page often has them"
+            }
+            Cause::JsonComment => "remove the comments",
             Cause::Limit(Limit::Size | Limit::Values) => {
                 "if you trust the file, raise --max-spec-size"
             }

@@ -45,6 +45,10 @@ pub(super) fn parse(text: &str, allowance: &mut Allowance) -> Result<Parsed, Fau
     if is_html(start) {
         return Err(Cause::Html.into());
     }
+    let first_token = start.strip_prefix(['{', '[']).unwrap_or(start).trim_start();
+    if let Some(fault) = comment_at(text, text.len() - first_token.len()) {
+        return Err(fault);
+    }
     let mut attempt = |text: &str, is_json: bool| {
         let mut builder = Builder::new(*allowance);
         let root = if is_json {
@@ -71,7 +75,22 @@ pub(super) fn parse(text: &str, allowance: &mut Allowance) -> Result<Parsed, Fau
         Cause::Syntax { detail, .. } if detail.contains("hex escape") => {
             attempt(&without_lone_surrogates(text), true)
         }
+        Cause::Syntax { .. } => Err(fault
+            .offset
+            .and_then(|offset| comment_at(text, offset))
+            .unwrap_or(fault)),
         _ => Err(fault),
+    })
+}
+
+fn comment_at(text: &str, offset: usize) -> Option<Fault> {
+    let rest = text.get(offset..)?;
+    if !rest.starts_with("//") && !rest.starts_with("/*") {
+        return None;
+    }
+    Some(Fault {
+        cause: Cause::JsonComment,
+        offset: Some(offset),
     })
 }
 

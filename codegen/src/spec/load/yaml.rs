@@ -16,6 +16,10 @@ use super::tree::{Builder, Json};
 const COLLECTION_BYTES: u64 = 512;
 const SCALAR_BYTES: u64 = 64;
 
+const NO_BREAK_SPACE: char = '\u{a0}';
+/// To this depth no key starts with a no-break space on purpose.
+const STRUCTURE_DEPTH: usize = 3;
+
 pub(super) fn parse(text: &str, builder: &mut Builder) -> Result<Json, Fault> {
     let events = events(text, builder.allowance.depth);
     let mut reader = Reader {
@@ -24,10 +28,39 @@ pub(super) fn parse(text: &str, builder: &mut Builder) -> Result<Json, Fault> {
         anchors: HashMap::new(),
         offset: 0,
     };
-    reader.document().map_err(|cause| Fault {
+    let outcome = reader.document();
+    // With no-break spaces after its colons, a whole file is one text.
+    if matches!(outcome, Ok(Json::String(_)) | Err(Cause::Syntax { .. }))
+        && let Some(offset) = no_break_space(text, reader.offset)
+    {
+        return Err(Fault {
+            cause: Cause::NoBreakSpace,
+            offset: Some(offset),
+        });
+    }
+    outcome.map_err(|cause| Fault {
         cause,
         offset: Some(reader.offset),
     })
+}
+
+/// A no-break space that stands for indentation or follows a key, near where reading `stopped`.
+fn no_break_space(text: &str, stopped: usize) -> Option<usize> {
+    const LINES: usize = 3;
+    let after = text.get(stopped..)?;
+    let end = stopped + after.find('\n').unwrap_or(after.len());
+    let (mut start, mut found) = (end, None);
+    for line in text[..end].split_inclusive('\n').rev().take(LINES) {
+        start -= line.len();
+        let Some((lead, _)) = line.split_once(NO_BREAK_SPACE) else {
+            continue;
+        };
+        let key = lead.trim_start_matches([' ', '-']);
+        if key.is_empty() || (key.ends_with(':') && !key.contains(' ')) {
+            found = Some(start + lead.len());
+        }
+    }
+    found
 }
 
 pub(super) fn events(text: &str, depth: usize) -> Parser<'_, StrInput<'_>> {
@@ -200,7 +233,14 @@ impl<'a> Reader<'a> {
 
     /// A key is its text as written, so `200` and `null` are keys like any other.
     fn key(&mut self, event: Event<'a>) -> Result<Rc<str>, Cause> {
-        if let (Some((text, _)), None) = (event.scalar(), event.anchor_id()) {
+        if let (Some((text, style)), None) = (event.scalar(), event.anchor_id()) {
+            // As indentation it is valid YAML, and puts the key at another level.
+            if text.starts_with(NO_BREAK_SPACE)
+                && matches!(style, ScalarStyle::Plain { .. })
+                && self.builder.depth() <= STRUCTURE_DEPTH
+            {
+                return Err(Cause::NoBreakSpace);
+            }
             return Ok(self.builder.text(text));
         }
         let start = self.offset;

@@ -5,12 +5,12 @@ use openapi2mcp_contract::{Schema, Style, Type};
 
 use super::parameter::{self, Declaration, Place};
 use super::reader::Reader;
-use super::{Body, Content, Encoding, Location, Reply};
+use super::{Body, Content, Encoding, Location, Reply, upload};
 use crate::spec::load::Node;
 
 const JSON: &str = "application/json";
 const FORM: &str = "application/x-www-form-urlencoded";
-const MULTIPART: &str = "multipart/form-data";
+pub(super) const MULTIPART: &str = "multipart/form-data";
 
 impl<'d> Reader<'d> {
     /// The operation's `requestBody`, or else what its Swagger 2.0 parameters put in the body.
@@ -174,8 +174,15 @@ impl<'d> Reader<'d> {
             ..Schema::default()
         };
         let mut encodings = IndexMap::new();
+        let takes_parts = consumes.iter().any(|each| essence(each) == MULTIPART);
         for field in fields {
-            let mut property = self.parameter_schema(field);
+            let mut property = if takes_parts
+                && upload::is_untyped_file(field.node, field.name, fields.len() == 1)
+            {
+                upload::file()
+            } else {
+                self.parameter_schema(field)
+            };
             self.annotate_parameter(&mut property, field.node);
             if let Some((style, explode)) = self.collection_format(field.node, Style::Form)
                 && !holds_files(&property)
@@ -275,7 +282,7 @@ fn encoding(node: Node) -> Encoding {
     }
 }
 
-fn holds_files(schema: &Schema) -> bool {
+pub(super) fn holds_files(schema: &Schema) -> bool {
     schema.items.as_deref().unwrap_or(schema).format.as_deref() == Some("binary")
 }
 

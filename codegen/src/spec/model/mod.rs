@@ -6,12 +6,14 @@
 mod content;
 mod operation;
 mod parameter;
+mod path;
 mod reader;
 mod schema;
 mod security;
 mod server;
 #[cfg(test)]
 mod tests;
+mod upload;
 
 use indexmap::IndexMap;
 use openapi2mcp_contract::{Method, Place, Schema, Style};
@@ -24,6 +26,7 @@ pub(crate) fn build(document: Document, diagnostics: &mut Diagnostics) -> Api {
     let mut reader = Reader::new(&document);
     let schemes = reader.schemes();
     let mut operations = reader.operations();
+    reader.check_base_path(&operations);
     let schemas = reader.shared_schemas(&mut operations);
     reader.report(diagnostics);
     let title = document
@@ -70,8 +73,12 @@ pub(crate) struct Operation {
     pub origin: Origin,
     /// In upper case.
     pub method: Method,
-    /// The key in `paths`, as written.
+    /// With each value as `{name}`, whatever syntax the spec uses.
     pub path: String,
+    /// The key in `paths`, where it is not `path`.
+    pub key: Option<String>,
+    /// It is from `x-ms-paths`. These come last.
+    pub is_overload: bool,
     pub id: Option<String>,
     pub summary: String,
     pub description: String,
@@ -97,7 +104,11 @@ pub(crate) struct Operation {
 impl Operation {
     /// Such as `GET /orders`, with the path as the spec writes it.
     pub fn route(&self) -> String {
-        format!("{} {}", self.method, self.path)
+        format!("{} {}", self.method, self.written_path())
+    }
+
+    pub fn written_path(&self) -> &str {
+        self.key.as_deref().unwrap_or(&self.path)
     }
 
     /// What the request's body may be.
@@ -128,6 +139,8 @@ pub(crate) struct Requirement {
 #[derive(Clone)]
 pub(crate) struct Parameter {
     pub name: String,
+    /// All that stands between its braces in the path, where that is more than its name.
+    pub written: Option<String>,
     pub location: Location,
     pub required: bool,
     /// Its `description` is the parameter's, if that has one.

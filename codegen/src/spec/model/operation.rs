@@ -1,14 +1,16 @@
 //! Reads the operations of every path: [`Reader::operations`].
 
-use super::parameter::Declared;
+use super::parameter::{Declared, Place};
 use super::reader::Reader;
-use super::{Operation, security, server};
+use super::{Location, Operation, path, security, server, upload};
 use crate::diagnostic::Origin;
 use crate::spec::load::Node;
 
 const METHODS: [&str; 9] = [
     "get", "put", "post", "delete", "options", "head", "patch", "trace", "query",
 ];
+
+const OVERLOADS: &str = "x-ms-paths";
 
 /// A path item, and the one that its `$ref` names.
 #[derive(Clone, Copy)]
@@ -51,13 +53,19 @@ impl<'d> PathItem<'d> {
 
 impl<'d> Reader<'d> {
     pub(super) fn operations(&mut self) -> Vec<Operation> {
-        let root = self.document.root();
-        let paths = root.file().child("paths");
         let mut operations = Vec::new();
-        for (path, own) in root
-            .map("paths")
-            .filter(|(path, _)| !path.starts_with("x-"))
-        {
+        self.add_operations("paths", &mut operations);
+        // Azure's specs put there the operations that only a query tells apart.
+        self.add_operations(OVERLOADS, &mut operations);
+        self.reading = None;
+        operations
+    }
+
+    fn add_operations(&mut self, key: &str, operations: &mut Vec<Operation>) {
+        let root = self.document.root();
+        let paths = root.file().child(key);
+        for (path, own) in root.map(key).filter(|(path, _)| !path.starts_with("x-")) {
+            self.reading = None;
             // The methods behind a broken reference are unknown, but those beside it still work.
             let (target, through) = self
                 .follow(own)
@@ -73,13 +81,14 @@ impl<'d> Reader<'d> {
                     origin,
                     method: method.to_ascii_uppercase().as_str().into(),
                     path: path.to_owned(),
+                    is_overload: key == OVERLOADS,
                     ..Operation::default()
                 };
+                self.reading = Some(operations.len());
                 operation.unsupported = self.operation(&mut operation, node, item).err();
                 operations.push(operation);
             }
         }
-        operations
     }
 
     /// Fills in as much of an operation as can be read.
@@ -114,8 +123,20 @@ impl<'d> Reader<'d> {
             .into_iter()
             .chain(node.get("parameters"));
         let Declared { parameters, broken } = self.declared(lists.flat_map(Node::items), through);
-        operation.parameters = self.parameters(&parameters, item.path, node);
+        let in_path = parameters
+            .iter()
+            .filter(|each| each.place == Place::Parameter(Location::Path));
+        let names: Vec<&str> = in_path.map(|each| each.name).collect();
+        let mut path = path::read(item.path, &names);
+        if operation.is_overload {
+            path.template = path::without_dummy_keys(&path.template);
+        }
+        operation.parameters = self.parameters(&parameters, &path, node);
+        if path.template != operation.path {
+            operation.key = Some(std::mem::replace(&mut operation.path, path.template));
+        }
         operation.body = self.body(node, &parameters, through)?;
+        upload::mend(operation);
         if !operation
             .method
             .as_str()

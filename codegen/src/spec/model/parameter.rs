@@ -1,9 +1,11 @@
 //! Reads an operation's parameters and fits them to its path: [`Reader::parameters`].
 
 use indexmap::IndexMap;
+use openapi2mcp_contract::schema::pattern;
 use openapi2mcp_contract::template::{self, Part};
 use openapi2mcp_contract::{Schema, Style, Type};
 
+use super::path::{self, Path, Rule};
 use super::reader::Reader;
 use super::{Location, Parameter};
 use crate::spec::load::{Node, Version};
@@ -119,9 +121,10 @@ impl<'d> Reader<'d> {
     pub(super) fn parameters(
         &mut self,
         declared: &[Declaration<'d>],
-        path: &'d str,
+        written: &Path,
         operation: Node<'d>,
     ) -> Vec<Parameter> {
+        let path = &*written.template;
         let mut variables = variables(path);
         let mut parameters = Vec::with_capacity(declared.len());
         for declaration in declared {
@@ -144,6 +147,8 @@ impl<'d> Reader<'d> {
                     slashes: parameter.slashes || variable.slashes,
                     ..parameter
                 });
+            } else if location == Location::Path && written.query.iter().any(|own| own == name) {
+                parameters.push(self.parameter(declaration, Location::Query));
             } else if location == Location::Path {
                 let message =
                     format!("the path parameter `{name}` is not in `{path}`, and is dropped");
@@ -165,6 +170,22 @@ impl<'d> Reader<'d> {
                 "declare it as a parameter with `in: path`",
             );
             parameters.push(undeclared(name, variable.slashes));
+        }
+        for parameter in &mut parameters {
+            if parameter.location == Location::Path {
+                apply_rule(written.rules.get(&parameter.name), parameter);
+            }
+        }
+        for name in &written.query {
+            if parameters.iter().all(|known| known.name != *name) {
+                parameters.push(Parameter {
+                    location: Location::Query,
+                    required: false,
+                    style: Style::Form,
+                    explode: true,
+                    ..undeclared(name, false)
+                });
+            }
         }
         parameters
     }
@@ -189,6 +210,7 @@ impl<'d> Reader<'d> {
         let is_path = location == Location::Path;
         Parameter {
             name: declaration.name.to_owned(),
+            written: None,
             location,
             required: is_path || node.flag("required") == Some(true),
             schema,
@@ -300,9 +322,35 @@ fn variables(path: &str) -> IndexMap<&str, Variable> {
     variables
 }
 
+/// Adds what the path's own syntax, or a pattern, says of a path value.
+fn apply_rule(rule: Option<&Rule>, parameter: &mut Parameter) {
+    let schema = &mut parameter.schema;
+    if let Some(rule) = rule {
+        parameter.written.clone_from(&rule.written);
+        parameter.slashes |= rule.slashes;
+        if schema.kind == Some(Type::String)
+            && schema.pattern.is_none()
+            && let Some(written) = &rule.pattern
+        {
+            schema.pattern = pattern::read(written).ok();
+        }
+    }
+    if !parameter.slashes
+        && let Some(pattern) = &mut schema.pattern
+        && path::spans_segments(pattern)
+    {
+        parameter.slashes = true;
+        // The pattern must hold for all of the value, or any path could stand before it.
+        if !pattern.starts_with('^') || !pattern.ends_with('$') {
+            *pattern = format!("^(?:{pattern})$");
+        }
+    }
+}
+
 fn undeclared(name: &str, slashes: bool) -> Parameter {
     Parameter {
         name: name.to_owned(),
+        written: None,
         location: Location::Path,
         required: true,
         schema: Schema {

@@ -1,9 +1,9 @@
 //! The state of one reading of a document: its warnings, its budget and its shared schemas.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use super::schema::Schemas;
-use crate::diagnostic::Diagnostics;
+use crate::diagnostic::{Concern, Diagnostics};
 use crate::spec::load::{self, Document, Json, Node};
 
 /// A spec that makes a slip makes it everywhere, and the first few show how to mend it.
@@ -14,10 +14,13 @@ const MIN_BUDGET: u64 = 64 << 20;
 pub(super) struct Reader<'d> {
     pub document: &'d Document,
     pub schemas: Schemas<'d>,
+    /// The position of the operation that is being read.
+    pub reading: Option<usize>,
     /// The bytes that the model may still take; `None` once they have run out.
     budget: Option<u64>,
     warnings: Vec<Warning>,
-    warned: HashSet<(usize, &'static str)>,
+    /// For each node and help, the warning that tells of it.
+    warned: HashMap<(usize, &'static str), usize>,
     /// For each kind of slip, told by its help, how often it was made and the last one shown.
     slips: HashMap<&'static str, (usize, usize)>,
 }
@@ -27,6 +30,7 @@ struct Warning {
     node: usize,
     message: String,
     help: &'static str,
+    concerns: Vec<Concern>,
 }
 
 /// The end of a chain of references.
@@ -41,38 +45,46 @@ impl<'d> Reader<'d> {
         Self {
             document,
             schemas: Schemas::new(document),
+            reading: None,
             budget: Some(document.max_bytes.max(MIN_BUDGET)),
             warnings: Vec::new(),
-            warned: HashSet::new(),
+            warned: HashMap::new(),
             slips: HashMap::new(),
         }
     }
 
     pub fn warn(&mut self, node: Node, message: String, help: &'static str) {
-        if self.warned.insert((node.identity(), help)) {
+        let next = self.warnings.len();
+        let index = *self.warned.entry((node.identity(), help)).or_insert(next);
+        if index == next {
             self.warnings.push(Warning {
                 node: node.identity(),
                 message,
                 help,
+                concerns: Vec::new(),
             });
         }
+        let concern = match self.schemas.current() {
+            Some(name) => Some(Concern::Schema(name.to_owned())),
+            None => self.reading.map(Concern::Operation),
+        };
+        self.warnings[index].concerns.extend(concern);
     }
 
     /// Warns of a mistake that is read as meant.
     pub fn slip(&mut self, node: Node, message: impl Into<String>, help: &'static str) {
-        if !self.warned.insert((node.identity(), help)) {
-            return;
+        let key = (node.identity(), help);
+        if !self.warned.contains_key(&key) {
+            let (count, last) = self.slips.entry(help).or_default();
+            *count += 1;
+            if *count <= MAX_SLIPS_OF_A_KIND {
+                *last = self.warnings.len();
+            } else {
+                // The last one shown counts the rest.
+                self.warned.insert(key, *last);
+            }
         }
-        let (count, last) = self.slips.entry(help).or_default();
-        *count += 1;
-        if *count <= MAX_SLIPS_OF_A_KIND {
-            *last = self.warnings.len();
-            self.warnings.push(Warning {
-                node: node.identity(),
-                message: message.into(),
-                help,
-            });
-        }
+        self.warn(node, message.into(), help);
     }
 
     /// Takes `bytes` from the budget, and says whether they were there.
@@ -140,6 +152,7 @@ impl<'d> Reader<'d> {
                 warning.message,
                 warning.help,
             );
+            diagnostics.limit_last_to(warning.concerns);
         }
     }
 }

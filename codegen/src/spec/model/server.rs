@@ -3,7 +3,36 @@
 use openapi2mcp_contract::template::{self, Part};
 use url::Url;
 
+use super::Operation;
+use super::reader::Reader;
 use crate::spec::load::{Document, Node, Version};
+
+impl Reader<'_> {
+    /// Springfox writes its context path both as the base and into each path.
+    pub(super) fn check_base_path(&mut self, operations: &[Operation]) {
+        let root = self.document.root();
+        let server = root.list("servers").find_map(|server| server.get("url"));
+        let Some(node) = root.get("basePath").or(server) else {
+            return;
+        };
+        let written = node.as_text().unwrap_or_default();
+        let base = match written.split_once("//") {
+            Some((_, address)) => address.split_once('/').unwrap_or_default().1,
+            None => written,
+        };
+        let base = base.trim_matches('/');
+        let start = format!("/{base}/");
+        let mut paths = operations.iter().map(|each| format!("{}/", each.path));
+        if !base.is_empty() && !operations.is_empty() && paths.all(|path| path.starts_with(&start))
+        {
+            self.warn(
+                node,
+                format!("every path repeats the base path, so requests go to /{base}/{base}/..."),
+                "if the API has it only once, give --base-url without it",
+            );
+        }
+    }
+}
 
 /// The first usable entry of the most specific `servers`, with no slash at its end.
 pub(super) fn url(document: &Document, operation: Node, of_path: Option<Node>) -> Option<String> {

@@ -82,10 +82,13 @@ pub(super) fn find<'a>(
         Some((Backing::File { media_type, text }, _)) => Ok(Found::File(
             ResourceContents::text(&**text, uri).with_mime_type(&**media_type),
         )),
-        Some((Backing::Tool(name), arguments)) => {
+        Some((Backing::Tool(name), mut arguments)) => {
             let inputs = engine.tools.get(name).map_or(&[][..], Tool::inputs);
             let definitions = &engine.contracts.definitions;
-            arguments::check(inputs, |_| false, &mut arguments.clone(), definitions)
+            arguments::rename(inputs, &mut arguments, |input| &input.name)
+                .and_then(|()| {
+                    arguments::check(inputs, |_| false, &mut arguments.clone(), definitions)
+                })
                 .map_err(|error| ErrorData::invalid_params(error.message, None))?;
             Ok(Found::Tool(name, arguments))
         }

@@ -53,7 +53,11 @@ impl Credentials {
         for credential in &contracts.credentials {
             schemes.push(Scheme {
                 credential: credential.clone(),
-                source: TokenSource::read(credential, variables, &mut configured)?,
+                source: TokenSource::read(
+                    &variables.locate(credential),
+                    variables,
+                    &mut configured,
+                )?,
             });
         }
         let mut pinned = BTreeMap::new();

@@ -46,6 +46,22 @@ impl Variables {
         self.get(&format!("{}_{suffix}", credential.variable))
     }
 
+    /// The credential under its alias, if only that is set.
+    pub fn locate(&self, credential: &Credential) -> Credential {
+        let aliased = credential.under_alias();
+        if self.has_any_of(&aliased) && !self.has_any_of(credential) {
+            return aliased;
+        }
+        credential.clone()
+    }
+
+    fn has_any_of(&self, credential: &Credential) -> bool {
+        let names = credential.variables();
+        names
+            .iter()
+            .any(|name| self.raw(name).is_some() || self.raw(&format!("{name}_FILE")).is_some())
+    }
+
     fn raw(&self, name: &str) -> Option<String> {
         let value = match self {
             Self::Process => std::env::var(name).ok()?,

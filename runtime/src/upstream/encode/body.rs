@@ -107,7 +107,7 @@ fn is_sent(body: &Body, operation: &Operation, members: &[(&Input, &Value)]) -> 
     let is_chosen = |(input, value): &(&Input, &Value)| {
         let is_given = matches!(input.source.as_deref(), Some(Source::Value(_)))
             || input.default.as_deref() == Some(value);
-        !(input.required && is_given)
+        !(input.required && is_given) && input.repeats.is_none()
     };
     let has_members = operation
         .inputs

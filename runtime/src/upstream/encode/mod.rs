@@ -122,7 +122,15 @@ fn fill_path(path: &str, values: &Values<'_>) -> Result<String, Error> {
                     Some(Part::Text(after)) if after.starts_with('/') => Ends::Segment,
                     Some(_) => Ends::Nothing,
                 };
+                let start = filled.len();
                 push_value(&mut filled, variable.written, values, ends)?;
+                // Inside an OData literal, a quote that is not doubled would end it.
+                if filled[..start].ends_with('\'')
+                    && matches!(parts.peek(), Some(Part::Text(after)) if after.starts_with('\''))
+                {
+                    let literal = filled.split_off(start);
+                    filled += &literal.replace('\'', "%27").replace("%27", "%27%27");
+                }
             }
         }
     }

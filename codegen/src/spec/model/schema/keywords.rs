@@ -269,11 +269,32 @@ fn annotate(schema: &mut Schema, key: &str, value: Node) {
         "readOnly" => schema.notes.read_only = value.as_flag() == Some(true),
         "writeOnly" => schema.notes.write_only = value.as_flag() == Some(true),
         "xml" => schema.xml = Some(Box::new(xml(value))),
+        "example" | "examples" | "x-example" => {
+            schema.notes.example = example(key, value).or(schema.notes.example.take());
+        }
         _ if key.starts_with("x-") => {
             schema.notes.marker = schema.notes.marker.or(marker(key, value));
         }
         _ => {}
     }
+}
+
+/// The first example under `key`, if that is a key for examples and the example a short scalar.
+pub(super) fn example(key: &str, value: Node) -> Option<Box<str>> {
+    const LONGEST: usize = 60;
+    let first = match key {
+        "example" | "x-example" => value,
+        "examples" => match value.members().next() {
+            Some((_, named)) => named.get("value")?,
+            None => value.items().next()?,
+        },
+        _ => return None,
+    };
+    let text = first.as_text()?.trim();
+    if text.is_empty() || text.len() > LONGEST || text.contains(char::is_control) {
+        return None;
+    }
+    Some(text.into())
 }
 
 /// How an extension marks a value as sensitive, if it does.
@@ -335,7 +356,7 @@ fn is_text_media(media_type: &str) -> bool {
 }
 
 fn names_a_file(name: &str) -> bool {
-    name.eq_ignore_ascii_case("file") || name == "binary"
+    name.eq_ignore_ascii_case("file") || matches!(name, "binary" | "__file" | "MultipartFile")
 }
 
 /// A type by its name, or by a name that programming languages give it.
@@ -344,6 +365,7 @@ pub(super) fn kind(name: &str) -> Option<Type> {
         "bool" => Type::Boolean,
         "int" | "int32" | "int64" | "long" => Type::Integer,
         "float" | "double" | "decimal" => Type::Number,
+        "__file" | "multipartfile" => Type::String,
         "file" | "binary" | "date" | "datetime" | "date-time" | "uuid" | "text" => Type::String,
         "list" => Type::Array,
         _ if name.bytes().any(|byte| byte.is_ascii_uppercase()) => {

@@ -280,6 +280,7 @@ fn annotate(schema: &mut Schema, later: &mut Schema) {
     notes.write_only |= later.write_only;
     notes.marker = notes.marker.or(later.marker);
     notes.title = later.title.or(notes.title.take());
+    notes.example = later.example.or(notes.example.take());
     extend(&mut notes.inherits, later.inherits);
 }
 

@@ -57,6 +57,10 @@ impl<'d> Reader<'d> {
             self.spend(description.len());
             schema.description = Some(description.to_owned());
         }
+        let mut members = parameter.members();
+        if let Some(example) = members.find_map(|(key, value)| keywords::example(key, value)) {
+            schema.notes.example = Some(example);
+        }
         if schema.notes.marker.is_none() {
             let mut members = parameter.members();
             schema.notes.marker = members.find_map(|(key, value)| keywords::marker(key, value));

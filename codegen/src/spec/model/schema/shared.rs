@@ -129,6 +129,11 @@ impl<'d> Schemas<'d> {
         self.entries.get_index(index).map_or("", |(name, _)| name)
     }
 
+    /// The name of the schema that is being lowered.
+    pub fn current(&self) -> Option<&str> {
+        Some(self.name(*self.active.last()?))
+    }
+
     pub(super) fn target(&self, schema: &Schema) -> Option<usize> {
         self.entries.get_index_of(schema.reference.as_ref()?)
     }

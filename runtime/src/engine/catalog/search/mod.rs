@@ -156,6 +156,9 @@ impl Index {
         }
         for argument in tool.arguments() {
             self.read(&argument.name, ARGUMENT);
+            if words::has_other_script(&argument.wire) {
+                self.read(&argument.wire, ARGUMENT);
+            }
         }
         self.tools.push(IndexedTool::new(tool, summary, subjects));
     }
@@ -164,7 +167,8 @@ impl Index {
     fn read(&mut self, text: &str, prominence: f32) -> Vec<Term> {
         let mut subject = Vec::new();
         let mut last: Option<String> = None;
-        for word in words::split(text).filter(|word| !is_filler(word)) {
+        let text = words::without_accents(text);
+        for word in words::split(&text).filter(|word| !is_filler(word)) {
             let stem = stem(&word);
             let known = self.postings.len();
             let term = self.post(&stem, prominence);

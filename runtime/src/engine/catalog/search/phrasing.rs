@@ -26,7 +26,7 @@ const IDIOMS: [(&str, &str); 7] = [
 ];
 
 pub(super) fn plain_words(request: &str) -> Vec<String> {
-    let all: Vec<String> = words::split(request).collect();
+    let all: Vec<String> = words::split(&words::without_accents(request)).collect();
     let mut rest = &all[..];
     while let Some(point) = after(OPENINGS, rest).filter(|point| !point.is_empty()) {
         rest = point;

@@ -1,11 +1,16 @@
 //! The names of servers, tools and arguments: valid for every host, distinct, and stable.
 
+mod telling;
+mod variable;
+
 use std::collections::{HashMap, HashSet};
 
 use openapi2mcp_contract::naming::{self, API_SUFFIX, MAX_ARGUMENT_NAME, MAX_TOOL_NAME};
-use openapi2mcp_contract::words::{snake_case, with_plain_plurals};
+use openapi2mcp_contract::words::{snake_case, with_plain_plurals, without_accents};
 use openapi2mcp_contract::{Input, Place};
 
+pub(super) use self::telling::{ToolName, tool_names};
+pub(super) use self::variable::variable;
 use crate::curation::Curation;
 use crate::diagnostic::{Diagnostics, Origin};
 use crate::spec::model::Operation;
@@ -47,9 +52,9 @@ pub(super) fn check_argument_name(name: &str, origin: &Origin, diagnostics: &mut
     }
 }
 
-/// A name for every operation, so that none depends on which others are selected.
-pub(super) fn tool_names(operations: &[Operation]) -> Vec<String> {
-    let wanted: Vec<String> = operations.iter().map(wanted_name).collect();
+/// Each operation's name as the ASCII of its id spells it. Callers rely on these, so they never change.
+fn literal_names(operations: &[Operation]) -> Vec<String> {
+    let wanted: Vec<String> = operations.iter().map(literal_name).collect();
     let mut rivals = HashMap::<&str, Rivals>::new();
     for (name, operation) in wanted.iter().zip(operations) {
         rivals.entry(name).or_default().add(operation);
@@ -106,21 +111,28 @@ fn marked(name: &str, mut seed: String, taken: &mut HashSet<String>) -> String {
     }
 }
 
-fn wanted_name(operation: &Operation) -> String {
-    let given = [&operation.tool_name, &operation.id]
+fn literal_name(operation: &Operation) -> String {
+    [&operation.tool_name, &operation.id]
         .into_iter()
         .flatten()
-        .map(|id| snake_case(&with_plain_plurals(id)))
-        .find(|name| !name.is_empty());
-    let name = match given {
-        Some(name) if name.starts_with(|c: char| c.is_ascii_lowercase()) => name,
-        Some(name) => snake_case(&format!("{} {name}", operation.method)),
-        None => snake_case(&format!(
-            "{} {}",
-            operation.method,
-            operation.path.replace('{', " by ")
-        )),
-    };
+        .find_map(|id| from_id(operation, id))
+        .unwrap_or_else(|| from_route(operation, operation.written_path()))
+}
+
+fn from_id(operation: &Operation, id: &str) -> Option<String> {
+    let name = snake_case(&with_plain_plurals(id));
+    if name.chars().next()?.is_ascii_lowercase() {
+        return Some(usable(name));
+    }
+    Some(usable(snake_case(&format!("{} {name}", operation.method))))
+}
+
+fn from_route(operation: &Operation, path: &str) -> String {
+    let words = format!("{} {}", operation.method, path.replace('{', " by "));
+    usable(snake_case(&words))
+}
+
+fn usable(name: String) -> String {
     match name {
         name if naming::OWN_TOOLS.contains(&&*name) => name + API_SUFFIX,
         name if !name.starts_with(|c: char| c.is_ascii_lowercase()) => format!("call_{name}"),
@@ -148,6 +160,7 @@ fn mark(text: &str) -> u32 {
 
 /// Gives each input its argument name. What the server sets comes last, so it takes no name away.
 pub(super) fn name_inputs(inputs: &mut [Input]) {
+    let spelled: Vec<_> = inputs.iter().map(|input| input.name.clone()).collect();
     let mut order: Vec<&mut Input> = inputs.iter_mut().collect();
     order.sort_by_key(|input| {
         (
@@ -172,6 +185,18 @@ pub(super) fn name_inputs(inputs: &mut [Input]) {
         }
         taken.insert(free.clone(), input.place);
         input.name = free.into();
+    }
+    // The API's name says more where it has accents, or where a path wrote more than the name.
+    for (input, spelled) in inputs.iter_mut().zip(spelled) {
+        let name = argument_name(&without_accents(&input.wire));
+        if name == argument_name(&spelled) {
+            continue;
+        }
+        let choices = [name.clone(), with_suffix(&name, input.place.word())];
+        if let Some(free) = choices.into_iter().find(|name| !taken.contains_key(name)) {
+            taken.insert(free.clone(), input.place);
+            input.alias = Some(std::mem::replace(&mut input.name, free.into()));
+        }
     }
 }
 
@@ -230,7 +255,7 @@ mod tests {
             ),
         ];
         for (id, expected) in cases {
-            let name = tool_names(&[operation("/carts/{cartId}/lines", id)]).remove(0);
+            let name = literal_names(&[operation("/carts/{cartId}/lines", id)]).remove(0);
             assert_eq!(
                 if expected.ends_with('_') {
                     &name[..name.len() - 4]
@@ -248,11 +273,11 @@ mod tests {
         #[test]
         fn any_ids_give_valid_distinct_names_in_any_order(ids in prop::collection::vec(prop::option::of("[aA1_./é ]{0,4}|[ab_]{45,70}|\\PC{0,20}"), 1..30)) {
             let mut operations: Vec<_> = ids.iter().enumerate().map(|(n, id)| operation(&format!("/{n}"), id.as_deref())).collect();
-            let names = tool_names(&operations);
+            let names = literal_names(&operations);
             prop_assert!(names.iter().all(|name| naming::is_tool_name(name)), "{names:?}");
             prop_assert_eq!(names.iter().collect::<HashSet<_>>().len(), names.len());
             operations.reverse();
-            prop_assert!(tool_names(&operations).iter().rev().eq(&names));
+            prop_assert!(literal_names(&operations).iter().rev().eq(&names));
         }
 
         #[test]
@@ -262,7 +287,8 @@ mod tests {
             let mut inputs: Vec<_> = wires.into_iter().map(|(wire, place)| Input::new(place, wire, "{}")).collect();
             name_inputs(&mut inputs);
             prop_assert!(inputs.iter().all(|input| naming::is_argument_name(&input.name) && input.name != naming::FIELDS));
-            prop_assert_eq!(inputs.iter().map(|input| &input.name).collect::<HashSet<_>>().len(), inputs.len());
+            let all: Vec<_> = inputs.iter().flat_map(|input| input.alias.iter().chain([&input.name])).collect();
+            prop_assert_eq!(all.iter().collect::<HashSet<_>>().len(), all.len());
         }
     }
 }

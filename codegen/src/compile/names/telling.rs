@@ -1,0 +1,275 @@
+//! Gives a tool a name that says something, where its id does not: [`tool_names`].
+//!
+//! The name from the id stays as an alias, so no better name may be another tool's name from its id.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::LazyLock;
+
+use openapi2mcp_contract::naming::MAX_TOOL_NAME;
+use openapi2mcp_contract::words::{has_other_script, without_accents};
+use regex_lite::Regex;
+
+use super::{from_id, from_route, literal_name, literal_names, marked};
+use crate::curation::Curation;
+use crate::spec::model::Operation;
+
+/// The words of a handler's name that do not say what it acts on.
+const VAGUE_WORDS: &str = "get find list read fetch query search select load create add save insert \
+    new update edit modify put post patch delete remove del all one by id ids page paged batch many \
+    info detail details data handle handler index show";
+
+pub(in crate::compile) struct ToolName {
+    pub listed: String,
+    pub alias: Option<String>,
+}
+
+impl ToolName {
+    /// A tool of the curation keeps whichever of the two names it has.
+    pub fn beside(mut self, curation: &Curation) -> Self {
+        if curation.names_tool(&self.listed) {
+            self.listed = self.alias.take().unwrap_or(self.listed);
+        }
+        self.alias.take_if(|alias| curation.names_tool(alias));
+        self
+    }
+}
+
+/// A name for every operation, so that none depends on which others are selected, or on their order.
+pub(in crate::compile) fn tool_names(operations: &[Operation]) -> Vec<ToolName> {
+    // An operation under `x-ms-paths` takes no name from one under `paths`.
+    let usual = operations.partition_point(|operation| !operation.is_overload);
+    let literal = literal_names(&operations[..usual]);
+    let mut taken: HashSet<String> = literal.iter().cloned().collect();
+    let ids = Ids::new(operations);
+    let mut wishes: Vec<(usize, Vec<String>)> = Vec::new();
+    for (index, operation) in operations.iter().enumerate() {
+        let mut names = ids.better_names(operation);
+        if operation.is_overload && names.is_empty() {
+            names.push(literal_name(operation));
+        }
+        // A name that is as good as any stays.
+        let own = literal.get(index);
+        if !names.is_empty() && names.first() != own {
+            wishes.push((index, names));
+        }
+    }
+
+    let mut better = HashMap::new();
+    for rank in 0..3 {
+        let mut rivals = HashMap::<String, usize>::new();
+        for name in wishes.iter().filter_map(|(_, names)| names.get(rank)) {
+            *rivals.entry(name.clone()).or_default() += 1;
+        }
+        wishes.retain(|(index, names)| {
+            let Some(name) = names.get(rank) else {
+                return true;
+            };
+            if name.len() > MAX_TOOL_NAME || rivals[name] > 1 || !taken.insert(name.clone()) {
+                return true;
+            }
+            better.insert(*index, name.clone());
+            false
+        });
+    }
+    for (index, names) in wishes {
+        let name = marked(&names[0], operations[index].route(), &mut taken);
+        better.insert(index, name);
+    }
+
+    let mut literal = literal.into_iter();
+    (0..operations.len())
+        .map(|index| match (better.remove(&index), literal.next()) {
+            (Some(listed), alias) => ToolName { listed, alias },
+            (None, literal) => ToolName {
+                listed: literal.unwrap_or_default(),
+                alias: None,
+            },
+        })
+        .collect()
+}
+
+/// The ids of a spec, since a generator numbers those that would be the same.
+struct Ids<'a> {
+    /// How many operations have each handler.
+    handlers: HashMap<&'a str, usize>,
+    /// The handlers whose name some id has with no number.
+    unnumbered: HashSet<&'a str>,
+    numbered: HashSet<&'a str>,
+}
+
+impl<'a> Ids<'a> {
+    fn new(operations: &'a [Operation]) -> Self {
+        let mut ids = Self {
+            handlers: HashMap::new(),
+            unnumbered: HashSet::new(),
+            numbered: HashSet::new(),
+        };
+        for operation in operations {
+            let Some(id) = operation.id.as_deref() else {
+                continue;
+            };
+            match without_number(id) {
+                Some(stem) => ids.numbered.insert(stem),
+                None => ids.unnumbered.insert(id),
+            };
+            let handler = decorated_handler(id, operation).or(without_number(id));
+            *ids.handlers.entry(handler.unwrap_or(id)).or_default() += 1;
+        }
+        ids
+    }
+
+    /// The names that would say more than the literal one, best first.
+    fn better_names(&self, operation: &Operation) -> Vec<String> {
+        let Some(id) = operation.tool_name.as_deref().or(operation.id.as_deref()) else {
+            let name = from_route(operation, &without_accents(&operation.path));
+            return if name == literal_name(operation) {
+                Vec::new()
+            } else {
+                vec![name]
+            };
+        };
+        if has_other_script(id) {
+            // Without a stray word, the literal name is from the route already.
+            return match from_id(operation, id) {
+                Some(_) => route_names(operation),
+                None => Vec::new(),
+            };
+        }
+        if operation.tool_name.is_none()
+            && let Some(handler) = self.made_up_from(id, operation)
+        {
+            let mut names = route_names(operation);
+            if self.handlers.get(handler) == Some(&1)
+                && let Some(name) = from_id(operation, &without_accents(handler))
+                && name.contains('_')
+                && !is_vague(&name)
+            {
+                names.insert(0, name);
+            }
+            return names;
+        }
+        if id.is_ascii() {
+            return Vec::new();
+        }
+        let folded = from_id(operation, &without_accents(id));
+        Vec::from_iter(folded.filter(|name| *name != literal_name(operation)))
+    }
+
+    /// The name of the handler that a generator made this id from, if one did.
+    fn made_up_from<'i>(&self, id: &'i str, operation: &Operation) -> Option<&'i str> {
+        if let Some(handler) = decorated_handler(id, operation) {
+            return Some(handler);
+        }
+        let is_vague_id = |id| from_id(operation, id).is_some_and(|name| is_vague(&name));
+        match without_number(id) {
+            // `sha_256` is no second `sha`.
+            Some(stem) if self.unnumbered.contains(stem) || is_vague_id(stem) => Some(stem),
+            None if self.numbered.contains(id) && is_vague_id(id) => Some(id),
+            _ => None,
+        }
+    }
+}
+
+/// The `delete` of `delete_2`.
+fn without_number(id: &str) -> Option<&str> {
+    let (stem, number) = id.rsplit_once('_')?;
+    let is_number = number.parse::<u8>().is_ok() && !number.starts_with('0');
+    (is_number && !stem.is_empty()).then_some(stem)
+}
+
+/// The `create` of Springfox's `createUsingPOST_6`, or of FastAPI's `create_carts__id__post`.
+fn decorated_handler<'i>(id: &'i str, operation: &Operation) -> Option<&'i str> {
+    let method = operation.method.as_str();
+    let undecorated = id.trim_end_matches(|c: char| c.is_ascii_digit() || c == '_');
+    if let Some(handler) = undecorated.strip_suffix(method) {
+        return handler.strip_suffix("Using");
+    }
+    let with_path = id.strip_suffix(&format!("_{}", method.to_ascii_lowercase()))?;
+    let path = operation.path.replace(|c: char| !c.is_alphanumeric(), "_");
+    with_path
+        .strip_suffix(&path)
+        .filter(|name| !name.is_empty())
+}
+
+fn is_vague(name: &str) -> bool {
+    name.split('_')
+        .all(|word| VAGUE_WORDS.split(' ').any(|vague| vague == word))
+}
+
+/// From the path without what every path starts with, and from all of it.
+fn route_names(operation: &Operation) -> Vec<String> {
+    static ROOT: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"^(/(api|rest|v[\d.]+))+/").expect("the pattern is valid"));
+    let path = without_accents(&operation.path);
+    let short = ROOT.replace(&path, "/");
+    vec![from_route(operation, &short), from_route(operation, &path)]
+}
+
+#[cfg(test)]
+mod tests {
+    use openapi2mcp_contract::naming;
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    fn operation(method: &str, path: &str, id: Option<&str>) -> Operation {
+        Operation {
+            method: method.into(),
+            path: path.into(),
+            id: id.map(Into::into),
+            ..Operation::default()
+        }
+    }
+
+    fn listed(operations: &[Operation]) -> Vec<String> {
+        let names = tool_names(operations);
+        names.into_iter().map(|name| name.listed).collect()
+    }
+
+    #[test]
+    fn made_up_ids_give_way() {
+        let cases = [
+            ("/api/v1/recipes", "create", "post_recipes"),
+            ("/api/v1/reviews", "create_1", "post_reviews"),
+            ("/v1/tags", "saveUsingPOST_6", "post_v1_tags"),
+            ("/v2/tags", "saveUsingPOST_7", "post_v2_tags"),
+            ("/pans", "findAllUsingPOST", "post_pans"),
+            ("/menus", "publishMenuUsingPOST_2", "publish_menu"),
+            ("/a/{a_id}", "bake_cake_a__a_id__post", "bake_cake"),
+            ("/b/", "root_b__post", "post_b"),
+            ("/c", "addCook", "add_cook"),
+            ("/d", "addCook_1", "post_d"),
+            ("/e", "sha_1", "sha_1"),
+            ("/f", "save", "save"),
+            ("/g", "listarAções", "listar_acoes"),
+            ("/members/{n}", "按ID查询会员", "post_members_by_n"),
+        ];
+        let operations = cases.map(|(path, id, _)| operation("POST", path, Some(id)));
+        assert_eq!(listed(&operations), cases.map(|(_, _, name)| name));
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn every_literal_name_still_leads_to_its_own_operation(
+            routes in prop::collection::btree_map(
+                "(/api|/v[12])?(/[abé注]|/\\{a\\}|/c{50}){1,2}",
+                prop::option::of("(get|getA|get_[ab]|[aé注]{1,2}|\\PC{0,9})(UsingGET)?(_[12])?|get_a_[ab]_get"),
+                1..30,
+            ),
+        ) {
+            let mut operations: Vec<_> = routes.iter().map(|(path, id)| operation("GET", path, id.as_deref())).collect();
+            let names = tool_names(&operations);
+            let all: Vec<_> = names.iter().flat_map(|name| name.alias.iter().chain([&name.listed])).collect();
+            prop_assert!(all.iter().all(|name| naming::is_tool_name(name)), "{all:?}");
+            prop_assert_eq!(all.iter().collect::<HashSet<_>>().len(), all.len());
+            for (name, literal) in names.iter().zip(literal_names(&operations)) {
+                prop_assert_eq!(name.alias.as_ref().unwrap_or(&name.listed), &literal);
+            }
+            operations.reverse();
+            prop_assert!(listed(&operations).iter().rev().eq(names.iter().map(|name| &name.listed)));
+        }
+    }
+}

@@ -1,0 +1,225 @@
+//! Specs as frameworks write them: each row of the table in `docs/specs.md`, on the wire.
+
+use openapi2mcp_tests::{Project, assert_has, assert_lacks, json, run};
+
+fn swagger(rest: &str) -> Project {
+    let head = "swagger: '2.0'\ninfo: {title: Library, version: '1'}\n";
+    let spec = format!("{head}{}", rest.replace("\n        ", "\n"));
+    Project::from_yaml(&spec).flags(&["--base-url", "$API"])
+}
+
+#[test]
+fn a_router_s_syntax_gives_a_plain_path() {
+    let mut server = swagger(
+        "
+        paths:
+          /shelves/:shelf/books{?limit,text}:
+            get:
+              operationId: books
+              parameters:
+                - {name: shelf, in: path, type: string}
+                - {name: limit, in: query, type: integer}
+          /rooms/{room:[0-9]{3}}:
+            get: {operationId: room, parameters: [{name: room, in: path, type: string}]}
+          /v1/{parent=towns/*}/branches:
+            get: {operationId: branches, parameters: [{name: parent, in: path, type: string}]}",
+    )
+    .serve();
+    let call = server.call("books", json!({"shelf": "a", "limit": 5, "text": "b"}));
+    assert_eq!(call.lines(), ["GET /shelves/a/books?limit=5&text=b"]);
+    let call = server.call("room", json!({"room": "101"}));
+    assert_eq!(call.lines(), ["GET /rooms/101"]);
+    let call = server.call("room", json!({"room": "1011"}));
+    call.assert_refused(&["pattern"]);
+    for name in ["parent", "parent_towns"] {
+        let call = server.call("branches", json!({name: "towns/ely"}));
+        assert_eq!(call.lines(), ["GET /v1/towns/ely/branches"]);
+    }
+    let call = server.call("branches", json!({"parent": "towns/ely/staff/1"}));
+    call.assert_refused(&["pattern"]);
+}
+
+#[test]
+fn a_pattern_that_needs_slashes_holds_for_the_whole_value() {
+    let mut server = Project::new(
+        "
+        GET /v1/{name} as book: {path: {name: {type: string, pattern: 'books/[^/]+'}}}
+        GET /roles/{arn} as role: {path: {arn: {type: string, pattern: '^arn:role/.+$'}}}",
+    )
+    .serve();
+    let call = server.call("book", json!({"name": "books/1"}));
+    assert_eq!(call.lines(), ["GET /v1/books/1"]);
+    let call = server.call("book", json!({"name": "staff/books/1"}));
+    call.assert_refused(&["pattern"]);
+    let call = server.call("role", json!({"arn": "arn:role/a"}));
+    assert_eq!(call.lines(), ["GET /roles/arn%3Arole%2Fa"]);
+}
+
+#[test]
+fn overloads_are_tools_and_take_no_name_away() {
+    let mut server = swagger(
+        "
+        paths:
+          /bin: {get: {operationId: getBin}}
+        x-ms-paths:
+          /bin?comp=list: {get: {operationId: listBin}}
+          /bin?_overload=again: {get: {operationId: getBin}}",
+    )
+    .serve();
+    let names = server.tool_names();
+    assert_eq!(names, ["get_bin", "get_bin_9b55", "list_bin"]);
+    let call = server.call("list_bin", json!({}));
+    assert_eq!(call.lines(), ["GET /bin?comp=list"]);
+    assert_eq!(server.call(&names[1], json!({})).lines(), ["GET /bin"]);
+}
+
+#[test]
+fn a_quote_cannot_end_an_odata_literal() {
+    let mut server = Project::new("GET /Authors('{name}')/Notes/{title} as note:").serve();
+    let call = server.call("note", json!({"name": "D'Arcy", "title": "it's"}));
+    assert_eq!(call.lines(), ["GET /Authors('D%27%27Arcy')/Notes/it%27s"]);
+}
+
+#[test]
+fn spring_s_uploads_are_file_parts() {
+    let springfox_2 = swagger(
+        "
+        paths:
+          /covers:
+            post:
+              operationId: upload
+              consumes: [multipart/form-data]
+              parameters:
+                - {name: file, in: formData, type: ref}
+                - {name: shelf, in: formData, type: ref}",
+    );
+    let call = springfox_2.serve().call("upload", json!({"shelf": "aGk="}));
+    assert_lacks(&call.request().text(), &["filename"]);
+    let file = "{file: {type: string, format: binary}}";
+    let springfox_3 = Project::new(&format!("POST /covers as upload: {{query: {file}}}"));
+    let springdoc = Project::new(&format!("POST /covers as upload: {{body: {file}}}"));
+    for project in [springfox_2, springfox_3, springdoc] {
+        let call = project.serve().call("upload", json!({"file": "aGk="}));
+        let part = [r#"name="file"; filename="#, "\r\n\r\nhi\r\n"];
+        assert_has(&call.request().text(), &part);
+    }
+}
+
+#[test]
+fn values_go_out_as_the_framework_means_them() {
+    let mut server = Project::new(
+        "
+        POST /edits as edit:
+          body:
+            params: {type: object, additionalProperties: {type: object}}
+            port: {type: string, format: int-or-string}
+            change:
+              allOf:
+                - {type: object, required: [doc], properties: {doc: {type: string}}}
+                - oneOf:
+                    - {$ref: '#/components/schemas/Text'}
+                    - {type: object, properties: {title: {type: string}}, additionalProperties: false}
+        schemas:
+          Text: {type: object, properties: {text: {type: string}}, additionalProperties: false}",
+    )
+    .serve();
+    for body in [
+        json!({"params": {"depth": 2, "since": "May"}, "port": 8080}),
+        json!({"port": "8080", "change": {"doc": "d", "text": "a"}}),
+    ] {
+        assert_eq!(server.call("edit", body.clone()).request().json(), body);
+    }
+    for change in [
+        json!({"doc": "d", "text": "a", "title": "b"}),
+        json!({"doc": [], "text": "a"}),
+    ] {
+        let call = server.call("edit", json!({"change": change}));
+        call.assert_refused(&["change"]);
+    }
+}
+
+#[test]
+fn the_type_of_a_patch_fits_its_body() {
+    let project = swagger(
+        "
+        consumes:
+          - application/json-patch+json
+          - application/strategic-merge-patch+json
+          - application/merge-patch+json
+        paths:
+          /a: {patch: {operationId: a, parameters: [{in: body, schema: {type: object}}]}}
+          /b: {patch: {operationId: b, parameters: [{in: body, schema: {type: array}}]}}
+          /c: {patch: {operationId: c, parameters: [{in: body, schema: {type: object}}]}}",
+    );
+    let curation =
+        "include: all\ntools: {c: {operation: c, media_type: application/json-patch+json}}";
+    let mut server = project.curation(curation).serve();
+    let steps = json!([{"op": "remove", "path": "/size"}]);
+    for (tool, body, kind) in [
+        ("a", json!({"size": 3}), "application/merge-patch+json"),
+        ("b", steps.clone(), "application/json-patch+json"),
+        ("c", steps, "application/json-patch+json"),
+    ] {
+        let call = server.call(tool, json!({"body": body}));
+        assert_eq!(call.request().header("content-type"), Some(kind));
+        assert_eq!(call.request().json(), body);
+    }
+}
+
+#[test]
+fn an_example_is_listed_where_nothing_else_gives_the_form() {
+    let mut server = Project::new(
+        "
+        GET /visits as visits:
+          query:
+            month: {type: string, example: '201907', description: The first month}
+            day: {type: string, format: date, example: '2019-07-01'}
+            city: {type: string, example: Ely, description: A city.}
+            limit: {type: integer, example: 20}
+            near: {type: string, example: 'https://ann:Xk39fLq2Zr@maps.test'}",
+    )
+    .serve();
+    let listed = server.tool("visits");
+    let month = &listed["inputSchema"]["properties"]["month"];
+    assert_eq!(
+        month["description"],
+        r#"The first month. Such as "201907"."#
+    );
+    assert_eq!(listed.to_string().matches("Such as").count(), 1);
+}
+
+#[test]
+fn an_operation_that_cannot_succeed_is_skipped_with_its_reason() {
+    let report = Project::new(
+        "
+        GET /books as books:
+        GET /feed as feed: {responses: {'101': {description: Switched.}}}
+        GET /a as a: {header: {Shelf Mark!: string}}
+        GET /b as b: {query: {size!: {type: integer, minimum: 5, maximum: 1}}}
+        POST /c as c: {body: {code!: {type: string, minLength: 9, maxLength: 2}}}",
+    )
+    .inspect();
+    assert_eq!(report["tools"].as_array().unwrap().len(), 1);
+    let reasons = ["WebSocket", "`Shelf Mark`", "`size`", "`code`"];
+    assert_has(&report["skipped"].to_string(), &reasons);
+}
+
+#[test]
+fn a_server_warns_only_of_what_it_exposes() {
+    let project = Project::new(
+        "
+        GET /books as books: {query: {a: {type: wanted}}, reply: Book}
+        GET /staff as staff: {query: {b: {type: unwanted}}, reply: Clerk}
+        schemas:
+          Book: {title: {type: reached}}
+          Clerk: {name: {type: unreached}, reads: Book}",
+    )
+    .curation("include: [{operation: books}]");
+    let stderr = run(project.serve_command().arg("tools")).stderr;
+    assert_has(&stderr, &["`wanted`", "`reached`"]);
+    assert_lacks(&stderr, &["`unwanted`", "`unreached`"]);
+    assert_has(
+        &project.inspect().to_string(),
+        &["`unwanted`", "`unreached`"],
+    );
+}
