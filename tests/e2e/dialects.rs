@@ -223,3 +223,53 @@ fn a_server_warns_only_of_what_it_exposes() {
         &["`unwanted`", "`unreached`"],
     );
 }
+
+#[test]
+fn a_postgrest_patch_needs_a_filter_s_form_and_no_other_column() {
+    let mut server = swagger(
+        "
+        paths:
+          /books:
+            patch:
+              parameters:
+                - {$ref: '#/parameters/rowFilter.books.id'}
+                - {in: body, schema: {$ref: '#/definitions/books'}}
+        parameters:
+          rowFilter.books.id: {name: id, in: query, type: string, format: uuid}
+        definitions:
+          books: {type: object, required: [id, title], properties: {id: {type: string}, title: {type: string}}}",
+    )
+    .serve();
+    let filter = server.tool("patch_books")["inputSchema"]["properties"]["id"].to_string();
+    assert_has(&filter, &["eq.5"]);
+    assert_lacks(&filter, &["uuid"]);
+    let call = server.call("patch_books", json!({"id": "eq.1", "title": "Emma"}));
+    assert_eq!(call.lines(), ["PATCH /books?id=eq.1"]);
+    assert_eq!(call.request().json(), json!({"title": "Emma"}));
+}
+
+#[test]
+fn an_odata_batch_goes_out_as_it_is_written() {
+    let spec = "POST /$batch as batch: {media: 'multipart/mixed;boundary=cut', body: string}";
+    let text = "--cut\r\n\r\nGET Books HTTP/1.1\r\n--cut--";
+    let call = Project::new(spec)
+        .serve()
+        .call("batch", json!({"body": text}));
+    assert_eq!(call.request().text(), text);
+    let declared = Some("multipart/mixed;boundary=cut");
+    assert_eq!(call.request().header("content-type"), declared);
+}
+
+#[test]
+fn a_branch_that_admits_nothing_does_not_hide_the_others() {
+    let project = swagger(
+        "
+        paths:
+          /a:
+            get:
+              parameters: [{name: size, in: query, schema: {anyOf: [{not: {}}, {type: integer}]}}]",
+    );
+    let listed = project.serve().tool("get_a");
+    let size = &listed["inputSchema"]["properties"]["size"];
+    assert_eq!(*size, json!({"anyOf": [{"type": "integer"}]}));
+}

@@ -54,7 +54,7 @@ fn admits_nothing(schema: &Schema) -> bool {
         return false;
     }
     match (schema.kind, &schema.minimum, &schema.maximum) {
-        _ if schema.not.as_deref() == Some(&Schema::default()) => true,
+        _ if schema.is_nothing() => true,
         (Some(Integer | Number), Some(least), Some(most)) => decimal::compare(least, most).is_gt(),
         (Some(String), ..) => is_reversed(schema.min_length, schema.max_length),
         (Some(Array), ..) => is_reversed(schema.min_items, schema.max_items),

@@ -54,6 +54,8 @@ fn as_sent<'a>(api: &Api, content: &'a Content) -> SentBody<'a> {
         Format::Bytes if is_range && is_text => (Format::Text, "text/plain"),
         Format::Bytes if !schema.properties.is_empty() => (Format::Json, declared),
         Format::Text if is_range => (Format::Text, "text/plain"),
+        // OData's `$batch` fixes the boundary, and its caller writes the parts.
+        Format::Multipart if is_text && declared.contains("boundary=") => (Format::Text, declared),
         Format::Multipart if is_range => (Format::Multipart, "multipart/form-data"),
         format => (format, declared),
     };

@@ -212,16 +212,12 @@ impl Rules<'_> {
 
     /// A branch that only requires names has no portable form, and a union needs every branch.
     fn lists_branches(&self) -> bool {
-        let branches = &self.view.schema.any_of;
-        !self.is_folded && !branches.is_empty() && branches.iter().all(has_portable_form)
+        let mut branches = possible_branches(self.view.schema).peekable();
+        !self.is_folded && branches.peek().is_some() && branches.all(has_portable_form)
     }
 
     fn branches(&self) -> impl Iterator<Item = View<'_>> {
-        self.view
-            .schema
-            .any_of
-            .iter()
-            .map(|branch| self.view.child(branch, 0))
+        possible_branches(self.view.schema).map(|branch| self.view.child(branch, 0))
     }
 
     fn describe<'t>(&self, text: Option<&'t str>) -> Option<Cow<'t, str>> {
@@ -387,6 +383,11 @@ impl Rules<'_> {
             None => Ok(()),
         }
     }
+}
+
+/// Zod writes "may be absent" as a branch that admits nothing.
+fn possible_branches(union: &Schema) -> impl Iterator<Item = &Schema> {
+    union.any_of.iter().filter(|branch| !branch.is_nothing())
 }
 
 fn has_portable_form(branch: &Schema) -> bool {

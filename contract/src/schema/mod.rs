@@ -176,6 +176,11 @@ impl Schema {
         }
     }
 
+    /// Whether it is [`Schema::nothing`], whatever it is described as.
+    pub fn is_nothing(&self) -> bool {
+        !self.nullable && self.not.as_deref() == Some(&Self::default())
+    }
+
     pub fn is_file(&self) -> bool {
         self.format.as_deref() == Some(Self::FILE)
     }

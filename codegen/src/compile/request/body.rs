@@ -55,7 +55,7 @@ impl RequestBuilder<'_, '_> {
                 continue;
             }
             let mut input = Input::new(Place::Member, name.clone(), Schema::default());
-            input.required = schema.required.contains(name);
+            input.required = schema.required.contains(name) && !request.source.requires_no_member;
             if self.secrets == Secrets::Drop
                 && self
                     .judge

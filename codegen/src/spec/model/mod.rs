@@ -7,6 +7,7 @@ mod content;
 mod operation;
 mod parameter;
 mod path;
+mod postgrest;
 mod reader;
 mod schema;
 mod security;
@@ -96,6 +97,8 @@ pub(crate) struct Operation {
     /// Those of the path item too. Each `{name}` of the path has exactly one.
     pub parameters: Vec<Parameter>,
     pub body: Option<Body>,
+    /// No member of the body is required, whatever its schema says.
+    pub requires_no_member: bool,
     pub replies: Vec<Reply>,
     /// Why the operation cannot be called, such as a broken reference that its request needs.
     pub unsupported: Option<String>,

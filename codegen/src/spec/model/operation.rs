@@ -2,7 +2,7 @@
 
 use super::parameter::{Declared, Place};
 use super::reader::Reader;
-use super::{Location, Operation, path, security, server, upload};
+use super::{Location, Operation, path, postgrest, security, server, upload};
 use crate::diagnostic::Origin;
 use crate::spec::load::Node;
 
@@ -137,6 +137,7 @@ impl<'d> Reader<'d> {
         }
         operation.body = self.body(node, &parameters, through)?;
         upload::mend(operation);
+        postgrest::mend(operation, &parameters);
         if !operation
             .method
             .as_str()
