@@ -45,6 +45,7 @@ macro_rules! setters {
 }
 
 mod credential;
+mod encoding;
 mod envelope;
 mod fields;
 mod method;
@@ -72,6 +73,7 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 pub use credential::{Applies, Credential, CredentialKind, Source};
+pub use encoding::Encoding;
 pub use envelope::Envelope;
 pub use fields::{Field, FieldRule, Member, Policy, Shape, Shapes, Target, Treatment, Verdict};
 pub use method::Method;

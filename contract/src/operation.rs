@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{LazySchema, Method, Source, Text, Type, WireName};
+use super::{Encoding, LazySchema, Method, Source, Text, Type, WireName};
 
 #[derive(Clone, Debug, Default)]
 pub struct Operation {
@@ -20,6 +20,8 @@ pub struct Operation {
     pub body: Option<Body>,
     /// The `Accept` header, where JSON is not what the operation returns.
     pub accept: Option<Text>,
+    /// An event stream comes back as a list of events.
+    pub events: bool,
     /// The shapes that a reply of any status may have.
     pub shapes: Vec<Text>,
     /// An expression over `reply` that marks a reply as a failure, whatever its status.
@@ -45,6 +47,7 @@ impl Operation {
         push input: Input => inputs,
         some body: Body,
         some accept: Text,
+        flag events,
         push returns: Text => shapes,
         some error_when: Text,
         some envelope: Text,
@@ -113,6 +116,8 @@ pub struct Input {
     pub folder: bool,
     /// The value is written as this media type, in place of a style.
     pub media_type: Option<Text>,
+    /// For a value that is a whole form or multipart body.
+    pub encodings: Vec<Encoding>,
 }
 
 impl Input {
@@ -136,6 +141,7 @@ impl Input {
             slashes: false,
             folder: false,
             media_type: None,
+            encodings: Vec::new(),
         }
     }
 
@@ -153,6 +159,18 @@ impl Input {
         flag slashes,
         flag folder,
         some media_type: Text,
+        push encoding: Encoding => encodings,
+    }
+
+    /// The same input, written as `encoding` says.
+    pub fn encoded(self, encoding: &Encoding) -> Self {
+        Self {
+            style: encoding.style,
+            explode: encoding.explode,
+            reserved: encoding.reserved,
+            media_type: encoding.media_type.clone(),
+            ..self
+        }
     }
 
     pub fn is_argument(&self) -> bool {
@@ -285,7 +303,7 @@ pub enum Format {
     Form,
     Multipart,
     Xml,
-    /// One JSON value on each line.
+    /// One JSON value on each line, or in each record of a JSON text sequence.
     JsonLines,
     Text,
     Bytes,
@@ -321,6 +339,7 @@ impl Format {
             "multipart" => Self::Multipart,
             _ if sub == "x-www-form-urlencoded" => Self::Form,
             _ if has_word(sub, &["ndjson", "jsonl", "jsonlines"]) => Self::JsonLines,
+            _ if sub.ends_with("json-seq") => Self::JsonLines,
             "image" | "audio" | "video" | "font" => Self::Bytes,
             _ if has_word(sub, &["json"]) && !is_xml => Self::Json,
             _ if is_xml => Self::Xml,

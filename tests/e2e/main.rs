@@ -8,6 +8,7 @@ mod credentials;
 mod curation;
 mod dialects;
 mod effects;
+mod encodings;
 mod envelope;
 mod filter;
 mod filter_forms;

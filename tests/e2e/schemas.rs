@@ -306,3 +306,54 @@ fn a_discriminator_selects_the_branch_that_is_checked() {
     assert_eq!(sent["minutes"], 90);
     assert_eq!(add(json!({"medium": "map"})).sent.len(), 1);
 }
+
+#[test]
+fn a_condition_is_exact_or_left_to_the_api() {
+    let mut server = Project::new(
+        "
+        openapi: 3.1.1
+        POST /a as run:
+          body:
+            range: {type: object, not: {oneOf: [{required: [from]}, {required: [to]}, {required: [all]}]}}
+            shared: {type: object, not: {$ref: '#/components/schemas/Half'}}
+            name: {type: string, not: {$ref: '#/components/schemas/Word'}}
+            tags: {type: array, not: {contains: {const: a}, minContains: 2}}
+            never: {type: string, not: true}
+            scale: {enum: [[1, {by: 2}]]}
+        schemas:
+          Half: {oneOf: [{type: object, required: [from]}, {type: object, required: [to]}]}
+          Word: {type: string, pattern: '^(?=a)'}",
+    )
+    .serve();
+    let both = json!({"from": 1, "to": 2});
+    for good in [
+        json!({"range": both, "shared": both}),
+        json!({"range": {}}),
+        json!({"range": {"from": 1, "all": 2}}),
+        json!({"name": "b", "tags": ["a"]}),
+        json!({"scale": [1.0, {"by": 2.0}]}),
+    ] {
+        assert_eq!(server.call("run", good.clone()).request().json(), good);
+    }
+    for bad in [json!({"range": {"to": 2}}), json!({"never": ""})] {
+        server.call("run", bad).assert_refused(&["rules out"]);
+    }
+}
+
+#[test]
+fn an_anchor_is_found_under_its_own_id() {
+    let mut server = Project::new(
+        "
+        openapi: 3.1.1
+        POST /a as run: {body: {member: Member, loan: Loan, other: {$ref: 'urn:loan#key'}}}
+        schemas:
+          Member: {$id: 'urn:member', $ref: '#key', $defs: {key: {$anchor: key, type: boolean}}}
+          Loan: {$id: 'urn:loan', $ref: '#key', $defs: {key: {$anchor: key, type: integer}}}",
+    )
+    .serve();
+    let good = json!({"member": true, "loan": 4, "other": 5});
+    assert_eq!(server.call("run", good.clone()).request().json(), good);
+    server
+        .call("run", json!({"loan": true}))
+        .assert_refused(&["integer"]);
+}

@@ -297,6 +297,15 @@ fn has_type(value: &Value, kind: Type) -> bool {
 fn is_same(choice: &Value, value: &Value) -> bool {
     match (choice, value) {
         (Value::Number(choice), Value::Number(number)) => decimal::compare(choice, number).is_eq(),
+        (Value::Array(own), Value::Array(items)) => {
+            own.len() == items.len() && own.iter().zip(items).all(|(a, b)| is_same(a, b))
+        }
+        (Value::Object(own), Value::Object(members)) => {
+            own.len() == members.len()
+                && own
+                    .iter()
+                    .all(|(key, a)| members.get(key).is_some_and(|b| is_same(a, b)))
+        }
         _ => choice == value,
     }
 }

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 use reqwest::header::{self, HeaderMap};
 
+use super::charset;
 use super::encode::Request;
 use super::transport::Received;
 use crate::error::Error;
@@ -112,10 +113,13 @@ fn syntax_of(text: &str, essence: &str, format: Format) -> Option<Syntax> {
 }
 
 fn as_text<'b>(bytes: &'b [u8], label: &str, format: Format) -> Option<Cow<'b, str>> {
-    let stated = label
-        .split(';')
-        .find_map(|part| part.trim().strip_prefix("charset="));
-    let stated = stated.and_then(|name| Encoding::for_label(name.trim_matches('"').as_bytes()));
+    let stated = match charset::in_media_type(label) {
+        Some(name) => Encoding::for_label(name.as_bytes()),
+        // A declaration that could be read as ASCII is not in UTF-16, whatever it says.
+        None => charset::in_xml(bytes)
+            .and_then(|name| Encoding::for_label_no_replacement(name.as_bytes()))
+            .filter(|own| *own != UTF_8 && own.output_encoding() == *own),
+    };
     let stated = stated.or(match bytes {
         [b'{' | b'[' | b'<', 0, _, 0, ..] => Some(UTF_16LE),
         [0, b'{' | b'[' | b'<', 0, ..] => Some(UTF_16BE),

@@ -4,10 +4,12 @@
 //! hand-written tools have no other way there.
 
 mod bind;
+mod charset;
 pub(crate) mod credentials;
 mod decode;
 mod encode;
 mod envelope;
+mod events;
 mod guard;
 mod requester;
 mod routes;

@@ -8,10 +8,10 @@ use url::Url;
 use super::bind::Binder;
 use super::decode::decode;
 use super::encode::{self, Request};
-use super::envelope;
 use super::guard::Guard;
 use super::send::Sender;
 use super::target::Upstream;
+use super::{envelope, events};
 use crate::context::Context;
 use crate::error::Error;
 use crate::filter::{Content, Filter, Reply};
@@ -100,6 +100,9 @@ impl<'a> Requester<'a> {
             self.context.trail().writes.push(operation.route());
         }
         envelope::open(&mut reply, self.tool);
+        if operation.events {
+            events::list(&mut reply);
+        }
         Ok(reply)
     }
 

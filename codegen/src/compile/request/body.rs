@@ -1,11 +1,12 @@
 //! A request's body as inputs: one for each member, or one for the whole.
 
-use openapi2mcp_contract::{Body, Definitions, Format, Input, Place, Schema, Type, Xml};
+use openapi2mcp_contract::{Body, Format, Input, Place, Schema, Type, Xml};
 
-use super::{Request, RequestBuilder, Secrets, dialect, inline, is_sendable, unsent};
+use super::parts::{self, Files, file};
+use super::{Request, RequestBuilder, Secrets, dialect, is_sendable, unsent};
 use crate::compile::prose;
 use crate::judge::body::{SentBody, has_members, is_binary, is_json_patch};
-use crate::spec::model::{self, Encoding};
+use crate::spec::model;
 
 impl RequestBuilder<'_, '_> {
     pub(super) fn add_body(
@@ -36,10 +37,18 @@ impl RequestBuilder<'_, '_> {
                 self.schemas
                     .convert(parent, &sent.content.schema, self.secrets)
             };
-            let input = whole_input(whole, declared, sent.format, &self.schemas.definitions);
+            let input = whole_input(whole, declared, sent, &self.files(sent));
             request.operation.inputs.push(input);
         }
         request.operation.body = Some(body);
+    }
+
+    fn files<'f>(&'f self, sent: &SentBody<'f>) -> Files<'f> {
+        Files {
+            encodings: &sent.content.encodings,
+            definitions: &self.schemas.definitions,
+            are_untyped: self.api.has_untyped_files,
+        }
     }
 
     fn add_members(
@@ -67,12 +76,7 @@ impl RequestBuilder<'_, '_> {
                 inputs.push(unsent(input));
             } else {
                 let converted = self.schemas.convert(name, property, self.secrets);
-                inputs.push(member_input(
-                    input,
-                    converted,
-                    sent,
-                    &self.schemas.definitions,
-                ));
+                inputs.push(member_input(input, converted, sent, &self.files(sent)));
             }
         }
     }
@@ -82,12 +86,12 @@ fn member_input(
     mut input: Input,
     mut schema: Schema,
     sent: &SentBody<'_>,
-    definitions: &Definitions,
+    files: &Files<'_>,
 ) -> Input {
     if sent.format == Format::Multipart {
-        mark_files(&mut schema, definitions);
+        files.mark(&input.wire, &mut schema);
     }
-    let resolved = definitions.resolve(&schema);
+    let resolved = files.definitions.resolve(&schema);
     let default = match &resolved.choices[..] {
         [only] => Some(only),
         _ => schema.default.as_deref().or(resolved.default.as_deref()),
@@ -101,37 +105,36 @@ fn member_input(
     if matches!(sent.format, Format::Form | Format::Multipart)
         && let Some(encoding) = sent.content.encodings.get(&*input.wire)
     {
-        set_encoding(&mut input, encoding, sent.format);
+        let encoding = parts::encoding(&input.wire, encoding);
+        input = input.encoded(&encoding);
     }
     input.schema = schema.into();
     input
 }
 
-fn set_encoding(input: &mut Input, encoding: &Encoding, format: Format) {
-    input.style = encoding.style;
-    input.explode = encoding.explode;
-    input.reserved = encoding.allow_reserved;
-    // In a form, a style wins over a media type.
-    if encoding.style.is_none() || format == Format::Multipart {
-        input.media_type = encoding.media_type.clone().map(Into::into);
-    }
-}
-
 fn whole_input(
     schema: Schema,
     declared: &model::Body,
-    format: Format,
-    definitions: &Definitions,
+    sent: &SentBody<'_>,
+    files: &Files<'_>,
 ) -> Input {
-    let mut schema = fit_to_format(schema, format, definitions);
+    let format = sent.format;
+    let mut schema = fit_to_format(schema, format, files);
     let description = prose::plain(&declared.description);
     if !description.is_empty() {
         schema.description = Some(description);
     }
-    let kind = definitions.resolve(&schema).kind;
+    let kind = files.definitions.resolve(&schema).kind;
     let mut input = Input::new(Place::Body, "body", schema);
     input.required = declared.required;
-    if format == Format::Multipart && kind.is_some_and(|kind| kind != Type::Object) {
+    if matches!(format, Format::Form | Format::Multipart) {
+        input.encodings = parts::encodings(&sent.content.encodings);
+    }
+    // Only `form-data` names its parts. Any other multipart body is a list of them.
+    let is_sequence =
+        kind == Some(Type::Array) && !sent.media_type.to_lowercase().contains("form-data");
+    if format == Format::Multipart && !is_sequence && kind.is_some_and(|kind| kind != Type::Object)
+    {
         // A part needs a name, and where the spec gives none this is the usual one.
         input.place = Place::Member;
         return input.wire("file");
@@ -140,8 +143,8 @@ fn whole_input(
 }
 
 /// The schema of what the model gives for a whole body of this format.
-fn fit_to_format(mut schema: Schema, format: Format, definitions: &Definitions) -> Schema {
-    let resolved = definitions.resolve(&schema);
+fn fit_to_format(mut schema: Schema, format: Format, files: &Files<'_>) -> Schema {
+    let resolved = files.definitions.resolve(&schema);
     let is_untyped = resolved.kind.is_none() && resolved.any_of.is_empty();
     let description = resolved.description.clone();
     match format {
@@ -160,54 +163,10 @@ fn fit_to_format(mut schema: Schema, format: Format, definitions: &Definitions) 
             ..Schema::of(Type::Array)
         },
         Format::Multipart => {
-            inline(&mut schema, definitions);
-            for branch in &mut schema.any_of {
-                inline(branch, definitions);
-                for part in branch.children_mut() {
-                    mark_files(part, definitions);
-                }
-            }
-            for part in schema.children_mut() {
-                mark_files(part, definitions);
-            }
-            mark_files(&mut schema, definitions);
+            files.mark_all(&mut schema);
             schema
         }
         _ => schema,
-    }
-}
-
-/// Only a part of a multipart body is a file. In JSON, `format: binary` is just a string.
-fn mark_files(schema: &mut Schema, definitions: &Definitions) {
-    let resolved = definitions.resolve(schema);
-    if is_file(resolved, definitions) {
-        let description = schema
-            .description
-            .as_ref()
-            .or(resolved.description.as_ref());
-        *schema = file(description.cloned());
-    } else if let Some(items) = &resolved.items
-        && is_file(items, definitions)
-    {
-        inline(schema, definitions);
-        schema.items = Some(Box::new(file(None)));
-    }
-}
-
-fn is_file(schema: &Schema, definitions: &Definitions) -> bool {
-    let schema = definitions.resolve(schema);
-    let mut branches = schema
-        .any_of
-        .iter()
-        .map(|branch| definitions.resolve(branch));
-    is_binary(schema) || (!schema.any_of.is_empty() && branches.all(is_binary))
-}
-
-fn file(description: Option<String>) -> Schema {
-    Schema {
-        format: Some(Schema::FILE.into()),
-        description,
-        ..Schema::of(Type::String)
     }
 }
 

@@ -4,6 +4,7 @@ mod body;
 mod dialect;
 mod example;
 mod parameter;
+mod parts;
 mod route;
 mod same_id;
 mod schemas;
@@ -130,6 +131,7 @@ impl<'a> RequestBuilder<'a, '_> {
         operation.writes = source.method.is_safe() && !is_read;
         operation.server = source.server.clone().map(Into::into);
         operation.accept = accept(source, options.media_type).map(Into::into);
+        operation.events = declares_events(self.api, source);
         operation.shapes = replies.all.iter().cloned().map(Into::into).collect();
         if let Some(condition) = options.error_when.or(curation.error_when.as_deref()) {
             operation.error_when = Some(expressions::bare(condition).to_owned().into());
@@ -242,6 +244,21 @@ fn accept(source: &model::Operation, preferred: Option<&str>) -> Option<String> 
         .iter()
         .min_by_key(|media_type| Format::of(media_type))?;
     Some(format!("{best}, */*;q=0.5"))
+}
+
+/// Whether an event stream is declared event by event. Before `itemSchema`, and often with it, a
+/// spec describes only what is in `data`.
+fn declares_events(api: &Api, source: &model::Operation) -> bool {
+    const FIELDS: [&str; 4] = ["event", "data", "id", "retry"];
+    source.success_contents().any(|content| {
+        let Some(event) = &content.schema.items else {
+            return false;
+        };
+        let mut names = api.resolve(event).0.properties.keys();
+        content.has_item_schema
+            && content.media_type.starts_with("text/event-stream")
+            && names.all(|name| FIELDS.contains(&&**name))
+    })
 }
 
 fn fits_header(media_type: &str) -> bool {

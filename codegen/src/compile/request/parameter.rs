@@ -2,7 +2,7 @@
 
 use openapi2mcp_contract::{Input, Place, Schema, Source};
 
-use super::{Request, RequestBuilder, is_sendable, unsent};
+use super::{Request, RequestBuilder, is_sendable, parts, unsent};
 use crate::curation::Curation;
 use crate::judge::credential_use::is_paging_token;
 use crate::spec::model::{Location, Parameter};
@@ -98,5 +98,8 @@ fn as_input(parameter: &Parameter, schema: Schema) -> Input {
     input.reserved = parameter.allow_reserved;
     input.slashes = parameter.slashes;
     input.media_type = parameter.media_type.clone().map(Into::into);
+    if place == Place::QueryString {
+        input.encodings = parts::encodings(&parameter.encodings);
+    }
     input
 }

@@ -25,6 +25,7 @@ fn api() -> Api {
         ),
     ];
     Api {
+        has_untyped_files: false,
         title: String::new(),
         operations: Vec::new(),
         schemes: Default::default(),
@@ -36,6 +37,7 @@ fn api() -> Api {
 
 fn contents(schema: Schema) -> Vec<Content> {
     vec![Content {
+        has_item_schema: false,
         media_type: "application/json".to_owned(),
         schema,
         encodings: Default::default(),

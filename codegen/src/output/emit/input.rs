@@ -1,6 +1,6 @@
 //! An input of an operation, a task or a prompt.
 
-use openapi2mcp_contract::{Input, Pin};
+use openapi2mcp_contract::{Encoding, Input, Pin};
 use quote::{format_ident, quote};
 
 use super::chain::{Chain, Expr};
@@ -26,6 +26,7 @@ pub(super) fn bind(input: &Input, locals: &mut Names) -> Expr {
         slashes,
         folder,
         media_type,
+        encodings,
     } = input;
     let schema = Expr::from(raw_json(&*schema.peek())).bind(&format_ident!("{SCHEMA}"));
     let arguments = Expr::list([literal::place(*place).into(), name.into(), schema]);
@@ -52,8 +53,29 @@ pub(super) fn bind(input: &Input, locals: &mut Names) -> Expr {
         .flag("reserved", *reserved)
         .flag("slashes", *slashes)
         .flag("folder", *folder)
-        .each("media_type", media_type);
+        .each("media_type", media_type)
+        .each(
+            "encoding",
+            encodings.iter().map(|each| encoding(each, locals)),
+        );
     chain.bind(name, locals)
+}
+
+fn encoding(encoding: &Encoding, locals: &mut Names) -> Expr {
+    let Encoding {
+        name,
+        style,
+        explode,
+        reserved,
+        media_type,
+    } = encoding;
+    let mut chain = Chain::new(quote!(Encoding), quote!(#name));
+    chain
+        .each("style", style.map(literal::style))
+        .each("explode", explode)
+        .flag("reserved", *reserved)
+        .each("media_type", media_type);
+    chain.bind_if_long("encoding", locals)
 }
 
 fn pin(pin: &Pin, locals: &mut Names) -> Expr {

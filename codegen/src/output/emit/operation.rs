@@ -113,6 +113,7 @@ fn keep_common(common: &mut Operation, other: &Operation) {
     keep_equal(&mut common.security, &other.security);
     keep_equal(&mut common.oauth_scope, &other.oauth_scope);
     keep_equal(&mut common.accept, &other.accept);
+    keep_equal(&mut common.events, &other.events);
     keep_equal(&mut common.shapes, &other.shapes);
     keep_equal(&mut common.error_when, &other.error_when);
     keep_equal(&mut common.envelope, &other.envelope);
@@ -161,11 +162,13 @@ fn settings(chain: &mut Chain, operation: &Operation, given: &Operation, locals:
         inputs: _,
         body: content,
         accept,
+        events,
         shapes,
         error_when,
         envelope,
     } = operation;
     chain.flag("writes", *writes && !given.writes);
+    chain.flag("events", *events && !given.events);
     if given.body.is_none() {
         chain.each("body", content.iter().map(|each| body(each, locals)));
     }

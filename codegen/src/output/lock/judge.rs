@@ -84,6 +84,7 @@ fn by_kind(kind: Fact, difference: Difference<'_>) -> Impact {
         Confirm | ErrorWhen | Mask | Pin | Require | Scope | Select | Withhold | Writes => {
             guard(difference)
         }
+        Encoding | Events => BREAKS,
         // What is outside an envelope does not come back.
         Envelope => guard(difference),
         // Without one of these, something else is sent or more comes back.

@@ -4,9 +4,9 @@
 
 use openapi2mcp_contract::sensitive::{Class, Kind, judge_name};
 use openapi2mcp_contract::{
-    Applies, Backing, Body, Contracts, Credential, CredentialKind, FieldRule, Input, Operation,
-    Paging, PagingKind, Pin, Poll, Prompt, Resource, Source, Step, Target, Task, Text, Tool,
-    Treatment, Work,
+    Applies, Backing, Body, Contracts, Credential, CredentialKind, Encoding, FieldRule, Input,
+    Operation, Paging, PagingKind, Pin, Poll, Prompt, Resource, Source, Step, Target, Task, Text,
+    Tool, Treatment, Work,
 };
 use serde_json::{Map, json};
 
@@ -197,6 +197,7 @@ fn operation(facts: &mut Facts, step: Option<&str>, operation: &Operation) {
         inputs: _,
         body,
         accept,
+        events,
         shapes: _,
         error_when,
         envelope,
@@ -209,6 +210,7 @@ fn operation(facts: &mut Facts, step: Option<&str>, operation: &Operation) {
     }
     facts.some(step_key(Fact::OAuthScope, step), oauth_scope.as_ref());
     facts.some(step_key(Fact::Accept, step), accept.as_ref());
+    facts.flag(step_key(Fact::Events, step), *events);
     facts.some(step_key(Fact::ErrorWhen, step), error_when.as_ref());
     facts.some(step_key(Fact::Envelope, step), envelope.as_ref());
     let Some(Body {
@@ -262,6 +264,7 @@ fn input(facts: &mut Facts, input: &Input, is_required: bool) {
         slashes,
         folder,
         media_type,
+        encodings,
     } = input;
     let name = input.lasting_name();
     if let Some(from) = from {
@@ -318,7 +321,35 @@ fn input(facts: &mut Facts, input: &Input, is_required: bool) {
     if let Some(media_type) = media_type {
         sending.insert("mediaType".into(), json!(media_type));
     }
+    for each in encodings {
+        facts.set(
+            Fact::Encoding.of(format!("{name}.{}", each.name)),
+            encoding(each),
+        );
+    }
     schema::record(facts, name, &schema.peek(), sending);
+}
+
+/// Such as `form, not exploded`.
+fn encoding(encoding: &Encoding) -> String {
+    let Encoding {
+        name: _,
+        style,
+        explode,
+        reserved,
+        media_type,
+    } = encoding;
+    let words = [
+        media_type.as_deref(),
+        style.map(|style| style.word()),
+        explode.map(|explodes| if explodes { "exploded" } else { "not exploded" }),
+        reserved.then_some("reserved"),
+    ];
+    let words = Vec::from_iter(words.into_iter().flatten());
+    if words.is_empty() {
+        return "by its type".to_owned();
+    }
+    words.join(", ")
 }
 
 fn task(facts: &mut Facts, task: &Task) {

@@ -124,14 +124,14 @@ impl Document {
     }
 
     fn find<'d>(&'d self, resource: Node<'d>, fragment: &str) -> Option<Node<'d>> {
-        if let Some(anchored) = resource.file.links.anchors.get(fragment) {
+        if let Some(anchored) = resource.file.links.anchor(resource.json, fragment) {
             return Some(resource.at(anchored));
         }
         let follow = |pointer: &str| {
+            // The empty pointer has no token, and `/` has an empty one.
             let mut tokens = pointer
-                .strip_prefix('/')
-                .unwrap_or(pointer)
-                .split_terminator('/');
+                .split('/')
+                .skip(usize::from(pointer.is_empty() || pointer.starts_with('/')));
             tokens.try_fold(resource.json, |json, token| match json {
                 Json::Array(items) => items.get(token.parse::<usize>().ok()?),
                 _ if token.contains('~') => {
@@ -140,9 +140,11 @@ impl Document {
                 _ => self.member(json, token),
             })
         };
-        // A name with a percent sign is often written unescaped.
-        let found =
-            follow(&percent_decode_str(fragment).decode_utf8_lossy()).or_else(|| follow(fragment));
+        // A name with a percent sign is often written unescaped, and a last slash by mistake.
+        let decoded = percent_decode_str(fragment).decode_utf8_lossy();
+        let found = [&*decoded, fragment]
+            .into_iter()
+            .find_map(|pointer| follow(pointer).or_else(|| follow(pointer.strip_suffix('/')?)));
         found.map(|json| resource.at(json))
     }
 

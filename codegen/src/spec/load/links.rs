@@ -34,7 +34,8 @@ const NAME_MAPS: [&str; 9] = [
 pub(super) struct Links {
     /// Other files, in the order of their first mention.
     pub files: IndexSet<Url>,
-    pub anchors: HashMap<Rc<str>, Json>,
+    /// The schemas of each name, each with the identity of the schema whose `$id` it is under.
+    anchors: HashMap<Rc<str>, Vec<(Option<usize>, Json)>>,
     pub ids: HashMap<Url, Json>,
     /// The scope of each reference that has one, by the identity of the object that holds it.
     pub scopes: HashMap<usize, Rc<Scope>>,
@@ -51,6 +52,15 @@ impl Links {
         let mut links = Self::default();
         links.visit(root, url, None, Role::Root);
         links
+    }
+
+    /// An anchor belongs to the nearest `$id`. Specs also name one from outside, so any will do
+    /// where the resource has none.
+    pub fn anchor(&self, resource: &Json, name: &str) -> Option<&Json> {
+        let namesakes = self.anchors.get(name)?;
+        let under = |wanted| namesakes.iter().find(|(own, _)| *own == wanted);
+        let found = under(Some(resource.identity())).or_else(|| under(None));
+        Some(&found.or(namesakes.first())?.1)
     }
 
     fn visit(&mut self, json: &Json, url: &Url, outer: Option<&Rc<Scope>>, role: Role) {
@@ -71,9 +81,10 @@ impl Links {
                         .extend(scope.map(|scope| (json.identity(), scope.clone())));
                 }
                 ("$anchor" | "$dynamicAnchor", Json::String(name)) => {
-                    self.anchors
-                        .entry(name.clone())
-                        .or_insert_with(|| json.clone());
+                    let resource = scope.filter(|scope| scope.id.is_some());
+                    let resource = resource.map(|scope| scope.schema.identity());
+                    let namesakes = self.anchors.entry(name.clone()).or_default();
+                    namesakes.push((resource, json.clone()));
                 }
                 (_, Json::Null | Json::Bool(_) | Json::Number(_) | Json::String(_)) => {}
                 _ if role == Role::Names => self.visit(value, url, scope, Role::Keywords),

@@ -26,23 +26,30 @@ pub(super) fn apply(
         return diagnostics.error(origin, "this is not an Overlay document", help);
     };
     for (index, action) in actions.iter().enumerate() {
-        if let Err(Mistake(key, message, help)) = act(spec, action, allowance) {
-            diagnostics.error(
-                &origin.child("actions").child(index).child(key),
-                message,
-                help,
-            );
+        let origin = origin.child("actions").child(index);
+        match act(spec, action, allowance) {
+            // The standard lets such an action succeed, but it is often a slip.
+            Ok(0) => diagnostics.warning(
+                &origin.child("target"),
+                "this target matches nothing in the spec, so the action changes nothing",
+                "mend the query, or remove the action",
+            ),
+            Ok(_) => {}
+            Err(Mistake(key, message, help)) => {
+                diagnostics.error(&origin.child(key), message, help);
+            }
         }
     }
 }
 
-fn act(spec: &mut Value, action: &Value, allowance: &mut Allowance) -> Result<(), Mistake> {
+/// Gives the number of targets.
+fn act(spec: &mut Value, action: &Value, allowance: &mut Allowance) -> Result<usize, Mistake> {
     let targets = select(spec, action, "target")?;
     if action["remove"] == true {
-        return targets
-            .iter()
-            .rev()
-            .try_for_each(|target| remove(spec, target));
+        for target in targets.iter().rev() {
+            remove(spec, target)?;
+        }
+        return Ok(targets.len());
     }
     let change = change(spec, action)?;
     let bytes =
@@ -71,7 +78,7 @@ fn act(spec: &mut Value, action: &Value, allowance: &mut Allowance) -> Result<()
             None => {}
         }
     }
-    Ok(())
+    Ok(targets.len())
 }
 
 /// The value of `update`, or the one that `copy` selects.
@@ -128,13 +135,6 @@ fn select(spec: &Value, action: &Value, key: &'static str) -> Result<Vec<Vec<Ste
         .collect();
     paths.sort();
     paths.dedup();
-    if paths.is_empty() {
-        return Err(Mistake(
-            key,
-            format!("`{query}` matches nothing in the spec"),
-            "mend the query, or remove the action",
-        ));
-    }
     Ok(paths)
 }
 

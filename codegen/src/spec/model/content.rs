@@ -3,9 +3,9 @@
 use indexmap::IndexMap;
 use openapi2mcp_contract::{Schema, Style, Type};
 
-use super::parameter::{self, Declaration, Place};
+use super::parameter::{Declaration, Place};
 use super::reader::Reader;
-use super::{Body, Content, Encoding, Location, Reply, upload};
+use super::{Body, Content, Encoding, Reply, upload};
 use crate::spec::load::Node;
 
 const JSON: &str = "application/json";
@@ -101,19 +101,12 @@ impl<'d> Reader<'d> {
         let mut contents = Vec::with_capacity(by_media_type.members().count());
         for (media_type, written) in by_media_type.members() {
             let media = self.follow(written)?;
-            let mut content = Content {
+            contents.push(Content {
                 media_type: media_type.trim().to_owned(),
                 schema: self.schema_at(media.node, media.through.or(through)),
-                encodings: media
-                    .node
-                    .map("encoding")
-                    .map(|(name, node)| (name.to_owned(), encoding(node)))
-                    .collect(),
-            };
-            if essence(media_type).starts_with("multipart/") {
-                self.type_parts(&mut content, media.node);
-            }
-            contents.push(content);
+                encodings: self.encodings(media_type, media.node),
+                has_item_schema: media.node.has("itemSchema"),
+            });
         }
         Ok(contents)
     }
@@ -128,42 +121,6 @@ impl<'d> Reader<'d> {
                 ..Schema::default()
             },
             (None, None) => self.empty_schema(),
-        }
-    }
-
-    /// From OpenAPI 3.1 on, a part's media type may be in its schema, and a file may have no type.
-    fn type_parts(&mut self, content: &mut Content, media: Node<'d>) {
-        let schema = media
-            .get("schema")
-            .and_then(|schema| self.chase(schema).ok());
-        for (name, property) in schema
-            .into_iter()
-            .flat_map(|schema| schema.node.map("properties"))
-        {
-            if let Some(media_type) = property
-                .get("items")
-                .unwrap_or(property)
-                .text("contentMediaType")
-            {
-                content
-                    .encodings
-                    .entry(name.to_owned())
-                    .or_default()
-                    .media_type
-                    .get_or_insert_with(|| media_type.to_owned());
-            }
-        }
-        for (name, property) in &mut content.schema.properties {
-            let media_type = content
-                .encodings
-                .get(name)
-                .and_then(|encoding| encoding.media_type.as_deref());
-            if media_type.is_some_and(|media_type| !media_type.contains("json"))
-                && super::schema::is_annotation(property)
-            {
-                property.kind = Some(Type::String);
-                property.format = Some("binary".into());
-            }
         }
     }
 
@@ -256,6 +213,7 @@ impl<'d> Reader<'d> {
                 media_type: media_type.to_owned(),
                 schema,
                 encodings: encodings.clone(),
+                has_item_schema: false,
             })
             .collect()
     }
@@ -270,24 +228,12 @@ fn description(written: Node, target: Node) -> String {
         .to_owned()
 }
 
-fn encoding(node: Node) -> Encoding {
-    Encoding {
-        media_type: node.text("contentType").map(str::to_owned),
-        style: node
-            .text("style")
-            .and_then(parameter::style)
-            .filter(|style| parameter::suits(*style, Location::Query)),
-        explode: node.flag("explode"),
-        allow_reserved: node.flag("allowReserved") == Some(true),
-    }
-}
-
 pub(super) fn holds_files(schema: &Schema) -> bool {
     schema.items.as_deref().unwrap_or(schema).format.as_deref() == Some("binary")
 }
 
 /// A media type without its parameters, in lower case.
-fn essence(media_type: &str) -> String {
+pub(super) fn essence(media_type: &str) -> String {
     media_type
         .split(';')
         .next()

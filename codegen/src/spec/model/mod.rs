@@ -4,6 +4,7 @@
 //! only the operations that need it.
 
 mod content;
+mod encoding;
 mod operation;
 mod parameter;
 mod path;
@@ -20,8 +21,9 @@ use indexmap::IndexMap;
 use openapi2mcp_contract::{Method, Place, Schema, Style};
 
 use self::reader::Reader;
+pub(crate) use self::schema::is_annotation;
 use crate::diagnostic::{Diagnostics, Origin};
-use crate::spec::load::Document;
+use crate::spec::load::{Document, Version};
 
 pub(crate) fn build(document: Document, diagnostics: &mut Diagnostics) -> Api {
     let mut reader = Reader::new(&document);
@@ -36,6 +38,7 @@ pub(crate) fn build(document: Document, diagnostics: &mut Diagnostics) -> Api {
         .and_then(|info| info.text("title"));
     Api {
         title: title.unwrap_or_default().to_owned(),
+        has_untyped_files: document.version >= Version::OpenApi31,
         operations,
         schemes,
         schemas,
@@ -44,6 +47,8 @@ pub(crate) fn build(document: Document, diagnostics: &mut Diagnostics) -> Api {
 
 pub(crate) struct Api {
     pub title: String,
+    /// From OpenAPI 3.1 on, a part of a multipart body that has no type is a file.
+    pub has_untyped_files: bool,
     /// Every operation of the spec, in its order, the unusable ones too.
     pub operations: Vec<Operation>,
     pub schemes: IndexMap<String, Scheme>,
@@ -156,6 +161,8 @@ pub(crate) struct Parameter {
     pub slashes: bool,
     /// Set where the parameter has `content` in place of a style.
     pub media_type: Option<String>,
+    /// Of a whole query string that is a form.
+    pub encodings: IndexMap<String, Encoding>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -193,6 +200,8 @@ pub(crate) struct Content {
     pub media_type: String,
     pub schema: Schema,
     pub encodings: IndexMap<String, Encoding>,
+    /// The list in `schema` is that of a sequential media type's `itemSchema`.
+    pub has_item_schema: bool,
 }
 
 /// How one member of a form or a multipart body is written, as far as the spec says.

@@ -192,11 +192,13 @@ impl<'d> Reader<'d> {
 
     fn parameter(&mut self, declaration: &Declaration<'d>, location: Location) -> Parameter {
         let node = declaration.node;
+        let mut encodings = Default::default();
         let (media_type, mut schema) = match node.map("content").next() {
             Some((media_type, content)) => {
                 let content = self
                     .follow(content)
                     .map_or(content, |followed| followed.node);
+                encodings = self.encodings(media_type, content);
                 (
                     Some(media_type.to_owned()),
                     self.schema_at(content, declaration.through),
@@ -219,6 +221,7 @@ impl<'d> Reader<'d> {
             allow_reserved,
             slashes: is_path && (allow_reserved || node.flag("x-multi-segment") == Some(true)),
             media_type,
+            encodings,
         }
     }
 
@@ -362,5 +365,6 @@ fn undeclared(name: &str, slashes: bool) -> Parameter {
         allow_reserved: false,
         slashes,
         media_type: None,
+        encodings: Default::default(),
     }
 }

@@ -6,8 +6,9 @@ use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use serde_json::{Map, Value};
 
 use super::style::{Pair, Problem, Spelling};
-use super::{Values, check_keys, multipart, xml};
+use super::{Values, check_keys, form, multipart, sequence, xml};
 use crate::error::Error;
+use crate::upstream::charset::{self, Charset};
 use crate::value::{check, plain};
 use openapi2mcp_contract::{Body, Contracts, Format, Input, Operation, Place, Schema, Source};
 
@@ -40,12 +41,14 @@ pub(super) fn encode(
     let schema = whole
         .map(|(input, _)| input.schema.get())
         .or(body.schema.as_ref().map(|schema| schema.get()));
-    let bytes = match (body.format, value) {
-        (Format::Json, _) => serde_json::to_vec(value)?,
-        (Format::JsonLines, Value::Array(lines)) => lines
-            .iter()
-            .flat_map(|line| format!("{line}\n").into_bytes())
-            .collect(),
+    let text = match (body.format, value) {
+        (Format::Json, _) => serde_json::to_string(value)?,
+        (Format::JsonLines, Value::Array(items)) => sequence::json(items, &body.media_type),
+        (Format::Text, Value::Array(events))
+            if body.media_type.starts_with("text/event-stream") =>
+        {
+            sequence::events(events).map_err(refuse)?
+        }
         (Format::Form, Value::Object(given)) => {
             let mut pairs = Vec::new();
             for (input, value) in &members {
@@ -56,39 +59,37 @@ pub(super) fn encode(
                 pairs.extend(own);
             }
             if let Some((input, _)) = whole {
-                for (name, value) in given {
-                    pairs.extend(
-                        Spelling::member(name, input.style)
-                            .pairs(value)
-                            .map_err(refuse)?,
-                    );
-                }
+                pairs.extend(form::pairs(input, given).map_err(refuse)?);
                 check_keys(input, &pairs, operation, &[], contracts)?;
             }
-            Pair::join(&pairs, "&").into_bytes()
+            Pair::join(&pairs, "&")
         }
-        (Format::Multipart, Value::Object(given)) => {
-            let mut form = multipart::Form::new()?;
+        (Format::Multipart, Value::Object(_) | Value::Array(_)) => {
+            let mut parts = multipart::Parts::new(definitions)?;
             for (input, value) in &members {
-                form.add_input(input, value, definitions)
+                parts
+                    .add_input(input, value)
                     .map_err(|problem| Error::argument(&input.name, problem))?;
             }
-            if whole.is_some() {
-                for (name, value) in given {
-                    form.add_member(name, value, schema, definitions)
-                        .map_err(refuse)?;
-                }
+            if let Some((input, value)) = whole {
+                parts.add_whole(input, value).map_err(refuse)?;
             }
-            return Ok(Some(form.finish(&body.media_type)));
+            return Ok(Some(parts.finish(&body.media_type)));
         }
         (Format::Xml, Value::Object(_) | Value::Array(_)) => {
             let members = members
                 .iter()
                 .map(|(input, _)| (&*input.wire, input.schema.get()))
                 .collect();
-            xml::document(value, schema, members, definitions)
-                .map_err(refuse)?
-                .into_bytes()
+            xml::document(
+                "root",
+                &body.media_type,
+                value,
+                schema,
+                members,
+                definitions,
+            )
+            .map_err(refuse)?
         }
         _ if schema.is_some_and(Schema::is_file) => {
             let file = File::read(value).map_err(refuse)?;
@@ -97,9 +98,28 @@ pub(super) fn encode(
                 file.bytes,
             )));
         }
-        _ => plain(value).into_owned().into_bytes(),
+        _ => plain(value).into_owned(),
     };
+    let bytes = in_charset(text, body.format, &body.media_type).map_err(refuse)?;
     Ok(Some((body.media_type.to_string(), bytes)))
+}
+
+/// Text in the charset that its media type declares, or else XML's own declaration.
+pub(super) fn in_charset(
+    text: String,
+    format: Format,
+    media_type: &str,
+) -> Result<Vec<u8>, Problem> {
+    let charset = match charset::in_media_type(media_type) {
+        None if format == Format::Xml => charset::in_xml(text.as_bytes()).and_then(Charset::named),
+        _ => Charset::of(media_type),
+    };
+    match (charset, format) {
+        (None, _) => Ok(text.into_bytes()),
+        (Some(charset), Format::Json | Format::JsonLines) => charset.encode_json(&text),
+        (Some(charset), Format::Form) => charset.encode_form(&text),
+        (Some(charset), _) => charset.encode(&text),
+    }
 }
 
 /// A value that the spec itself gives is no reason to send an optional body.

@@ -2,7 +2,9 @@
 //! place, add a header or override what the server sets.
 
 mod body;
+mod form;
 mod multipart;
+pub(super) mod sequence;
 pub(crate) mod style;
 mod xml;
 
@@ -12,8 +14,10 @@ use url::Url;
 
 use crate::error::Error;
 use openapi2mcp_contract::template::{self, Part};
-use openapi2mcp_contract::{Contracts, CredentialKind, Input, Method, Operation, Place, Source};
-use style::{Pair, Spelling};
+use openapi2mcp_contract::{
+    Contracts, CredentialKind, Format, Input, Method, Operation, Place, Source,
+};
+use style::{Pair, Problem, Spelling};
 
 type Values<'v> = [(&'v Input, Value)];
 
@@ -54,7 +58,7 @@ pub(crate) fn request<'a>(
         let refuse = |problem| Error::argument(&input.name, problem);
         match input.place {
             Place::Query | Place::QueryString | Place::Cookie => {
-                let pairs = Spelling::of(input).pairs(value).map_err(refuse)?;
+                let pairs = pairs_of(input, value).map_err(refuse)?;
                 check_keys(input, &pairs, operation, &pinned, contracts)?;
                 if input.place == Place::Cookie {
                     cookies.extend(pairs);
@@ -106,6 +110,16 @@ pub(crate) fn request<'a>(
         headers,
         pinned,
     })
+}
+
+fn pairs_of(input: &Input, value: &Value) -> Result<Vec<Pair>, Problem> {
+    let is_form = input.media_type.as_deref().map(Format::of) == Some(Format::Form);
+    match value {
+        Value::Object(members) if is_form && input.place == Place::QueryString => {
+            form::pairs(input, members)
+        }
+        _ => Spelling::of(input).pairs(value),
+    }
 }
 
 fn fill_path(path: &str, values: &Values<'_>) -> Result<String, Error> {

@@ -2,7 +2,9 @@
 
 use std::borrow::Cow;
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use percent_encoding::{
+    AsciiSet, NON_ALPHANUMERIC, percent_decode, percent_decode_str, utf8_percent_encode,
+};
 use serde_json::Value;
 
 use crate::value::plain;
@@ -26,6 +28,8 @@ const RESERVED: &AsciiSet = &NAME
     .remove(b'*')
     .remove(b',')
     .remove(b'=');
+/// Outside a path it spares two more.
+const RESERVED_IN_QUERY: &AsciiSet = &RESERVED.remove(b'/').remove(b'?');
 
 /// Completes "Argument `x` ...".
 pub(crate) type Problem = &'static str;
@@ -88,6 +92,11 @@ impl<'a> Spelling<'a> {
     pub fn of(input: &'a Input) -> Self {
         let is_styled = input.place != Place::Member || input.explode.is_some();
         let style = input.style.or(is_styled.then(|| input.place.usual_style()));
+        // In a form, a style wins over a media type.
+        let media_type = match (input.place, style) {
+            (Place::Member, Some(_)) => None,
+            _ => input.media_type.as_deref(),
+        };
         Self {
             name: &input.wire,
             place: input.place,
@@ -95,20 +104,7 @@ impl<'a> Spelling<'a> {
             explode: input.explode.unwrap_or(style.is_none_or(Style::explodes)),
             reserved: input.reserved,
             slashes: input.slashes,
-            format: input.media_type.as_deref().map(Format::of),
-        }
-    }
-
-    /// A member of a form that is one free argument.
-    pub fn member(name: &'a str, style: Option<Style>) -> Self {
-        Self {
-            name,
-            place: Place::Member,
-            style,
-            explode: true,
-            reserved: false,
-            slashes: false,
-            format: None,
+            format: media_type.map(Format::of),
         }
     }
 
@@ -240,7 +236,9 @@ impl<'a> Spelling<'a> {
         let (delimiter, _) = self.delimiter();
         let is_escaped =
             delimiter == "," && self.place != Place::Header && self.style != Some(Style::Cookie);
-        if !is_escaped && text.contains(delimiter) {
+        let is_spelled =
+            self.reserved && percent_decode_str(text).any(|byte| [byte] == delimiter.as_bytes());
+        if !is_escaped && (text.contains(delimiter) || is_spelled) {
             return Err("has an item that holds the character which separates its items");
         }
         let escaped = self.escape(text)?;
@@ -270,13 +268,40 @@ impl<'a> Spelling<'a> {
         if self.place == Place::Header || self.style == Some(Style::Cookie) {
             return Ok(text.to_owned());
         }
-        let escaped =
-            utf8_percent_encode(text, if self.reserved { RESERVED } else { STRICT }).to_string();
-        let spans = self.slashes || (self.reserved && self.place != Place::Path);
-        Ok(if spans {
-            escaped.replace("%2F", "/")
-        } else {
-            escaped
+        let mut escaped = String::with_capacity(text.len());
+        let mut rest = text;
+        while let Some(at) = self.kept_escape(rest) {
+            escaped.extend([&self.escape_all(&rest[..at]), &rest[at..at + 3]]);
+            rest = &rest[at + 3..];
+        }
+        Ok(escaped + &self.escape_all(rest))
+    }
+
+    fn escape_all(self, text: &str) -> String {
+        let set = match (self.reserved, self.place) {
+            (false, _) => STRICT,
+            (true, Place::Path) => RESERVED,
+            (true, _) => RESERVED_IN_QUERY,
+        };
+        let escaped = utf8_percent_encode(text, set).to_string();
+        if self.slashes {
+            return escaped.replace("%2F", "/");
+        }
+        escaped
+    }
+
+    /// Where the first escape is that `allowReserved` lets through (RFC 6570, 3.2.3).
+    fn kept_escape(self, text: &str) -> Option<usize> {
+        if !self.reserved {
+            return None;
+        }
+        text.as_bytes().windows(3).position(|triple| {
+            let mut decoded = percent_decode(triple);
+            let (Some(byte), None) = (decoded.next(), decoded.next()) else {
+                return false;
+            };
+            // In a path these could spell a way out of it, for a server that decodes first.
+            self.place != Place::Path || !(b"./\\;%".contains(&byte) || byte.is_ascii_control())
         })
     }
 }

@@ -14,7 +14,7 @@ fn input(place: Place, style: Style, explode: bool, reserved: bool) -> Input {
 }
 
 fn unescape(text: &str) -> String {
-    percent_decode_str(text).decode_utf8().unwrap().into_owned()
+    percent_decode_str(text).decode_utf8_lossy().into_owned()
 }
 
 fn flat(value: &Value) -> Vec<String> {
@@ -77,7 +77,22 @@ proptest! {
             (true, false) => decoded.filter(|(key, _)| key == "v").map(|(_, text)| text.into()).collect(),
             (false, _) => query.strip_prefix("v=").unwrap().split(escaped).map(unescape).collect(),
         };
-        prop_assert_eq!(decoded, flat(&value));
+        // Escapes in a reserved value are the caller's own, and have a test of their own.
+        if !reserved || !value.to_string().contains('%') {
+            prop_assert_eq!(decoded, flat(&value));
+        }
+    }
+
+    #[test]
+    fn a_reserved_value_keeps_its_escapes_and_its_place(text in "(%|%2[BEeFf]|%5C|%25|%41|[a./?#&+é]){1,6}") {
+        let pairs = Spelling::of(&input(Place::Query, Style::Form, true, true)).pairs(&json!(text)).unwrap();
+        prop_assert!(pairs.len() == 1 && !pairs[0].0.contains(['#', '&', '+']));
+        prop_assert_eq!(pairs[0].value(), percent_decode_str(&text).decode_utf8_lossy());
+
+        let path = Spelling::of(&input(Place::Path, Style::Simple, false, true)).path(&json!(text)).unwrap();
+        prop_assert!(!path.contains(['/', '?', '#']));
+        let marks = |text: &str| text.matches(['.', '/', '\\']).count();
+        prop_assert_eq!(marks(&percent_decode_str(&path).decode_utf8_lossy()), marks(&text));
     }
 
     #[test]

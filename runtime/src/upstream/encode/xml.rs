@@ -6,27 +6,33 @@ use quick_xml::escape::escape;
 use serde_json::Value;
 
 use super::style::Problem;
+use crate::upstream::charset::{self, Charset};
 use crate::value::plain;
 use openapi2mcp_contract::{Definitions, Schema, Xml};
 
-/// `members` are the schemas of the root's children, where each is an argument of its own.
+/// `members` are the schemas of the root's children, where each is an argument of its own. `name`
+/// is the root's, unless its schema gives one.
 pub(super) fn document<'a>(
+    name: &str,
+    media_type: &str,
     value: &Value,
     schema: Option<&'a Schema>,
     members: Vec<(&'a str, &'a Schema)>,
     definitions: &'a Definitions,
 ) -> Result<String, Problem> {
+    let charset = match charset::in_media_type(media_type) {
+        Some(own) if Charset::named(own).is_some() => own,
+        _ => "UTF-8",
+    };
     let mut writer = Writer {
-        text: r#"<?xml version="1.0" encoding="UTF-8"?>"#.into(),
+        text: format!(r#"<?xml version="1.0" encoding="{charset}"?>"#),
         definitions,
     };
-    let root = Node {
-        members,
-        ..writer.node(schema)
-    };
-    let name = schema
-        .and_then(|schema| schema.reference.as_deref())
-        .unwrap_or("root");
+    let mut root = writer.node(schema);
+    root.members.splice(..0, members);
+    // After a space comes the generator's mark for one variant of a shared schema.
+    let shared = schema.and_then(|schema| schema.reference.as_deref()?.split(' ').next());
+    let name = shared.unwrap_or(name);
     writer.element(name, value, &root)?;
     Ok(writer.text)
 }

@@ -9,8 +9,8 @@ use openapi2mcp_contract::schema::{Marker, read};
 use openapi2mcp_contract::{Schema, Type, Xml};
 use serde_json::Value;
 
-use super::{Role, weight};
-use crate::spec::load::{Json, Node};
+use super::Role;
+use crate::spec::load::{Json, Node, Version};
 use crate::spec::model::reader::Reader;
 
 impl<'d> Reader<'d> {
@@ -76,9 +76,20 @@ impl<'d> Reader<'d> {
                 read::keyword(self, schema, "additionalProperties", value, node);
             }
             "dependentRequired" | "dependentSchemas" | "dependencies" => {
-                self.dependencies(schema, value)
+                self.dependencies(schema, value, node)
             }
-            "not" if value.is_object() => schema.not = self.condition(value).map(Box::new),
+            "not" if value.is_object() || matches!(value.json, Json::Bool(true)) => {
+                schema.not = self.condition(value).map(Box::new);
+            }
+            // Before 3.1 an `enum` must have a value, so an empty one says nothing.
+            "enum"
+                if matches!(value.json, Json::Array(items) if items.is_empty())
+                    && self.document.version >= Version::OpenApi31 =>
+            {
+                let message = "this `enum` is empty, so no value is allowed";
+                self.slip(value, message, "list the values, or remove it");
+                schema.all_of.push(Schema::nothing());
+            }
             "if" => self.conditional(schema, value, node),
             _ => read::keyword(self, schema, key, value, node),
         }
@@ -152,61 +163,6 @@ impl<'d> Reader<'d> {
             self.schemas.leave(properties);
         }
     }
-
-    fn dependencies(&mut self, schema: &mut Schema, dependencies: Node<'d>) {
-        for (name, rule) in dependencies.members() {
-            if let Json::Array(_) = rule.json {
-                schema.dependent_required.push((
-                    name.to_owned(),
-                    rule.as_texts().map(str::to_owned).collect(),
-                ));
-            } else {
-                let present = Schema {
-                    required: vec![name.to_owned()],
-                    ..Schema::default()
-                };
-                schema
-                    .all_of
-                    .push(either(negated(present), self.lower(rule, Role::Part)));
-            }
-        }
-    }
-
-    fn conditional(&mut self, schema: &mut Schema, test: Node<'d>, node: Node<'d>) {
-        let Some(test) = self.condition(test) else {
-            return;
-        };
-        if !self.spend(weight(&test)) {
-            return;
-        }
-        if let Some(then) = node.get("then") {
-            schema
-                .all_of
-                .push(either(negated(test.clone()), self.lower(then, Role::Part)));
-        }
-        if let Some(otherwise) = node.get("else") {
-            schema
-                .all_of
-                .push(either(test, self.lower(otherwise, Role::Part)));
-        }
-    }
-
-    /// A schema whose failure counts. Loosened, it would refuse good values, so then there is none.
-    fn condition(&mut self, node: Node<'d>) -> Option<Schema> {
-        let dropped = self.schemas.dropped_patterns;
-        self.schemas.conditions += 1;
-        let schema = self.lower(node, Role::Part);
-        self.schemas.conditions -= 1;
-        let is_hollow = node.members().next().is_some()
-            && Schema {
-                format: None,
-                ..schema.clone()
-            } == Schema::default();
-        if is_hollow || self.schemas.dropped_patterns > dropped {
-            return None;
-        }
-        Some(schema)
-    }
 }
 
 impl<'d> read::Reader<'d> for Reader<'d> {
@@ -244,17 +200,6 @@ impl<'d> read::Node<'d> for Node<'d> {
 
     fn to_value(self) -> Value {
         self.to_value()
-    }
-}
-
-fn either(first: Schema, second: Schema) -> Schema {
-    Schema::union(vec![first, second])
-}
-
-fn negated(schema: Schema) -> Schema {
-    Schema {
-        not: Some(Box::new(schema)),
-        ..Schema::default()
     }
 }
 
@@ -331,9 +276,9 @@ fn mark_file(schema: &mut Schema, node: Node) {
             schema.format = Some("byte".into());
             return;
         }
-        (None, Some(media_type)) => match schema.kind {
+        (None, Some(media_type)) if !is_text_media(media_type) => match schema.kind {
             None => schema.properties.is_empty(),
-            kind => kind == Some(Type::String) && !is_text_media(media_type),
+            kind => kind == Some(Type::String),
         },
         _ => false,
     };

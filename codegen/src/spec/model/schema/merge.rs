@@ -349,7 +349,7 @@ fn extend<T: Eq + Hash>(list: &mut Vec<T>, more: Vec<T>) {
 }
 
 /// Whether a schema admits any value, and only describes it.
-pub(in crate::spec::model) fn is_annotation(schema: &Schema) -> bool {
+pub(crate) fn is_annotation(schema: &Schema) -> bool {
     schema.kind.is_none() && has_only_a_type(schema)
 }
 

@@ -3,6 +3,7 @@
 //! A reference stays a reference, and its target is lowered once, so the work follows the size of
 //! the spec and not the number of paths through it.
 
+mod conditions;
 mod discriminator;
 mod finish;
 mod keywords;
@@ -14,7 +15,7 @@ mod values;
 use openapi2mcp_contract::schema::read;
 use openapi2mcp_contract::{Schema, Type};
 
-pub(super) use self::merge::is_annotation;
+pub(crate) use self::merge::is_annotation;
 pub(super) use self::shared::Schemas;
 use super::reader::Reader;
 use crate::spec::load::{Json, Node, Version};
@@ -157,6 +158,9 @@ impl<'d> Reader<'d> {
             node.list(key)
                 .map(|written| self.lower(written, Role::Part)),
         );
+        if key == "oneOf" && self.schemas.conditions > 0 {
+            own.all_of.extend(self.at_most_one(&branches));
+        }
         read::take_null_branch(own, &mut branches);
         self.label_branches(node, &mut branches);
         if branches.len() == 1 {

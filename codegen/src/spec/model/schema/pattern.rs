@@ -18,12 +18,11 @@ impl<'d> Reader<'d> {
                 "mend the regular expression",
             ),
         }
-        self.schemas.dropped_patterns += 1;
         None
     }
 }
 
-fn read(written: &str) -> Result<String, Fault> {
+pub(super) fn read(written: &str) -> Result<String, Fault> {
     // The languages that APIs are written in disagree on these classes, and the API checks them.
     let escapes = written.replace(r"\\", "");
     if escapes.contains(r"\p") || escapes.contains(r"\P") {

@@ -45,7 +45,6 @@ pub(in crate::spec::model) struct Schemas<'d> {
     open_maps: HashSet<usize>,
     pub(super) subtypes: Option<Subtypes<'d>>,
     pub(super) patterns: HashMap<&'d str, Result<String, pattern::Fault>>,
-    pub(super) dropped_patterns: usize,
     /// How many `not` and `if` keywords enclose the schema being lowered.
     pub(super) conditions: usize,
 }

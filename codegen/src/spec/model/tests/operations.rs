@@ -286,7 +286,7 @@ paths:
     let file = json!({"type": "string", "format": "binary"});
     assert_eq!(
         body(&api.operations[0])["properties"],
-        json!({"logo": file, "scan": file})
+        json!({"logo": file, "scan": {}})
     );
     let encodings = &api.operations[0].body.as_ref().unwrap().contents[0].encodings;
     assert_eq!(encodings["logo"].media_type.as_deref(), Some("image/png"));
