@@ -4,8 +4,9 @@ use std::fmt::{Display, Write};
 use std::path::PathBuf;
 
 use anstyle::Style;
-use openapi2mcp_codegen::{Changes, Check, Error, Source};
+use openapi2mcp_codegen::{Changes, Check, Error, Options, Source};
 
+use crate::download::HeaderArgs;
 use crate::terminal::{self, BOLD, RED, YELLOW};
 use crate::{Status, source};
 
@@ -26,6 +27,8 @@ pub struct Args {
     /// Read this spec in place of the one that contracts.lock names
     #[arg(long, value_parser = source::parser())]
     spec: Option<Source>,
+    #[command(flatten)]
+    headers: HeaderArgs,
     /// How to print the changes
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
@@ -37,9 +40,17 @@ enum Format {
     Json,
 }
 
-pub fn run(Args { dir, spec, format }: Args) -> Result<Status, Error> {
+pub fn run(
+    Args {
+        dir,
+        spec,
+        headers,
+        format,
+    }: Args,
+) -> Result<Status, Error> {
     let check = Check::open(&dir)?;
-    let drift = check.compare(&source::compile(check.inputs(spec, source::options())?)?);
+    let inputs = source::with_downloads(check.inputs(spec, Options::default())?, &headers);
+    let drift = check.compare(&source::compile(inputs)?);
     let dir = dir.display();
     terminal::print(&match format {
         Format::Json => format!("{:#}\n", serde_json::json!(drift)),

@@ -7,7 +7,8 @@ use clap::builder::{OsStringValueParser, RangedU64ValueParser, TypedValueParser}
 use openapi2mcp_codegen::{Compiled, Error, FALLBACK_NAME, Inputs, Options, Source};
 use openapi2mcp_contract::size::parse_size;
 
-use crate::{download, terminal};
+use crate::download::{Downloader, HeaderArgs};
+use crate::terminal;
 
 #[derive(clap::Args)]
 pub struct SourceArgs {
@@ -29,25 +30,30 @@ pub struct SourceArgs {
     /// The limit on the spec's nesting [default: 200]
     #[arg(long, value_name = "LEVELS", value_parser = depths())]
     max_spec_depth: Option<usize>,
+    #[command(flatten)]
+    headers: HeaderArgs,
 }
 
 impl SourceArgs {
     pub fn inputs(&self) -> Inputs {
-        let mut options = options();
-        options.allow_remote_refs = self.allow_remote_refs;
+        let mut options = Options {
+            allow_remote_refs: self.allow_remote_refs,
+            ..Options::default()
+        };
         if let Some(bytes) = self.max_spec_size {
             options.max_bytes = bytes as u64;
         }
         if let Some(levels) = self.max_spec_depth {
             options.max_depth = levels;
         }
-        Inputs {
+        let inputs = Inputs {
             spec: self.spec.clone(),
             curation: self.curation.clone(),
             name: self.name.clone(),
             fallback_name: FALLBACK_NAME.to_owned(),
             options,
-        }
+        };
+        with_downloads(inputs, &self.headers)
     }
 }
 
@@ -65,12 +71,14 @@ pub fn parser() -> impl TypedValueParser<Value = Source> {
     })
 }
 
-/// The default limits, with the means to download.
-pub fn options() -> Options {
-    Options {
-        fetch: Some(Box::new(download::fetch)),
-        ..Options::default()
-    }
+/// Adds the means to download.
+pub fn with_downloads(mut inputs: Inputs, headers: &HeaderArgs) -> Inputs {
+    let downloader = match &inputs.spec {
+        Source::Url(url) => Downloader::new(Some(url), headers),
+        _ => Downloader::new(None, headers),
+    };
+    inputs.options.fetch = Some(Box::new(move |url, bounds| downloader.fetch(url, bounds)));
+    inputs
 }
 
 /// Leaves the warnings to the caller.

@@ -69,6 +69,8 @@ pub(crate) struct ToolDetails {
     )]
     pub dropped: Vec<(String, String)>,
     pub allow_credentials: Option<String>,
+    /// The curation's keys for the arguments that are `loose`, or `*` for all.
+    pub loose: Vec<String>,
 }
 
 /// By name.

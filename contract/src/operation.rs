@@ -18,6 +18,8 @@ pub struct Operation {
     pub oauth_scope: Option<Text>,
     pub inputs: Vec<Input>,
     pub body: Option<Body>,
+    /// The schema of the object that undeclared arguments make up, if the request takes any.
+    pub others: Option<LazySchema>,
     /// The `Accept` header, where JSON is not what the operation returns.
     pub accept: Option<Text>,
     /// An event stream comes back as a list of events.
@@ -46,6 +48,7 @@ impl Operation {
         some oauth_scope: Text,
         push input: Input => inputs,
         some body: Body,
+        some others: LazySchema,
         some accept: Text,
         flag events,
         push returns: Text => shapes,
@@ -76,6 +79,14 @@ impl Operation {
         let is_always_sent =
             input.place != Place::Member || self.body.as_ref().is_some_and(|body| body.required);
         input.required && input.default.is_none() && input.repeats.is_none() && is_always_sent
+    }
+
+    /// Where undeclared arguments go.
+    pub fn place_of_others(&self) -> Place {
+        match self.body {
+            Some(_) => Place::Member,
+            None => Place::Query,
+        }
     }
 
     pub fn is_read(&self) -> bool {

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{FieldRule, Input, Operation, Paging, Task, Text};
+use super::{FieldRule, Input, Operation, Paging, Schema, Task, Text};
 
 #[derive(Clone, Debug)]
 pub struct Tool {
@@ -177,6 +177,14 @@ impl Tool {
         self.inputs()
             .iter()
             .filter(|input| input.is_argument() && input.repeats.is_none())
+    }
+
+    /// The request that takes undeclared arguments, and the schema that they have together.
+    pub fn others(&self) -> Option<(&Operation, &Schema)> {
+        match &self.work {
+            Work::Request(operation) => Some((operation, operation.others.as_ref()?.get())),
+            Work::Task(_) | Work::Custom(_) => None,
+        }
     }
 
     /// Whether every call must give this argument.

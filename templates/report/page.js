@@ -115,6 +115,8 @@ function contract(tool) {
   return el("div", el("p.prose", tool.description), el("div.grid",
     el("div",
       part("The model passes", rows(tool.arguments, argument) || dim("Nothing.")),
+      part("Other arguments go in the", tool.other_arguments),
+      part("The spec's rules are left to the API for", tool.loose && code(tool.loose.join(", "))),
       part("Secret inputs, dropped", rows(tool.dropped, (input) => [code(input.name), input.reason])),
       part("The server adds", rows(tool.adds, (added) => [added.what, code(added.from)])),
       part("The caller needs the scopes", tool.scopes && code(tool.scopes.join(" "))),

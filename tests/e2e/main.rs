@@ -17,6 +17,7 @@ mod http;
 mod large;
 mod layers;
 mod limits;
+mod loose;
 mod manual;
 mod names;
 mod narrowing;

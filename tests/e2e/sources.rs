@@ -185,3 +185,44 @@ fn a_mistake_has_the_same_place_in_every_encoding() {
         project.assert_refused(&["c.yaml:3:1", "include"]);
     }
 }
+
+#[test]
+fn a_spec_header_stays_on_its_origin_and_off_the_record() {
+    let other = openapi2mcp_tests::Api::start();
+    other.handle(|_| Reply::new("application/yaml", LOAN));
+    let project = Project::with_spec("$API/spec.json");
+    let elsewhere = format!("{}/loan.yaml", other.url);
+    project.api.handle(move |request| match request.path() {
+        _ if request.header("x-token") != Some("HUSH") => Reply::empty(401),
+        "/spec.json" => Reply::redirect(302, "/moved.json"),
+        "/moved.json" => Reply::new("application/json", spec_with_body("loan.yaml")),
+        _ => Reply::redirect(302, &elsewhere),
+    });
+    let refused = run(&mut project.command("inspect")).assert_code(2);
+    assert_has(&refused.stderr, &["401", "--spec-header"]);
+    let refused = run(project.command("inspect").args(["--spec-header", "HUSH"])).assert_code(2);
+    assert_has(&refused.stderr, &["'Name: value'"]);
+
+    let flags = [
+        "--spec-header",
+        "X-Token: HUSH",
+        "--allow-remote-refs",
+        "--out",
+        "crate",
+    ];
+    run(project.command("generate").args(flags)).assert_code(0);
+    let lock = std::fs::read_to_string(project.path("crate/contracts.lock")).unwrap();
+    assert_has(&lock, &["argument weeks"]);
+    assert_lacks(&lock, &["HUSH", "X-Token"]);
+
+    let mut check = project.program(openapi2mcp_tests::binary("openapi2mcp"));
+    check.env("OPENAPI2MCP_SPEC_HEADER", "X-Team: books\nX-Token: HUSH\n");
+    run(check.args(["check", "crate"])).assert_code(0);
+    let strangers = other.take_requests();
+    assert_eq!(strangers.len(), 2);
+    assert!(
+        strangers
+            .iter()
+            .all(|request| request.header("x-token").is_none())
+    );
+}

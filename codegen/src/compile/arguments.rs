@@ -9,6 +9,7 @@ use openapi2mcp_contract::{
 use serde_json::Value;
 
 use super::narrow::{check_value, narrow, narrow_type};
+use super::paths::first_key;
 use super::request::{inline, unsent};
 use super::suggest::suggest;
 use super::{names, pins};
@@ -16,7 +17,7 @@ use crate::curation::ArgumentRule;
 use crate::diagnostic::{Diagnostics, Origin};
 
 /// A list may be its own item, so a path ends after this many steps.
-const MAX_STEPS: usize = 64;
+pub(super) const MAX_STEPS: usize = 64;
 
 /// What a key of the curation names: an input, or a property inside it.
 pub(super) struct Address<'k> {
@@ -88,6 +89,17 @@ pub(super) fn locate<'k>(
     origin: &Origin,
     diagnostics: &mut Diagnostics,
 ) -> Option<Address<'k>> {
+    if let Some(address) = find(inputs, key) {
+        return Some(address);
+    }
+    let first = first_key(key);
+    let arguments = inputs.iter().filter(|input| input.is_argument());
+    let help = suggest(first, arguments.map(|input| &*input.name));
+    diagnostics.error(origin, format!("there is no argument `{first}`"), help);
+    None
+}
+
+pub(super) fn find<'k>(inputs: &[Input], key: &'k str) -> Option<Address<'k>> {
     // The API's name may hold dots itself.
     if let Some(index) = position(inputs, key) {
         return Some(Address {
@@ -96,17 +108,10 @@ pub(super) fn locate<'k>(
         });
     }
     let mut steps = key.split('.');
-    let first = steps.next().unwrap_or(key);
-    if let Some(index) = position(inputs, first) {
-        return Some(Address {
-            index,
-            path: steps.collect(),
-        });
-    }
-    let arguments = inputs.iter().filter(|input| input.is_argument());
-    let help = suggest(first, arguments.map(|input| &*input.name));
-    diagnostics.error(origin, format!("there is no argument `{first}`"), help);
-    None
+    Some(Address {
+        index: position(inputs, steps.next()?)?,
+        path: steps.collect(),
+    })
 }
 
 fn position(inputs: &[Input], name: &str) -> Option<usize> {

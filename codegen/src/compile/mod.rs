@@ -10,9 +10,11 @@ mod expressions;
 mod fields;
 mod hopeless;
 mod input;
+mod loose;
 mod names;
 mod narrow;
 mod noise;
+mod others;
 mod paths;
 mod pins;
 mod plan;
@@ -101,8 +103,10 @@ fn compile_api(
     envelope::check(curation, diagnostics);
     let judge = RequestJudge::new(api, curation);
     let selection = select::operations(api, curation, &judge, diagnostics);
-    let (plan, shared) = request::build(selection.plan, name, api, curation, &judge, diagnostics);
-    let (definitions, replies) = (shared.definitions, shared.replies);
+    let (mut plan, shared) =
+        request::build(selection.plan, name, api, curation, &judge, diagnostics);
+    let (mut definitions, replies) = (shared.definitions, shared.replies);
+    loose::apply(&mut plan, &mut definitions);
     let tools = tool::build(
         plan,
         api,

@@ -2,7 +2,9 @@
 
 use std::collections::HashSet;
 
-use openapi2mcp_contract::{Contracts, Definitions, Operation, Schema, Text, Tool, Work};
+use openapi2mcp_contract::{
+    Contracts, Definitions, LazySchema, Operation, Schema, Text, Tool, Work,
+};
 
 pub(super) fn trim(mut contracts: Contracts) -> Contracts {
     let used = used_definitions(&contracts.tools, &contracts.definitions);
@@ -25,6 +27,7 @@ fn used_definitions(tools: &[Tool], definitions: &Definitions) -> HashSet<String
     for tool in tools {
         pending.extend(tool.all_inputs().map(|input| input.schema.get()));
         for operation in tool.operations() {
+            pending.extend(operation.others.iter().map(LazySchema::get));
             if let Some(body) = &operation.body
                 && let Some(schema) = &body.schema
             {

@@ -34,6 +34,8 @@ pub(crate) struct ToolRule {
     pub error_when: Option<String>,
     /// In place of the file's own `envelope`; `false` for none.
     pub envelope: Option<EnvelopeRule>,
+    /// Leaves the spec's rules on values and unknown keys to the API.
+    pub loose: bool,
     /// A question over `input` that the person must agree to before any request.
     pub confirm: Option<String>,
     /// By argument name. A dotted path reaches inside one.
@@ -50,6 +52,15 @@ pub(crate) struct ToolRule {
 impl ToolRule {
     pub fn is_task(&self) -> bool {
         !self.steps.is_empty()
+    }
+
+    /// The keys of the arguments that are `loose`, or `*` for all.
+    pub fn loose_keys(&self) -> Vec<String> {
+        if self.loose {
+            return vec!["*".to_owned()];
+        }
+        let loose = self.arguments.iter().filter(|(_, rule)| rule.loose);
+        loose.map(|(key, _)| key.clone()).collect()
     }
 
     pub fn step_ids(&self) -> Vec<&str> {
@@ -79,6 +90,8 @@ pub(crate) struct ArgumentRule {
     pub hide: bool,
     /// Whether a path value may span segments, be empty and end in a slash.
     pub slashes: Option<bool>,
+    /// Leaves the spec's rules on this value to the API. The keywords here still hold.
+    pub loose: bool,
     /// Rules out the other types that the spec allows.
     #[serde(rename = "type")]
     pub kind: Option<InputType>,

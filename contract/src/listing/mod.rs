@@ -12,6 +12,7 @@ use serde_json::{Map, Value, json};
 
 use super::{Definitions, Input, Schema, Tool, Type};
 use crate::naming::{self, CURSOR, FIELDS};
+use crate::size::json_size;
 use fold::Property;
 pub use view::shorten;
 
@@ -57,7 +58,27 @@ pub fn arguments(tool: &Tool, definitions: &Definitions, budget: usize) -> Liste
         schema,
         required: *required,
     });
-    fold::object(&properties.collect::<Vec<_>>(), definitions, budget)
+    let properties: Vec<_> = properties.collect();
+    let Some((_, others)) = tool.others() else {
+        return fold::object(&properties, definitions, budget);
+    };
+    let others = other_arguments(others, definitions);
+    let room = budget.saturating_sub(json_size(&others, budget));
+    let mut listed = fold::object(&properties, definitions, room);
+    listed.schema.extend(others);
+    listed
+}
+
+/// Says that there may be more arguments, and of which type.
+fn other_arguments(others: &Schema, definitions: &Definitions) -> Map<String, Value> {
+    let patterned = others.pattern_properties.first().map(|(_, values)| values);
+    let values = others.additional_properties.as_deref().or(patterned);
+    let values = match values.and_then(|values| definitions.resolve(values).kind) {
+        Some(Type::Array) => json!({"type": "array", "items": {}}),
+        Some(kind) => json!({"type": kind}),
+        None => json!(true),
+    };
+    Map::from_iter([("additionalProperties".to_owned(), values)])
 }
 
 fn with_default(input: &Input) -> Cow<'_, Schema> {

@@ -3,9 +3,10 @@
 use serde_json::Value;
 
 use openapi2mcp_contract::naming::{self, MARK};
-use openapi2mcp_contract::{Definitions, Input, Place};
+use openapi2mcp_contract::{Definitions, Input, Place, Tool, validate};
 
 use crate::error::Error;
+use crate::upstream::others;
 use crate::value::{self, Arguments};
 
 const MAX_PROBLEMS: usize = 8;
@@ -32,6 +33,38 @@ pub(crate) fn rename<'a>(
             (None, None) => {}
         }
     }
+    Ok(())
+}
+
+/// As [`check`], for a tool, whose request may take undeclared arguments too.
+pub(crate) fn check_call(
+    tool: &Tool,
+    is_required: impl Fn(&Input) -> bool,
+    arguments: &mut Arguments,
+    definitions: &Definitions,
+) -> Result<(), Error> {
+    let Some((operation, schema)) = tool.others() else {
+        return check(tool.inputs(), is_required, arguments, definitions);
+    };
+    let others = others::take(operation, arguments);
+    // A slip for an argument that is not given must not pass for one more key.
+    for input in offered(tool.inputs()).filter(|input| !arguments.contains_key(&*input.name)) {
+        if let Some(slip) = others
+            .keys()
+            .find(|name| naming::is_slip_of(name, &input.name))
+        {
+            return Err(Error::new(unknown(slip, tool.inputs())));
+        }
+    }
+    let mut others = Value::from(others);
+    check(tool.inputs(), is_required, arguments, definitions)?;
+    validate::check("", schema, &mut others, definitions)
+        .map_err(|(path, rule)| Error::argument(path.trim_start_matches('.'), rule))?;
+    if holds_mark(&others) {
+        let message = format!("An argument holds the mark {MARK}, which must not be written back.");
+        return Err(Error::new(message));
+    }
+    arguments.extend(value::as_arguments(others)?);
     Ok(())
 }
 

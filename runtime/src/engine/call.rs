@@ -85,8 +85,8 @@ impl<'a> ToolCall<'a> {
 
     /// What must hold before any work: valid arguments, and the person's consent where it is needed.
     async fn approve(&self, arguments: &mut Arguments) -> Result<(), Error> {
-        arguments::check(
-            self.tool.inputs(),
+        arguments::check_call(
+            self.tool,
             |input| self.tool.requires(input),
             arguments,
             self.requester.upstream.definitions(),

@@ -11,6 +11,7 @@ mod encode;
 mod envelope;
 mod events;
 mod guard;
+pub(crate) mod others;
 mod requester;
 mod routes;
 mod send;

@@ -11,7 +11,7 @@ use super::encode::{self, Request};
 use super::guard::Guard;
 use super::send::Sender;
 use super::target::Upstream;
-use super::{envelope, events};
+use super::{envelope, events, others};
 use crate::context::Context;
 use crate::error::Error;
 use crate::filter::{Content, Filter, Reply};
@@ -51,10 +51,13 @@ impl<'a> Requester<'a> {
     pub fn request(
         &self,
         operation: &'a Operation,
-        arguments: Arguments,
+        mut arguments: Arguments,
     ) -> Result<Request<'a>, Error> {
-        let values = self.binder().bind(&operation.inputs, arguments)?;
+        let others = others::take(operation, &mut arguments);
+        let mut values = self.binder().bind(&operation.inputs, arguments)?;
         let base_url = self.upstream.base_url(operation)?;
+        let others = others::inputs(operation, others, &base_url, &self.upstream.contracts)?;
+        values.extend(others.iter().map(|(input, value)| (input, value.clone())));
         let mut request = encode::request(operation, &values, base_url, &self.upstream.contracts)?;
         let shapes = self.guard().check_path(operation, &request)?;
         request.shapes.extend(shapes);

@@ -4,7 +4,7 @@ use openapi2mcp_contract::{Body, Format, Input, Place, Schema, Type, Xml};
 
 use super::parts::{self, Files, file};
 use super::{Request, RequestBuilder, Secrets, dialect, is_sendable, unsent};
-use crate::compile::prose;
+use crate::compile::{others, prose};
 use crate::judge::body::{SentBody, has_members, is_binary, is_json_patch};
 use crate::spec::model;
 
@@ -21,6 +21,13 @@ impl RequestBuilder<'_, '_> {
         let parent = name.unwrap_or_default();
         if sent.format.has_members() && has_members(schema) {
             self.add_members(request, parent, schema, sent);
+            if let Some(others) = others::declared(schema, &request.operation.inputs) {
+                let mut others = self.schemas.convert(parent, &others, self.secrets);
+                if sent.format == Format::Multipart {
+                    self.files(sent).mark_all(&mut others);
+                }
+                request.operation.others = Some(others.into());
+            }
             let mut together = self
                 .schemas
                 .convert(parent, &joint_rules(schema), self.secrets);

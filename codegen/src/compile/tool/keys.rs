@@ -18,6 +18,7 @@ pub(super) fn check(name: &str, rule: &ToolRule, origin: &Origin, diagnostics: &
     check_work(rule, origin, diagnostics);
     check_task_keys(rule, origin, diagnostics);
     check_operation_keys(rule, origin, diagnostics);
+    check_loose(rule, origin, diagnostics);
     check_description(rule, origin, diagnostics);
     check_effect(rule, origin, diagnostics);
     check_credentials_reason(rule, origin, diagnostics);
@@ -86,6 +87,19 @@ fn check_operation_keys(rule: &ToolRule, origin: &Origin, diagnostics: &mut Diag
             "`media_type` belongs to a tool with one `operation`",
             "remove it",
         );
+    }
+}
+
+/// A task's own input has no rules but the curation's.
+fn check_loose(rule: &ToolRule, origin: &Origin, diagnostics: &mut Diagnostics) {
+    for (key, argument) in &rule.arguments {
+        if argument.loose && rule.is_task() {
+            diagnostics.error(
+                &origin.child("arguments").child(key).child("loose"),
+                "the spec has no rules for a task's own input",
+                "put `loose: true` on the tool, where it holds for every step",
+            );
+        }
     }
 }
 

@@ -127,6 +127,7 @@ impl Draft {
         self.details
             .allow_credentials
             .clone_from(&rule.allow_credentials);
+        self.details.loose = rule.loose_keys();
         let tool = &mut self.tool;
         tool.title = rule.title.clone().map(Into::into);
         if let Some(description) = &rule.description {

@@ -31,6 +31,7 @@ pub(super) fn plain(name: String, request: Request<'_>) -> Draft {
         returns: replies.successes,
         dropped,
         allow_credentials: None,
+        loose: Vec::new(),
     };
     Draft {
         tool,

@@ -3,7 +3,7 @@
 
 use std::collections::HashMap;
 
-use openapi2mcp_contract::{Body, Input, Method, Operation, template};
+use openapi2mcp_contract::{Body, Input, LazySchema, Method, Operation, template};
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::quote;
 
@@ -120,6 +120,9 @@ fn keep_common(common: &mut Operation, other: &Operation) {
     if common.body.as_ref().map(body_code) != other.body.as_ref().map(body_code) {
         common.body = None;
     }
+    if common.others.as_ref().map(LazySchema::peek) != other.others.as_ref().map(LazySchema::peek) {
+        common.others = None;
+    }
     // A request is written in the order of its inputs, so those that stay must keep theirs.
     let others: Vec<_> = other.inputs.iter().map(input_code).collect();
     let mut rest = &others[..];
@@ -161,6 +164,7 @@ fn settings(chain: &mut Chain, operation: &Operation, given: &Operation, locals:
         oauth_scope,
         inputs: _,
         body: content,
+        others,
         accept,
         events,
         shapes,
@@ -171,6 +175,10 @@ fn settings(chain: &mut Chain, operation: &Operation, given: &Operation, locals:
     chain.flag("events", *events && !given.events);
     if given.body.is_none() {
         chain.each("body", content.iter().map(|each| body(each, locals)));
+    }
+    if let (Some(schema), None) = (others, &given.others) {
+        let schema = Expr::from(raw_json(&*schema.peek()));
+        chain.call("others", schema.bind_if_long("others", locals));
     }
     if given.server.is_none() {
         chain.each("server", server);

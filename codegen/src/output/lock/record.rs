@@ -196,6 +196,7 @@ fn operation(facts: &mut Facts, step: Option<&str>, operation: &Operation) {
         oauth_scope,
         inputs: _,
         body,
+        others,
         accept,
         events,
         shapes: _,
@@ -213,6 +214,11 @@ fn operation(facts: &mut Facts, step: Option<&str>, operation: &Operation) {
     facts.flag(step_key(Fact::Events, step), *events);
     facts.some(step_key(Fact::ErrorWhen, step), error_when.as_ref());
     facts.some(step_key(Fact::Envelope, step), envelope.as_ref());
+    if let Some(others) = others {
+        let place = operation.place_of_others().word();
+        let sending = Map::from_iter([("in".to_owned(), place.into())]);
+        schema::record(facts, "(others)", &others.peek(), sending);
+    }
     let Some(Body {
         media_type,
         format: _,

@@ -54,6 +54,13 @@ fn write_tool(tool: &ToolReport<'_>, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "  {}", one_line(&shorten(summary, WIDTH + 10)))?;
     rows(out, "alias", tool.alias)?;
     rows(out, "takes", wrapped(tool.arguments.iter().map(argument)))?;
+    let others = tool.other_arguments;
+    rows(
+        out,
+        "also",
+        others.map(|place| format!("any other argument, in the {place}")),
+    )?;
+    rows(out, "loose", wrapped(tool.loose.iter().cloned()))?;
     let dropped = tool.dropped.iter();
     rows(
         out,

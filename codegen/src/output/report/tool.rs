@@ -24,6 +24,11 @@ pub(super) struct ToolReport<'a> {
     #[serde(serialize_with = "effect_word")]
     pub effect: Effect,
     pub arguments: Vec<Argument<'a>>,
+    /// Where arguments go that the spec does not declare.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub other_arguments: Option<&'static str>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    pub loose: &'a [String],
     /// What the server puts into the requests.
     pub adds: IndexSet<Addition>,
     pub dropped: Vec<Dropped<'a>>,
@@ -116,6 +121,10 @@ impl<'a> ToolReport<'a> {
                 .arguments()
                 .map(|input| argument(tool, input, definitions))
                 .collect(),
+            other_arguments: tool
+                .others()
+                .map(|(operation, _)| operation.place_of_others().word()),
+            loose: details.map_or(&[], |details| &details.loose),
             adds: additions(&compiled.contracts, tool),
             dropped: dropped
                 .map(|(name, reason)| Dropped { name, reason })

@@ -76,6 +76,7 @@ fn move_files_from_query(operation: &mut Operation) {
         required: !schema.required.is_empty(),
         description: String::new(),
         contents: vec![Content {
+            has_item_schema: false,
             media_type: MULTIPART.to_owned(),
             schema,
             encodings: IndexMap::new(),

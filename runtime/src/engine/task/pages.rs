@@ -93,7 +93,7 @@ impl<'r, 'a> Pager<'r, 'a> {
             );
             return Err(Error::argument(CURSOR, problem));
         };
-        arguments::check(tool.inputs(), |_| false, given, upstream.definitions())?;
+        arguments::check_call(tool, |_| false, given, upstream.definitions())?;
         for input in tool.arguments() {
             let default = input
                 .default
