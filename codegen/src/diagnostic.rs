@@ -207,6 +207,11 @@ impl Diagnostic {
         self.is_aside
     }
 
+    pub(crate) fn is_inside(&self, node: &Origin) -> bool {
+        let rest = self.pointer.strip_prefix(&node.pointer);
+        *self.file == *node.file && rest.is_some_and(|rest| rest.starts_with('/'))
+    }
+
     pub(crate) fn set_aside(&mut self) {
         self.is_aside = true;
     }

@@ -74,6 +74,30 @@ fn overloads_are_tools_and_take_no_name_away() {
 }
 
 #[test]
+fn an_azure_scope_spans_segments() {
+    let scope = "{name: scope, in: path, x-ms-skip-url-encoding: true, schema: string}";
+    let spec = format!("GET /{{scope}}/locks as locks: {{parameters: [{scope}]}}");
+    let call = Project::new(&spec)
+        .serve()
+        .call("locks", json!({"scope": "groups/a"}));
+    assert_eq!(call.lines(), ["GET /groups/a/locks"]);
+}
+
+#[test]
+fn a_key_written_twice_in_an_excluded_operation_is_no_news() {
+    let project = swagger(
+        "
+        paths:
+          /a: {get: {summary: A, summary: B}}
+          /b: {get: {description: A, description: B}}",
+    )
+    .curation("exclude: [{path: /b}]");
+    let stderr = run(project.serve_command().arg("tools")).stderr;
+    assert_has(&stderr, &["`summary`"]);
+    assert_lacks(&stderr, &["`description`"]);
+}
+
+#[test]
 fn a_quote_cannot_end_an_odata_literal() {
     let mut server = Project::new("GET /Authors('{name}')/Notes/{title} as note:").serve();
     let call = server.call("note", json!({"name": "D'Arcy", "title": "it's"}));

@@ -18,6 +18,12 @@ pub(super) fn mark(api: &Api, wanted: &HashSet<usize>, diagnostics: &mut Diagnos
         Concern::Schema(name) => reached.contains(&**name),
     };
     for finding in &mut diagnostics.findings {
+        // The loader knows no operations, so its warnings have only a place.
+        if finding.concerns.is_empty() && !finding.diagnostic.is_error() {
+            let mut operations = api.operations.iter();
+            let holder = operations.position(|each| finding.diagnostic.is_inside(&each.origin));
+            finding.concerns.extend(holder.map(Concern::Operation));
+        }
         if !finding.concerns.is_empty() && !finding.concerns.iter().any(is_wanted) {
             finding.diagnostic.set_aside();
         }

@@ -37,7 +37,7 @@ pub(super) fn is_lost(old: &Title, new: &Title, facts: &Facts) -> bool {
     lasting_name(new, facts).is_none_or(|name| Section::Tool.of(name) != *old)
 }
 
-/// `GET a/{id:\d+}` and `GET /a/{id}` are one request.
+/// `GET a/{id:\d+}{?b}` and `GET /a/{id}` are one request.
 pub(super) fn is_same_request(old: &str, new: &str) -> bool {
     without_names(old) == without_names(new)
 }
@@ -49,7 +49,10 @@ fn without_names(request: &str) -> String {
     plain.extend(parts.next());
     for part in parts {
         let (written, after) = part.split_once('}').unwrap_or((part, ""));
-        plain.extend(["{", variable_name(written), "}", after]);
+        if !written.starts_with(['?', '&']) {
+            plain.extend(["{", variable_name(written), "}"]);
+        }
+        plain += after;
     }
     plain
 }
@@ -57,4 +60,17 @@ fn without_names(request: &str) -> String {
 /// The `id` of `id:\d+`.
 pub(super) fn variable_name(written: &str) -> &str {
     written.split([':', '=']).next().unwrap_or(written).trim()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_router_s_syntax_may_differ() {
+        assert!(is_same_request(r"GET a/{id:\d+}{?b,c}", "GET /a/{id}"));
+        for other in ["PUT /a/{id}", "GET /a/{key}", "GET /a/{id}/b", "GET /a/id"] {
+            assert!(!is_same_request("GET /a/{id}", other), "{other}");
+        }
+    }
 }

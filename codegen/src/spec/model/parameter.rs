@@ -210,6 +210,9 @@ impl<'d> Reader<'d> {
         let (style, explode) = self.style(node, location);
         let allow_reserved = node.flag("allowReserved") == Some(true);
         let is_path = location == Location::Path;
+        let is_marked = ["x-multi-segment", "x-ms-skip-url-encoding"]
+            .into_iter()
+            .any(|key| node.flag(key) == Some(true));
         Parameter {
             name: declaration.name.to_owned(),
             written: None,
@@ -219,7 +222,7 @@ impl<'d> Reader<'d> {
             style,
             explode,
             allow_reserved,
-            slashes: is_path && (allow_reserved || node.flag("x-multi-segment") == Some(true)),
+            slashes: is_path && (allow_reserved || is_marked),
             media_type,
             encodings,
         }
@@ -344,7 +347,7 @@ fn apply_rule(rule: Option<&Rule>, parameter: &mut Parameter) {
     {
         parameter.slashes = true;
         // The pattern must hold for all of the value, or any path could stand before it.
-        if !pattern.starts_with('^') || !pattern.ends_with('$') {
+        if !pattern.starts_with('^') || !pattern.ends_with('$') || pattern.contains('|') {
             *pattern = format!("^(?:{pattern})$");
         }
     }
