@@ -7,6 +7,8 @@ pub const DESCRIBE_TOOL: &str = "describe_tool";
 pub const CALL_READ_TOOL: &str = "call_read_tool";
 pub const CALL_WRITE_TOOL: &str = "call_write_tool";
 pub const OWN_TOOLS: [&str; 4] = [SEARCH_TOOLS, DESCRIBE_TOOL, CALL_READ_TOOL, CALL_WRITE_TOOL];
+/// One of the server's own tools too, but an API's tool may have the name.
+pub const READ_MORE: &str = "read_more";
 
 pub const FIELDS: &str = "_fields";
 pub const CURSOR: &str = "_cursor";
@@ -15,6 +17,9 @@ pub const NOTICE: &str = "_notice";
 pub const NEXT: &str = "_next";
 pub const OWN_ARGUMENTS: [&str; 2] = [FIELDS, CURSOR];
 pub const OWN_KEYS: [&str; 3] = [WITHHELD, NOTICE, NEXT];
+/// An API's own key of either name stays as it is.
+pub const STATUS: &str = "_status";
+pub const HEADERS: &str = "_headers";
 
 /// Ends a name of the API that is also one of the server's own.
 pub const API_SUFFIX: &str = "_api";

@@ -26,6 +26,8 @@ pub struct Operation {
     pub events: bool,
     /// The shapes that a reply of any status may have.
     pub shapes: Vec<Text>,
+    /// The headers that are part of a reply, in lower case.
+    pub reply_headers: Vec<Text>,
     /// An expression over `reply` that marks a reply as a failure, whatever its status.
     pub error_when: Option<Text>,
     /// The dotted path of the member of a reply that holds what the spec declares.
@@ -52,6 +54,7 @@ impl Operation {
         some accept: Text,
         flag events,
         push returns: Text => shapes,
+        push reply_header: Text => reply_headers,
         some error_when: Text,
         some envelope: Text,
     }

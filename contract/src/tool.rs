@@ -27,6 +27,8 @@ pub struct Tool {
     pub paging: Option<Box<Paging>>,
     /// The only dotted paths that come back; empty keeps all.
     pub select: Vec<Text>,
+    /// The reply's headers that the curation asks for, in lower case.
+    pub headers: Vec<Text>,
     pub rules: Vec<FieldRule>,
     pub max_bytes: Option<usize>,
     pub work: Work,
@@ -76,6 +78,7 @@ impl Tool {
             follow_redirects: false,
             paging: None,
             select: Vec::new(),
+            headers: Vec::new(),
             rules: Vec::new(),
             max_bytes: None,
             work: Work::Custom(Vec::new()),
@@ -94,6 +97,7 @@ impl Tool {
         some confirm: Text,
         flag follow_redirects,
         some paging: Box<Paging>,
+        push header: Text => headers,
         push rule: FieldRule => rules,
     }
 
@@ -143,6 +147,14 @@ impl Tool {
     /// Where a paged reply has its list, unless it is the list.
     pub fn items_path(&self) -> Option<&str> {
         self.paging.as_ref()?.items.as_deref()
+    }
+
+    /// The headers that come back because the spec makes them part of the reply.
+    pub fn declared_headers(&self) -> &[Text] {
+        match self.operations().last() {
+            Some(last) if self.select.is_empty() && self.output().is_none() => &last.reply_headers,
+            _ => &[],
+        }
     }
 
     /// The template that stands in place of a task's last reply.

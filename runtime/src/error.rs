@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use indexmap::IndexSet;
+
 /// A failed call, which the model sees as a tool error. Its message goes through the filter.
 ///
 /// Any standard error converts into one, so `?` works in a hand-written tool. That conversion
@@ -12,6 +14,8 @@ pub struct Error {
     pub(crate) status: Option<u16>,
     /// The API's reply, already filtered, as JSON.
     pub(crate) body: Option<String>,
+    /// The message says which writes have taken effect.
+    pub(crate) names_writes: bool,
 }
 
 impl Error {
@@ -21,6 +25,7 @@ impl Error {
             message: message.into(),
             status: None,
             body: None,
+            names_writes: false,
         }
     }
 
@@ -38,6 +43,18 @@ impl Error {
             status: Some(status),
             ..self
         }
+    }
+
+    /// A call that fails after a write must not pass for one that did nothing.
+    pub(crate) fn after_writes(self, routes: &[String]) -> Self {
+        if routes.is_empty() || self.names_writes {
+            return self;
+        }
+        let routes: IndexSet<&str> = routes.iter().map(String::as_str).collect();
+        let routes = Vec::from_iter(routes).join(", ");
+        self.reworded(|cause| {
+            format!("{cause} This has taken effect, and is not to be repeated: {routes}.")
+        })
     }
 
     pub(crate) fn reworded(self, reword: impl FnOnce(&str) -> String) -> Self {

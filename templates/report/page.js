@@ -152,6 +152,7 @@ function reply({ returns, withheld }) {
   }
   const fields = tree(returns.fields, marks);
   return el("div",
+    returns.headers && el("p", "Headers ", code(returns.headers.join(", "))),
     select,
     fields.length ? el("div.tree", branches(fields)) : el("p.dim", "The spec declares no fields."),
     returns.abridged && el("p.dim", returns.partly_searched

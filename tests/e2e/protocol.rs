@@ -178,7 +178,7 @@ fn a_malformed_line_before_the_handshake_is_survived_too() {
     client.send_line(b"hello?");
     assert_eq!(client.receive(|_| true)["error"]["code"], -32700);
     client.initialize(Era::Legacy.version());
-    assert_eq!(client.tools().len(), 1);
+    assert_eq!(client.tools().len(), 2);
 }
 
 #[test]

@@ -247,6 +247,9 @@ fn remarks_on_text_have_their_usual_keys() {
     assert!(call.text().len() <= 40_000);
     assert_has(
         &call.text(),
-        &[r#"{"_withheld":["password"],"_notice":"The text is cut"#],
+        &[
+            r#"{"_withheld":["password"],"_next":""#,
+            r#""_notice":"Cut to fit: the text has lines 1 to"#,
+        ],
     );
 }

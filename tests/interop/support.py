@@ -181,13 +181,13 @@ def stdio(command: Sequence[Word], **variables: str) -> StdioServerParameters:
 
 
 async def list_tools(client: Client) -> dict[str, Tool]:
-    """Every listed tool by name, from all pages."""
+    """Every listed tool by name, from all pages, less `read_more`, which nearly every server has."""
     page = await client.list_tools()
     tools = list(page.tools)
     while page.next_cursor:
         page = await client.list_tools(cursor=page.next_cursor)
         tools += page.tools
-    return {tool.name: tool for tool in tools}
+    return {tool.name: tool for tool in tools if tool.name != "read_more"}
 
 
 def text(result: CallToolResult) -> str:

@@ -165,6 +165,10 @@ impl Shared {
                 let _ = io::copy(&mut stream, &mut io::sink());
                 self.update(|state| state.abandoned = true);
             }
+            Manner::LeftOpen => {
+                reply.write(stream.get_mut())?;
+                io::copy(&mut stream, &mut io::sink())?;
+            }
             _ => reply.write(stream.get_mut())?,
         }
         Ok(())

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::{Request, assert_has};
 
-const REMARKS: [&str; 3] = ["_withheld", "_notice", "_next"];
+const REMARKS: [&str; 5] = ["_withheld", "_notice", "_next", "_status", "_headers"];
 
 #[derive(Debug)]
 pub struct Call {

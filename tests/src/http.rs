@@ -124,6 +124,7 @@ pub(crate) enum Manner {
     Whole,
     CutShort,
     Endless,
+    LeftOpen,
     HangUp,
     Silence,
 }
@@ -187,6 +188,14 @@ impl Reply {
         }
     }
 
+    /// Sends the body, and then nothing until the caller gives up.
+    pub fn left_open(self) -> Self {
+        Self {
+            manner: Manner::LeftOpen,
+            ..self
+        }
+    }
+
     /// Announces the whole body and sends half of it.
     pub fn cut_short(self) -> Self {
         Self {
@@ -209,7 +218,7 @@ impl Reply {
         for (name, value) in &self.headers {
             head += &format!("{name}: {value}\r\n");
         }
-        if self.manner != Manner::Endless {
+        if !matches!(self.manner, Manner::Endless | Manner::LeftOpen) {
             head += &format!("Content-Length: {}\r\n", self.body.len());
         }
         stream.write_all((head + "\r\n").as_bytes())?;

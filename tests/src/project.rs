@@ -222,7 +222,7 @@ impl Server {
         }
     }
 
-    /// The names of the listed tools, sorted.
+    /// The names of the listed tools, sorted, less `read_more`, which nearly every server has.
     #[track_caller]
     pub fn tool_names(&mut self) -> Vec<String> {
         let mut names: Vec<_> = self
@@ -230,6 +230,7 @@ impl Server {
             .tools()
             .iter()
             .map(|tool| tool["name"].as_str().unwrap().to_owned())
+            .filter(|name| name != "read_more")
             .collect();
         names.sort();
         names

@@ -248,6 +248,8 @@ pub(crate) struct ResultRule {
     pub withhold: Vec<String>,
     pub mask: Vec<String>,
     pub allow: Vec<String>,
+    /// Headers of the reply that come back in `_headers`. Under `select` no others do.
+    pub headers: Vec<String>,
     /// The most bytes in a result; by default 40,000.
     pub max_bytes: Option<usize>,
 }

@@ -8,17 +8,20 @@ use openapi2mcp_contract::validate::canonical;
 use openapi2mcp_contract::{Text, Tool, Work};
 use serde_json::{Value, json};
 
-use super::task::{self, Pager};
-use super::{Engine, Invocation, arguments};
+use super::cursor::{Cursor, Cursors};
+use super::{Engine, Invocation, arguments, pages, task};
 use crate::caller::Answer;
 use crate::context::Context;
 use crate::error::Error;
+use crate::filter::output::Reading;
 use crate::filter::{Filtered, Output};
-use crate::upstream::Requester;
+use crate::upstream::{Fault, Requester};
 use crate::value::Arguments;
 
 pub(crate) struct ToolCall<'a> {
     pub tool: &'a Tool,
+    /// The arguments before any hook.
+    pub(super) sent: Option<&'a Arguments>,
     engine: &'a Arc<Engine>,
     context: &'a Arc<Context>,
     requester: Requester<'a>,
@@ -28,6 +31,7 @@ impl<'a> ToolCall<'a> {
     pub(super) fn new(engine: &'a Arc<Engine>, tool: &'a Tool, context: &'a Arc<Context>) -> Self {
         Self {
             tool,
+            sent: None,
             engine,
             context,
             requester: Requester::new(engine.tools.upstream(tool), tool, context),
@@ -35,7 +39,23 @@ impl<'a> ToolCall<'a> {
     }
 
     pub async fn output(&self, arguments: Arguments) -> Output {
-        self.fit(self.run(arguments).await)
+        let (reply, cursor) = match self.call(arguments).await {
+            Ok((reply, Some(cursor))) if self.tool.read_only => (reply, cursor),
+            other => return self.fit(other.map(|(reply, _)| reply)),
+        };
+        let reading = Reading {
+            view: &cursor.view,
+            tool: self.engine.catalog.read_more_name(),
+            cursor: &|view| {
+                self.cursors()
+                    .close(Cursor {
+                        view,
+                        ..cursor.clone()
+                    })
+                    .ok()
+            },
+        };
+        Output::success(reply, self.tool.max_bytes, Some(&reading))
     }
 
     /// The result when hand-written code gives `value` in the tool's place.
@@ -52,35 +72,91 @@ impl<'a> ToolCall<'a> {
 
     fn fit(&self, result: Result<Filtered, Error>) -> Output {
         match result {
-            Ok(reply) => Output::success(reply, self.tool.max_bytes),
-            Err(error) => Output::failure(error, &self.requester.filter, self.tool.max_bytes),
+            Ok(reply) => Output::success(reply, self.tool.max_bytes, None),
+            Err(error) => {
+                let error = error.after_writes(&self.context.trail().writes);
+                Output::failure(error, &self.requester.filter, self.tool.max_bytes)
+            }
         }
     }
 
-    pub async fn run(&self, mut arguments: Arguments) -> Result<Filtered, Error> {
+    /// For hand-written code, which sees no notice, and so gets a whole reply or none.
+    pub async fn run(&self, arguments: Arguments) -> Result<Filtered, Error> {
+        let (mut reply, _) = self.call(arguments).await?;
+        if reply.is_unfinished {
+            return Err(self.requester.upstream.transport.explain(&Fault::TimedOut));
+        }
+        if let Some(failure) = reply.failure.take() {
+            return Err(failure);
+        }
+        if self.tool.paging.is_none() {
+            reply.next = None;
+        }
+        Ok(reply)
+    }
+
+    /// The reply, and for a call that can be resumed, the cursor that gives this reply again.
+    async fn call(&self, mut arguments: Arguments) -> Result<(Filtered, Option<Cursor>), Error> {
         let (tool, requester) = (self.tool, &self.requester);
         arguments::rename(tool.inputs(), &mut arguments, |input| &input.name)?;
-        let mut fields = Vec::new();
-        if tool.read_only {
-            fields = arguments::paths(FIELDS, arguments.shift_remove(FIELDS))?;
-        }
-        if let (Work::Request(operation), Some(paging)) = (&tool.work, &tool.paging) {
-            let pager = Pager::new(requester, operation, paging, self.engine.seal());
-            let start = pager.resume(arguments.shift_remove(CURSOR), &mut arguments)?;
+        if !tool.read_only && tool.paging.is_none() {
             self.approve(&mut arguments).await?;
-            return pager.pages(arguments, start, &fields).await;
+            return Ok((self.work(arguments).await?, None));
         }
-        self.approve(&mut arguments).await?;
+        let (cursors, mut cursor) = (self.cursors(), self.start(arguments)?);
+        self.approve(&mut cursor.arguments).await?;
+        let reply = match (&tool.work, &tool.paging) {
+            (Work::Request(operation), Some(paging)) => {
+                pages::gather(requester, operation, paging, &cursors, &mut cursor).await?
+            }
+            (Work::Request(operation), None) => {
+                pages::linked(requester, operation, &cursors, &mut cursor).await?
+            }
+            _ => self
+                .work(cursor.arguments.clone())
+                .await?
+                .narrow(&cursor.fields),
+        };
+        Ok((reply, Some(cursor)))
+    }
+
+    /// Takes the server's own arguments out, and opens a `_cursor`.
+    fn start(&self, mut arguments: Arguments) -> Result<Cursor, Error> {
+        let mut start = Cursor {
+            tool: self.tool.name.to_string(),
+            ..Cursor::default()
+        };
+        if let Some(sent) = self.sent
+            && *sent != arguments
+        {
+            start.sent.insert(sent.clone()).shift_remove(CURSOR);
+        }
+        if self.tool.read_only {
+            start.fields = arguments::paths(FIELDS, arguments.shift_remove(FIELDS))?;
+        }
+        let sealed = arguments.shift_remove(CURSOR);
+        start.arguments = arguments;
+        self.cursors()
+            .resume(start, sealed, self.requester.upstream.definitions())
+    }
+
+    fn cursors(&self) -> Cursors<'_> {
+        Cursors::new(self.engine.seal(), self.tool, &self.context.caller)
+    }
+
+    /// The work of a tool that turns no pages.
+    async fn work(&self, arguments: Arguments) -> Result<Filtered, Error> {
+        let (tool, requester) = (self.tool, &self.requester);
         let reply = match &tool.work {
             Work::Request(operation) => {
                 let request = requester.request(operation, arguments)?;
-                let reply = requester.exchange(operation, request).await?;
-                requester.filter.reply(reply)?
+                let reply = requester.listen(operation, request).await?;
+                pages::sole_page(requester, reply)?
             }
             Work::Task(task) => task::steps(requester, task, arguments).await?,
             Work::Custom(_) => self.run_custom(arguments).await?,
         };
-        Ok(reply.select(&tool.select)?.narrow(&fields))
+        reply.select(&tool.select)
     }
 
     /// What must hold before any work: valid arguments, and the person's consent where it is needed.

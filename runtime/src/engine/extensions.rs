@@ -30,6 +30,8 @@ pub(crate) struct Invocation {
     pub engine: Arc<Engine>,
     pub context: Arc<Context>,
     tool: Text,
+    /// The arguments before any hook, which `read_more` sends again.
+    sent: Option<Arc<Arguments>>,
 }
 
 impl Invocation {
@@ -38,7 +40,15 @@ impl Invocation {
             engine: Arc::clone(engine),
             context: Arc::clone(context),
             tool: tool.name.clone(),
+            sent: None,
         }
+    }
+
+    pub(super) fn sent_with(mut self, tool: &Tool, arguments: &Arguments) -> Self {
+        if tool.read_only {
+            self.sent = Some(Arc::new(arguments.clone()));
+        }
+        self
     }
 
     pub fn tool(&self) -> &str {
@@ -48,6 +58,10 @@ impl Invocation {
     /// A call of any tool that this one's caller has.
     pub fn call_of(&self, tool: &str) -> Result<ToolCall<'_>, Error> {
         let tool = self.engine.tools.admit(tool, &self.context.caller)?;
-        Ok(ToolCall::new(&self.engine, tool, &self.context))
+        let mut call = ToolCall::new(&self.engine, tool, &self.context);
+        if tool.name == self.tool {
+            call.sent = self.sent.as_deref();
+        }
+        Ok(call)
     }
 }

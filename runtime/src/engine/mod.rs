@@ -6,7 +6,9 @@
 pub(crate) mod arguments;
 mod call;
 pub(crate) mod catalog;
+mod cursor;
 mod extensions;
+mod pages;
 mod task;
 mod tools;
 
@@ -127,14 +129,20 @@ impl Engine {
         arguments: Arguments,
         context: &Arc<Context>,
     ) -> Result<Output, Error> {
-        let (tool, arguments) = match self.catalog.answer(name, arguments, &context.caller)? {
-            Answered::Call(tool, arguments) => (tool, arguments),
-            Answered::Done(output) => return Ok(output),
+        let (tool, arguments) = if name == self.catalog.read_more_name() {
+            self.catalog
+                .read_more(arguments, self.seal(), &context.caller)?
+        } else {
+            match self.catalog.answer(name, arguments, &context.caller)? {
+                Answered::Call(tool, arguments) => (tool, arguments),
+                Answered::Done(output) => return Ok(output),
+            }
         };
         let Some(interceptor) = &self.extensions.interceptor else {
             return Ok(ToolCall::new(self, tool, context).output(arguments).await);
         };
-        interceptor(Invocation::new(self, tool, context), arguments).await
+        let invocation = Invocation::new(self, tool, context).sent_with(tool, &arguments);
+        interceptor(invocation, arguments).await
     }
 
     /// Tells the observers of a call when what it gives is dropped.
@@ -147,15 +155,21 @@ impl Engine {
     ) -> Observation<'a> {
         let subject = Subject {
             caller: context.caller.name.as_deref(),
-            tool: self.name_on_record(name, arguments),
+            tool: self.name_on_record(name, arguments, context),
             request_id,
             traceparent: context.traceparent.as_deref(),
         };
         self.observers.begin(subject, &context.trail)
     }
 
-    /// A call through search is recorded as a call of the tool that it names.
-    fn name_on_record(&self, name: &str, arguments: &Arguments) -> Option<&str> {
+    /// A call through search or `read_more` is recorded as a call of the tool that it runs.
+    fn name_on_record(&self, name: &str, arguments: &Arguments, context: &Context) -> Option<&str> {
+        let read_more = self.catalog.read_more_name();
+        if name == read_more {
+            let repeated = Catalog::repeated_by(arguments, self.seal(), &context.caller);
+            let tool = repeated.and_then(|name| self.tools.get(&name));
+            return Some(tool.map_or(read_more, |tool| &tool.name));
+        }
         let target = match (name, arguments.get("name")) {
             (naming::CALL_READ_TOOL | naming::CALL_WRITE_TOOL, Some(Value::String(target))) => {
                 target
@@ -169,6 +183,7 @@ impl Engine {
     }
 
     fn refuse(&self, error: Error, context: &Context) -> Output {
+        let error = error.after_writes(&context.trail().writes);
         Output::failure(error, &self.upstream.filter(None, context), None)
     }
 

@@ -1,9 +1,12 @@
 //! A reply after the filter, and the ways to keep less of it.
 
-use openapi2mcp_contract::Text;
-use openapi2mcp_contract::naming::FIELDS;
-use serde_json::Value;
+use std::mem::take;
 
+use openapi2mcp_contract::Text;
+use openapi2mcp_contract::naming::{FIELDS, HEADERS};
+use serde_json::{Map, Value};
+
+use super::remarks::Remarks;
 use super::select::Paths;
 use super::tree::{Document, Form, Node, Syntax};
 use crate::error::Error;
@@ -15,6 +18,13 @@ pub(crate) struct Filtered {
     pub withheld: Vec<String>,
     pub notices: Vec<String>,
     pub next: Option<String>,
+    /// Only one that says more than that all went well.
+    pub status: Option<u16>,
+    pub headers: Map<String, Value>,
+    /// It is the start of a stream that had not ended in time.
+    pub is_unfinished: bool,
+    /// Why a list stops short. A notice says so too.
+    pub failure: Option<Error>,
 }
 
 #[derive(Clone, Debug)]
@@ -48,6 +58,10 @@ impl Filtered {
             withheld,
             notices: Vec::new(),
             next: None,
+            status: None,
+            headers: Map::new(),
+            is_unfinished: false,
+            failure: None,
         }
     }
 
@@ -59,38 +73,49 @@ impl Filtered {
         (self.kept, self.withheld)
     }
 
-    /// Keeps only the list at a dotted path. A reply that lacks the path has an empty one.
-    pub fn list_at(mut self, path: Option<&str>) -> Result<Self, Error> {
+    pub(super) fn take_remarks(&mut self) -> Remarks {
+        if self.is_unfinished {
+            let notice = "The stream had not ended in time (--timeout); this is what had come.";
+            self.notices.insert(0, notice.to_owned());
+        }
+        Remarks {
+            status: self.status,
+            headers: take(&mut self.headers),
+            withheld: take(&mut self.withheld),
+            notices: take(&mut self.notices),
+            next: self.next.take(),
+        }
+    }
+
+    /// Keeps only the list at a dotted path, or gives `None` if the reply lacks the path. XML cannot
+    /// tell a list of one from a field, so from `is_markup` any value is a list.
+    pub fn list_at(mut self, path: Option<&str>, is_markup: bool) -> Result<Option<Self>, Error> {
         let no_list =
             || Error::new("The reply has no list where the curation's `paginate` expects one.");
         let list = match (&self.kept, path) {
-            (Kept::Status(_), _) => "[]",
-            (Kept::Json(json), None) if json.root.form == Form::List => return Ok(self),
-            (Kept::Json(json), None) if json.root.form == Form::Null => "[]",
-            (Kept::Json(json), Some(path)) if json.root.form == Form::Record => match json.at(path)
-            {
-                Some(list) if list.form == Form::List => json.raw(list.value),
-                Some(other) if other.form != Form::Null => return Err(no_list()),
-                _ => {
-                    if has_list_elsewhere(json, path) {
-                        let notice = format!(
-                            "The reply has a list, but none at `{path}`, where it is expected."
-                        );
-                        self.notices.push(notice);
-                    }
-                    "[]"
+            (Kept::Status(_), _) => "[]".to_owned(),
+            (Kept::Json(json), None) if json.root.form == Form::List => return Ok(Some(self)),
+            (Kept::Json(json), _) if is_blank(json, &json.root) => "[]".to_owned(),
+            (Kept::Json(json), Some(path)) if json.root.form == Form::Record => {
+                match json.at(path) {
+                    Some(list) if list.form == Form::List => json.raw(list.value).to_owned(),
+                    Some(list) if is_blank(json, &list) => "[]".to_owned(),
+                    Some(item) if is_markup => format!("[{}]", json.raw(item.value)),
+                    Some(_) => return Err(no_list()),
+                    None if ends_blank(json, path) => "[]".to_owned(),
+                    None => return Ok(None),
                 }
-            },
+            }
             _ => return Err(no_list()),
         };
-        self.kept = Kept::Json(Document::read(list.to_owned(), Syntax::Json));
+        self.kept = Kept::Json(Document::read(list, Syntax::Json));
         if let Some(path) = path {
             let within = |withheld: &String| {
                 Some(withheld.strip_prefix(path)?.strip_prefix('.')?.to_owned())
             };
             self.withheld = self.withheld.iter().filter_map(within).collect();
         }
-        Ok(self)
+        Ok(Some(self))
     }
 
     /// Keeps only the curation's paths. What has no fields to choose from does not come back.
@@ -102,8 +127,13 @@ impl Filtered {
         if let Kept::Json(json) = &self.kept
             && let Some(kept) = paths.keep(json)
         {
+            if is_hollow(&kept, &kept.root) && !is_hollow(json, &json.root) {
+                let notice = "The reply has data, but none where the tool's `select` looks.";
+                self.notices.push(notice.to_owned());
+            }
             self.kept = Kept::Json(kept);
-            self.withheld.retain(|path| paths.touch(path));
+            self.withheld
+                .retain(|path| paths.touch(path) || path.starts_with(HEADERS));
             return Ok(self);
         }
         Err(Error::new(
@@ -145,14 +175,29 @@ impl Filtered {
     }
 }
 
-fn has_list_elsewhere(json: &Document<'_>, path: &str) -> bool {
-    let is_filled =
-        |member: Node| member.form == Form::List && json.fields(&member).next().is_some();
-    let first = path.split('.').next().unwrap_or(path);
-    [path, first]
-        .iter()
-        .all(|key| json.field(&json.root, key).is_none())
-        && json.fields(&json.root).any(is_filled)
+/// Null, `""` or `{}`, which is how many APIs write a list of nothing.
+fn is_blank(json: &Document<'_>, node: &Node) -> bool {
+    match node.form {
+        Form::Null => true,
+        Form::Text(_) => node.inner.is_empty(),
+        Form::Record => json.fields(node).next().is_none(),
+        _ => false,
+    }
+}
+
+/// Whether something on the way to a dotted path is blank.
+fn ends_blank(json: &Document<'_>, path: &str) -> bool {
+    let mut holders = path
+        .match_indices('.')
+        .filter_map(|(end, _)| json.at(&path[..end]));
+    holders.any(|holder| is_blank(json, &holder))
+}
+
+/// Whether a node holds nothing but records and lists. An empty list is an answer.
+fn is_hollow(json: &Document<'_>, node: &Node) -> bool {
+    let mut fields = json.fields(node).peekable();
+    let is_filled_list = node.form == Form::List && fields.peek().is_some();
+    (node.form == Form::Record || is_filled_list) && fields.all(|field| is_hollow(json, &field))
 }
 
 /// Some names of the reply's fields, or of its first item's.

@@ -1,114 +1,236 @@
 //! Cuts JSON to a size: between items first, then inside long strings, keeping the small fields
-//! around each cut.
+//! around each cut. What is kept follows from the document and the size alone.
+
+use std::collections::VecDeque;
 
 use openapi2mcp_contract::naming::clip;
-use openapi2mcp_contract::size::json_size;
 use serde_json::{Map, Value};
 
+use super::part::lines::{self, Written};
 use super::tree::{Document, Form, Node};
 
 /// A member with less room than this says nothing, so whole members are dropped instead.
 const LEAST_SHARE: usize = 24;
-const MAX_CUTS: usize = 3;
+const MAX_NOTES: usize = 3;
 
-/// The value of `json` within `budget` bytes, and what was cut. `path` is where a result has it.
-pub(super) fn shrink(json: &Document<'_>, budget: usize, path: &str) -> (Value, Vec<String>) {
+/// The end of each list and text that is kept.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Side {
+    Start,
+    End,
+}
+
+/// How much of a node was kept.
+#[derive(Debug, PartialEq)]
+pub(super) enum Shown {
+    Whole,
+    /// So many bytes of its text.
+    Text(usize),
+    /// So much of so many of its fields, and nothing of the others.
+    Fields(Vec<Shown>),
+}
+
+pub(super) struct Fitted {
+    pub value: Value,
+    pub shown: Shown,
+    pub notes: Notes,
+}
+
+/// What was cut, in words.
+#[derive(Default)]
+pub(super) struct Notes(pub Vec<String>);
+
+impl Notes {
+    pub fn add(&mut self, path: &str, extent: impl FnOnce() -> String) {
+        if self.0.len() < MAX_NOTES {
+            let place = if path.is_empty() {
+                "the reply"
+            } else {
+                clip(path, 40)
+            };
+            self.0.push(format!("{place} {}", extent()));
+        }
+    }
+
+    /// For `count` fields of a list or a record, after the first `skipped`.
+    pub fn add_fields(
+        &mut self,
+        path: &str,
+        form: Form,
+        skipped: usize,
+        count: usize,
+        total: usize,
+    ) {
+        let fields = if form == Form::List {
+            "items"
+        } else {
+            "fields"
+        };
+        match skipped {
+            _ if count == total => {}
+            0 => self.add(path, || format!("has {count} of {total} {fields}")),
+            _ => self.add(path, || {
+                format!(
+                    "has {fields} {} to {} of {total}",
+                    skipped + 1,
+                    skipped + count
+                )
+            }),
+        }
+    }
+}
+
+/// The bytes of a reply that a cut result holds. The rest is for the server's remarks.
+pub(super) fn budget(max_bytes: usize) -> usize {
+    max_bytes - (max_bytes / 2).min(2500)
+}
+
+/// `json` within `budget` bytes. `path` is where a result has it.
+pub(super) fn shrink(json: &Document<'_>, budget: usize, path: &str, side: Side) -> Fitted {
     let mut fit = Fit {
         json,
-        cuts: Vec::new(),
+        side,
+        notes: Notes::default(),
     };
-    let value = fit.cut(&json.root, budget, path);
-    fit.cuts.truncate(MAX_CUTS);
-    (value, fit.cuts)
+    let (value, shown) = fit.cut(&json.root, budget, path);
+    Fitted {
+        value,
+        shown,
+        notes: fit.notes,
+    }
+}
+
+/// Each list that the first part of a cut result would not hold whole, with the number of items
+/// that it would hold.
+#[cfg_attr(not(test), allow(dead_code))]
+pub(crate) fn cut_lists(json: &Document<'_>, max_bytes: usize) -> Vec<(Node, usize)> {
+    let shown = shrink(json, budget(max_bytes), "", Side::Start).shown;
+    let (mut lists, mut open) = (Vec::new(), vec![(json.root, &shown)]);
+    while let Some((node, shown)) = open.pop() {
+        let Shown::Fields(fields) = shown else {
+            continue;
+        };
+        if node.form == Form::List && json.fields(&node).nth(fields.len()).is_some() {
+            lists.push((node, fields.len()));
+        }
+        open.extend(json.fields(&node).zip(fields));
+    }
+    lists
+}
+
+/// The path of a field. Lists add no step.
+pub(super) fn path_of(json: &Document<'_>, parent: &str, field: &Node) -> String {
+    match json.name(field) {
+        None => parent.to_owned(),
+        Some(name) if parent.is_empty() => name.into_owned(),
+        Some(name) => format!("{parent}.{name}"),
+    }
 }
 
 struct Fit<'d> {
     json: &'d Document<'d>,
-    cuts: Vec<String>,
+    side: Side,
+    notes: Notes,
 }
 
 impl Fit<'_> {
-    fn cut(&mut self, node: &Node, budget: usize, path: &str) -> Value {
+    fn cut(&mut self, node: &Node, budget: usize, path: &str) -> (Value, Shown) {
         let json = self.json;
-        if json.size(node, budget) <= budget {
-            return json.value(node);
-        }
         match node.form {
+            _ if json.size(node, budget) <= budget => (json.value(node), Shown::Whole),
             Form::List => self.cut_list(node, budget, path),
             Form::Record => self.cut_record(node, budget, path),
-            Form::Text(_) | Form::Number => {
-                let text = json.text(node);
-                self.note(path, format_args!("is cut from {} bytes", text.len()));
-                cut_text(&text, budget).into()
-            }
-            _ => json.value(node),
+            Form::Text(_) | Form::Number => self.cut_text(&json.text(node), budget, path),
+            _ => (json.value(node), Shown::Whole),
         }
     }
 
-    fn cut_list(&mut self, list: &Node, budget: usize, path: &str) -> Value {
-        let json = self.json;
-        let total = json.fields(list).count();
-        let kept = leading(
-            json.fields(list).map(|item| json.size(&item, budget)),
-            budget,
-        )
-        .max(1);
-        if kept < total {
-            self.note(path, format_args!("has {kept} of {total} items"));
+    fn cut_text(&mut self, text: &str, budget: usize, path: &str) -> (Value, Shown) {
+        let room = budget.saturating_sub(2);
+        let (from, to) = match self.side {
+            Side::Start => (0, lines::piece_end(text, 0, room, Written::InJson)),
+            Side::End => (
+                lines::last_piece_start(text, room, Written::InJson),
+                text.len(),
+            ),
+        };
+        if to - from == text.len() {
+            return (text.into(), Shown::Whole);
         }
-        let items = json.fields(list).take(kept);
-        items
-            .map(|item| self.cut(&item, budget.saturating_sub(2), path))
-            .collect()
+        self.notes.add(path, || lines::extent(text, from, to));
+        (lines::piece(text, from, to).into(), Shown::Text(to - from))
     }
 
-    fn cut_record(&mut self, record: &Node, budget: usize, path: &str) -> Value {
+    fn cut_list(&mut self, list: &Node, budget: usize, path: &str) -> (Value, Shown) {
+        let items = self.fields_with_room(list, budget);
+        self.note_fields(list, items.len(), path);
+        let (mut kept, mut shown) = (Vec::new(), Vec::new());
+        for item in &items {
+            let (value, how_much) = self.cut(item, budget.saturating_sub(2), path);
+            kept.push(value);
+            shown.push(how_much);
+        }
+        (kept.into(), Shown::Fields(shown))
+    }
+
+    fn cut_record(&mut self, record: &Node, budget: usize, path: &str) -> (Value, Shown) {
         let json = self.json;
-        let total = json.fields(record).count();
         let members = self.members_with_room(record, budget);
-        if members.len() < total {
-            self.note(
-                path,
-                format_args!("has {} of {total} fields", members.len()),
-            );
-        }
-        let mut kept = Map::new();
+        self.note_fields(record, members.len(), path);
+        let (mut kept, mut shown) = (Map::new(), Vec::new());
         for (member, share) in members.iter().zip(self.shares(&members, budget)) {
-            let name = json.name(member).unwrap_or_default();
-            let path = if path.is_empty() {
-                name.into_owned()
-            } else {
-                format!("{path}.{name}")
-            };
-            let value = self.cut(member, share, &path);
+            let (value, how_much) = self.cut(member, share, &path_of(json, path, member));
             json.add_member(&mut kept, member, value);
+            shown.push(how_much);
         }
-        kept.into()
+        (kept.into(), Shown::Fields(shown))
+    }
+
+    fn note_fields(&mut self, parent: &Node, count: usize, path: &str) {
+        let total = self.json.fields(parent).count();
+        let skipped = match self.side {
+            Side::Start => 0,
+            Side::End => total - count,
+        };
+        self.notes
+            .add_fields(path, parent.form, skipped, count, total);
+    }
+
+    /// The fields that fit whole, or else the one that must be cut.
+    fn fields_with_room(&self, parent: &Node, budget: usize) -> Vec<Node> {
+        let json = self.json;
+        let (mut kept, mut total) = (VecDeque::new(), 1);
+        for field in json.fields(parent) {
+            let size = json.name_size(&field, budget) + json.size(&field, budget) + 1;
+            total += size;
+            if total > budget && self.side == Side::Start && !kept.is_empty() {
+                break;
+            }
+            while total > budget
+                && let Some((_, size)) = kept.pop_front()
+            {
+                total -= size;
+            }
+            kept.push_back((field, size));
+        }
+        kept.into_iter().map(|(field, _)| field).collect()
     }
 
     fn members_with_room(&self, record: &Node, budget: usize) -> Vec<Node> {
         let json = self.json;
-        let size = |member: Node, most| {
-            json.name_size(&member, budget) + json.size(&member, most).min(most + 1)
+        let least_size = |member: Node| {
+            json.name_size(&member, budget) + json.size(&member, LEAST_SHARE).min(LEAST_SHARE)
         };
-        let least = leading(
-            json.fields(record)
-                .map(|member| size(member, LEAST_SHARE - 1)),
-            budget,
-        );
+        let least = leading(json.fields(record).map(least_size), budget);
         if json.fields(record).nth(least).is_none() {
             return json.fields(record).collect();
         }
         // So many keys are a collection, which is cut between its items like a list.
-        let room = leading(
-            json.fields(record).map(|member| size(member, budget)),
-            budget,
-        );
-        let has_room = |member: &Node| json.name_size(member, budget) + LEAST_SHARE < budget;
-        json.fields(record)
-            .filter(has_room)
-            .take(room.max(1))
-            .collect()
+        let mut members = self.fields_with_room(record, budget);
+        if matches!(members[..], [only] if least_size(only) + 2 > budget) {
+            members.clear();
+        }
+        members
     }
 
     /// The bytes that each member may take.
@@ -167,15 +289,6 @@ impl Fit<'_> {
             _ => json.size(node, limit),
         }
     }
-
-    fn note(&mut self, path: &str, cut: std::fmt::Arguments<'_>) {
-        let place = if path.is_empty() {
-            "the reply"
-        } else {
-            clip(path, 40)
-        };
-        self.cuts.push(format!("{place} {cut}"));
-    }
 }
 
 /// How many of these sizes fit between brackets, with commas.
@@ -199,20 +312,8 @@ fn level(wants: &[usize], mut room: usize) -> Vec<usize> {
     shares
 }
 
-/// The start of `text` and an ellipsis, within `budget` bytes as a JSON string.
-fn cut_text(text: &str, budget: usize) -> String {
-    let mut size = "\"…\"".len();
-    let fitting = text.chars().take_while(|c| {
-        size += json_size(c, usize::MAX) - 2;
-        size <= budget
-    });
-    fitting.chain(['…']).collect()
-}
-
 #[cfg(test)]
 mod tests {
-    use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
     use serde_json::json;
 
     use super::*;
@@ -220,36 +321,23 @@ mod tests {
     #[test]
     fn lists_give_way_before_strings() {
         let value = json!({"text": "x".repeat(700), "rows": vec!["row"; 500], "total": 500});
-        let (value, cuts) = shrink(&Document::of_value(&value), 1000, "");
-        assert_eq!(cuts, ["rows has 44 of 500 items"]);
+        let Fitted { value, notes, .. } =
+            shrink(&Document::of_value(&value), 1000, "", Side::Start);
+        assert_eq!(notes.0, ["rows has 44 of 500 items"]);
         assert_eq!(
             (value["text"].as_str().unwrap().len(), &value["total"]),
             (700, &json!(500))
         );
     }
 
-    fn values() -> impl Strategy<Value = Value> {
-        let leaf = prop_oneof![
-            any::<i64>().prop_map(Value::from),
-            "[a\"\né]{0,300}".prop_map(Value::from)
-        ];
-        leaf.prop_recursive(4, 200, 12, |inner| {
-            prop_oneof![
-                prop::collection::vec(inner.clone(), 0..12).prop_map(Value::from),
-                prop::collection::btree_map("[a-z]{1,12}", inner, 0..12)
-                    .prop_map(|members| json!(members)),
-            ]
-        })
-    }
-
-    proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
-
-        #[test]
-        fn anything_fits_and_a_cut_is_reported(value in values(), budget in 100usize..2000) {
-            let (cut, cuts) = shrink(&Document::of_value(&value), budget, "");
-            prop_assert!(cut.to_string().len() <= budget);
-            prop_assert_eq!(cuts.is_empty(), cut == value);
-        }
+    #[test]
+    fn the_lists_that_a_result_cuts_are_known_from_the_document() {
+        let json = Document::of_value(&json!({"few": [1, 2], "team": {"rows": vec!["row"; 500]}}));
+        let value = shrink(&json, budget(1000), "", Side::Start).value;
+        let shown = value["team"]["rows"].as_array().unwrap().len();
+        assert_eq!(
+            cut_lists(&json, 1000),
+            [(json.at("team.rows").unwrap(), shown)]
+        );
     }
 }

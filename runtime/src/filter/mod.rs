@@ -2,13 +2,16 @@
 //! in an error whose message has passed [`Filter::message`], and only this module makes a `Filtered`.
 //!
 //! Each format is read as a [`tree`], one [`walk`] judges it, and its [`edit`]s say what was taken
-//! from where. What remains is narrowed ([`select`]) and cut to size ([`fit`]).
+//! from where. What remains is narrowed ([`select`]) and cut to size ([`fit`], [`part`]).
 
 mod edit;
 mod filtered;
-mod fit;
+pub(crate) mod fit;
+mod headers;
 mod known;
 pub(crate) mod output;
+mod part;
+mod remarks;
 mod reply;
 mod secrets;
 mod select;
@@ -17,13 +20,15 @@ mod walk;
 
 use std::sync::Mutex;
 
-use openapi2mcp_contract::{Contracts, Policy, Shape, Tool};
+use openapi2mcp_contract::{Contracts, Policy, Shape, Text, Tool};
 use reqwest::header::LOCATION;
 use serde_json::{Value, json};
 
 pub(crate) use filtered::{Filtered, Kept};
+pub(crate) use headers::Head;
 pub(crate) use known::Known;
 pub use output::Output;
+pub(crate) use part::{Finder, View, digest};
 pub(crate) use reply::{Content, Reply};
 pub(crate) use secrets::Secrets;
 
@@ -39,6 +44,10 @@ const MAX_BINARY_BYTES: usize = 1 << 20;
 pub(crate) struct Filter<'a> {
     policy: Policy<'a>,
     selects: bool,
+    /// Text with fields becomes JSON.
+    needs_fields: bool,
+    /// Those that the curation asks for.
+    headers: &'a [Text],
     secrets: &'a Secrets,
     known: &'a Mutex<Known>,
     trail: &'a Mutex<Trail>,
@@ -58,10 +67,21 @@ impl<'a> Filter<'a> {
                 None => contracts.common_policy(),
             },
             selects: tool.is_some_and(|tool| !tool.select.is_empty()),
+            needs_fields: tool.is_some_and(|tool| !tool.select.is_empty() || tool.paging.is_some()),
+            headers: tool.map_or(&[], |tool| &tool.headers),
             secrets,
             known,
             trail,
         }
+    }
+
+    /// A reply's body, with the status and the headers that carry meaning.
+    pub fn whole_reply(&self, reply: Reply<'_>) -> Result<Filtered, Error> {
+        let (head, is_unfinished) = (self.head(&reply), reply.is_unfinished);
+        let mut filtered = self.reply(reply)?;
+        filtered.is_unfinished = is_unfinished;
+        self.add_head(head, &mut filtered)?;
+        Ok(filtered)
     }
 
     pub fn reply(&self, mut reply: Reply<'_>) -> Result<Filtered, Error> {
@@ -107,9 +127,10 @@ impl<'a> Filter<'a> {
         Ok(self.json(document_of(value)?, &[], Scrutiny::Full))
     }
 
-    /// A value put together from filtered ones, in which only known secrets could be new.
-    pub fn assembled(&self, value: &Value) -> Result<Filtered, Error> {
-        Ok(self.json(document_of(value)?, &[], Scrutiny::Known))
+    /// JSON put together from filtered values, in which only known secrets could be new.
+    pub fn assembled(&self, json: String) -> Result<Filtered, Error> {
+        let json = sound(Document::read(json, Syntax::Json))?;
+        Ok(self.json(json, &[], Scrutiny::Known))
     }
 
     /// A task's `output`. The curation chose its keys, so only the curation's rules judge them.
@@ -200,8 +221,7 @@ impl<'a> Filter<'a> {
         let Walked { shown, report } =
             self.walk(&text, |walk| walk.any_text(&text, syntax, shapes));
         let text = shown.unwrap_or(text);
-        // `select` needs fields, so what has fields becomes JSON.
-        if self.selects
+        if self.needs_fields
             && let Some(syntax) = syntax
             && let Some(json) = Document::read(&*text, syntax).to_json()
         {
@@ -247,7 +267,10 @@ struct Walked {
 }
 
 fn document_of(value: &Value) -> Result<Document<'static>, Error> {
-    let json = Document::of_value(value);
+    sound(Document::of_value(value))
+}
+
+fn sound(json: Document<'static>) -> Result<Document<'static>, Error> {
     match json.fault() {
         Some(fault) => Err(Error::new(format!("The result {fault}."))),
         None => Ok(json),

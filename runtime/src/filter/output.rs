@@ -1,16 +1,21 @@
 //! The result of a call, with the server's remarks, within the size that hosts accept.
 
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
-use super::fit;
+use super::part::{self, Finder, Part, RESULT, View};
+use super::remarks::Remarks;
 use super::tree::{Document, Form, Syntax};
-use super::{Filter, Filtered, Kept};
+use super::{Filter, Filtered, Kept, fit};
 use crate::error::Error;
-use openapi2mcp_contract::naming::{API_SUFFIX, NEXT, NOTICE, OWN_KEYS, WITHHELD, clip};
+use openapi2mcp_contract::naming::{API_SUFFIX, NEXT, OWN_KEYS};
 use openapi2mcp_contract::size::{MAX_RESULT_BYTES, json_size};
 
-const RESULT: &str = "result";
 const GET_LESS: &str = "Ask for less: filter, page, or name _fields.";
+const CHANGED: &str =
+    "The reply has changed since the part before, so something may be missing or come twice.";
+const NO_ROOM: &str = "There are more items, but no room for a cursor.";
+/// A cursor gives way to so many bytes of the reply.
+const LEAST_BUDGET: usize = 100;
 
 /// What a tool returned, as the model sees it.
 #[derive(Clone, Debug)]
@@ -28,7 +33,17 @@ pub(crate) enum Body {
     Bytes {
         media_type: String,
         bytes: Vec<u8>,
+        remarks: Option<String>,
     },
+}
+
+/// How a read goes on where a result ends.
+pub(crate) struct Reading<'a> {
+    pub view: &'a View,
+    /// The name of the tool that takes a cursor.
+    pub tool: &'a str,
+    /// Makes the cursor for another view of the same reply.
+    pub cursor: &'a dyn Fn(View) -> Option<String>,
 }
 
 impl Output {
@@ -53,19 +68,24 @@ impl Output {
         }
     }
 
-    pub(crate) fn success(mut reply: Filtered, max_bytes: Option<usize>) -> Self {
-        let max_bytes = max_bytes.unwrap_or(MAX_RESULT_BYTES);
-        let (notices, next) = (std::mem::take(&mut reply.notices), reply.next.take());
-        let (kept, mut withheld) = reply.into_parts();
-        while json_size(&withheld, max_bytes) > max_bytes / 4 && withheld.pop().is_some() {}
-        let mut remarks = Map::new();
-        remarks.extend((!withheld.is_empty()).then(|| (WITHHELD.into(), withheld.into())));
-        remarks.extend(next.map(|next| (NEXT.into(), next.into())));
-        let body = match kept {
-            Kept::Json(json) => data(&json, remarks, notices, max_bytes),
-            Kept::Status(status) => data(&Document::of_value(&status), remarks, notices, max_bytes),
-            Kept::Text(content) => text(content, &remarks, notices, max_bytes),
-            Kept::Bytes { media_type, bytes } => Body::Bytes { media_type, bytes },
+    /// Without `reading`, what is cut is not to be had.
+    pub(crate) fn success(
+        mut reply: Filtered,
+        max_bytes: Option<usize>,
+        reading: Option<&Reading<'_>>,
+    ) -> Self {
+        let mut result = Draft::new(max_bytes);
+        result.reading = reading;
+        result.remarks = reply.take_remarks();
+        let body = match reply.into_parts().0 {
+            Kept::Json(json) => result.json(json),
+            Kept::Status(status) => result.json(Document::of_value(&status)),
+            Kept::Text(text) => result.text(text),
+            Kept::Bytes { media_type, bytes } => Body::Bytes {
+                media_type,
+                bytes,
+                remarks: result.remarks.block(),
+            },
         };
         Self {
             body,
@@ -84,12 +104,7 @@ impl Output {
             failure.extend([",\"body\":", &body, "}"]);
         }
         Self {
-            body: data(
-                &Document::read(failure, Syntax::Json),
-                Map::new(),
-                Vec::new(),
-                max_bytes.unwrap_or(MAX_RESULT_BYTES),
-            ),
+            body: Draft::new(max_bytes).json(Document::read(failure, Syntax::Json)),
             is_error: true,
         }
     }
@@ -97,14 +112,193 @@ impl Output {
     /// An answer made from the contracts alone, which hold no secret.
     pub(crate) fn from_contracts(answer: Value) -> Self {
         Self {
-            body: data(
-                &Document::of_value(&answer),
-                Map::new(),
-                Vec::new(),
-                MAX_RESULT_BYTES,
-            ),
+            body: Draft::new(None).json(Document::of_value(&answer)),
             is_error: false,
         }
+    }
+}
+
+struct Draft<'a> {
+    max_bytes: usize,
+    remarks: Remarks,
+    reading: Option<&'a Reading<'a>>,
+}
+
+impl Draft<'_> {
+    fn new(max_bytes: Option<usize>) -> Self {
+        Self {
+            max_bytes: max_bytes.unwrap_or(MAX_RESULT_BYTES),
+            remarks: Remarks::default(),
+            reading: None,
+        }
+    }
+
+    fn json(mut self, mut json: Document<'static>) -> Body {
+        let view = self.view();
+        let digest = self.check_digest(json.source(), &view);
+        if let Some(wanted) = &view.find {
+            let mut finder = Finder::new(wanted);
+            json = finder.in_json(&json);
+            self.note_matches(&finder);
+        }
+        self.remarks
+            .make_way(|key| json.field(&json.root, key).is_some());
+        let frame = match json.root.form {
+            Form::Record => renaming_size(&json),
+            _ => r#"{"":}"#.len() + RESULT.len(),
+        };
+        let size = json.size(&json.root, self.max_bytes) + frame;
+        let value = if view.start.is_none() && self.make_room(size) {
+            json.value(&json.root)
+        } else {
+            let size = |value: &Value| json_size(value, usize::MAX) + frame;
+            self.cut(digest, size, |budget| part::of_json(&json, &view, budget))
+        };
+        let mut value = as_object(value);
+        if let Value::Object(members) = &mut value {
+            members.extend(self.remarks.members());
+        }
+        let text = value.to_string();
+        Body::Data(value, text)
+    }
+
+    fn text(mut self, mut text: String) -> Body {
+        let view = self.view();
+        let digest = self.check_digest(&text, &view);
+        if let Some(wanted) = &view.find {
+            let mut finder = Finder::new(wanted);
+            text = finder.in_text(&text);
+            self.note_matches(&finder);
+        }
+        if view.start.is_some() || !self.make_room(text.len()) {
+            let size = |value: &Value| value.as_str().map_or(0, str::len);
+            let piece = self.cut(digest, size, |budget| part::of_text(&text, &view, budget));
+            text = piece.as_str().unwrap_or_default().to_owned();
+        }
+        Body::Text(text, self.remarks.block())
+    }
+
+    fn view(&self) -> View {
+        self.reading
+            .map(|reading| reading.view.clone())
+            .unwrap_or_default()
+    }
+
+    /// Gives the digest of a reply that may need one.
+    fn check_digest(&mut self, reply: &str, view: &View) -> Option<u32> {
+        if view.digest.is_none() && reply.len() < fit::budget(self.max_bytes) {
+            return None;
+        }
+        let digest = Some(part::digest(reply));
+        if view.digest.is_some() && view.digest != digest {
+            self.remarks.notices.push(CHANGED.to_owned());
+        }
+        digest
+    }
+
+    fn note_matches(&mut self, finder: &Finder) {
+        self.remarks.notices.push(match finder.matches {
+            0 => "Nothing here holds the text to find.".to_owned(),
+            count => format!("Only the items or lines that hold the text to find: {count} in all."),
+        });
+    }
+
+    /// Whether a whole reply of this size fits, once the remarks have given way where they may.
+    fn make_room(&mut self, size: usize) -> bool {
+        let max_bytes = self.max_bytes;
+        let withheld = &mut self.remarks.withheld;
+        while json_size(withheld, max_bytes) > max_bytes / 4 && withheld.pop().is_some() {}
+        let mut remarks = self.remarks.clone();
+        let is_short = size <= fit::budget(max_bytes);
+        // The items of pages were gathered to fit beside their cursor.
+        if is_short || remarks.next.is_some() {
+            remarks.trim(max_bytes.saturating_sub(size));
+        }
+        if is_short && size + remarks.size() > max_bytes && remarks.next.is_some() {
+            remarks = self.remarks.clone();
+            remarks.next = None;
+            remarks.notices.insert(0, NO_ROOM.to_owned());
+            remarks.trim(max_bytes - size);
+        }
+        if size + remarks.size() > max_bytes {
+            return false;
+        }
+        self.remarks = remarks;
+        true
+    }
+
+    /// The largest part that leaves room for the remarks on it, which it puts in place.
+    fn cut(
+        &mut self,
+        digest: Option<u32>,
+        size: impl Fn(&Value) -> usize,
+        part: impl Fn(usize) -> Part,
+    ) -> Value {
+        let (mut budget, mut has_cursor) = (fit::budget(self.max_bytes), true);
+        loop {
+            let part = part(budget);
+            let room = self.max_bytes.saturating_sub(size(&part.value));
+            let mut remarks = self.remarks_on(&part, digest, has_cursor, room);
+            remarks.trim(room);
+            let excess = remarks.size().saturating_sub(room);
+            if excess > 0 && budget >= LEAST_BUDGET + excess {
+                budget -= excess;
+                continue;
+            }
+            if excess > 0 && has_cursor && remarks.next.is_some() {
+                (budget, has_cursor) = (fit::budget(self.max_bytes), false);
+                continue;
+            }
+            if excess > 0 {
+                remarks = Remarks::default();
+                remarks
+                    .notices
+                    .push("Cut to fit; there are more items.".to_owned());
+            }
+            self.remarks = remarks;
+            return part.value;
+        }
+    }
+
+    fn remarks_on(
+        &self,
+        part: &Part,
+        digest: Option<u32>,
+        has_cursor: bool,
+        room: usize,
+    ) -> Remarks {
+        let mut remarks = self.remarks.clone();
+        let mut advice = String::new();
+        match (&part.next, self.reading) {
+            (Some(start), Some(reading)) if has_cursor => {
+                remarks.next = (reading.cursor)(View {
+                    start: Some(start.clone()),
+                    digest,
+                    ..reading.view.clone()
+                });
+                advice = format!(
+                    " Give {NEXT} to {} to read on, search or see the end.",
+                    reading.tool
+                );
+            }
+            (Some(_), _) => advice = format!(" {GET_LESS}"),
+            (None, _) => {}
+        }
+        if !has_cursor && remarks.next.take().is_some() {
+            advice = format!(" {NO_ROOM}");
+        }
+        if part.notes.0.is_empty() && advice.is_empty() {
+            return remarks;
+        }
+        let mut notice = format!("Cut to fit: {}.{advice}", part.notes.0.join("; "));
+        if part.notes.0.is_empty() || notice.len() > room / 3 {
+            notice = format!("Cut to fit.{advice}");
+        }
+        if remarks.next.is_some() && notice.len() > room / 3 {
+            notice = "Cut to fit.".to_owned();
+        }
+        remarks.notices.push(notice);
+        remarks
     }
 }
 
@@ -132,84 +326,4 @@ fn renaming_size(json: &Document<'_>) -> usize {
             .is_some_and(|name| OWN_KEYS.iter().any(|own| name.starts_with(own)))
     });
     own.take(OWN_KEYS.len() * 4).count().pow(2) * API_SUFFIX.len()
-}
-
-/// The remarks go in a block of their own, under the keys that they have in structured results.
-fn text(
-    mut text: String,
-    remarks: &Map<String, Value>,
-    mut notices: Vec<String>,
-    max_bytes: usize,
-) -> Body {
-    let block = |notices: &[String]| {
-        let mut remarks = remarks.clone();
-        remarks.extend((!notices.is_empty()).then(|| (NOTICE.into(), notices.join(" ").into())));
-        (!remarks.is_empty()).then(|| Value::from(remarks).to_string())
-    };
-    let room = |notices: &[String]| {
-        max_bytes.saturating_sub(block(notices).map_or(0, |block| block.len()))
-    };
-    if text.len() > room(&notices) {
-        notices.push(format!(
-            "The text is cut from {} bytes. Ask for less.",
-            text.len()
-        ));
-        let start = clip(&text, room(&notices));
-        let line_end = start.rfind('\n').filter(|&end| end > start.len() / 2);
-        text.truncate(line_end.unwrap_or(start.len()));
-    }
-    Body::Text(text, block(&notices))
-}
-
-/// The bytes that are kept for the notice of a cut.
-pub(crate) fn cut_notice_room(max_bytes: usize) -> usize {
-    (max_bytes / 3).clamp(100, 400)
-}
-
-fn data(
-    json: &Document<'_>,
-    mut remarks: Map<String, Value>,
-    mut notices: Vec<String>,
-    max_bytes: usize,
-) -> Body {
-    let notice_size = |notices: &[String]| {
-        if notices.is_empty() {
-            0
-        } else {
-            json_size(notices, max_bytes) + NOTICE.len() + 4
-        }
-    };
-    let room = max_bytes.saturating_sub(
-        json_size(&remarks, max_bytes) - 2
-            + usize::from(!remarks.is_empty())
-            + notice_size(&notices),
-    );
-    let (path, frame) = match json.root.form {
-        Form::Record => ("", renaming_size(json)),
-        _ => (RESULT, r#"{"":}"#.len() + RESULT.len()),
-    };
-    let room = room.saturating_sub(frame);
-    let value;
-    if json.size(&json.root, room) <= room {
-        value = json.value(&json.root);
-    } else {
-        let (reserve, cuts);
-        reserve = cut_notice_room(max_bytes);
-        (value, cuts) = fit::shrink(json, room.saturating_sub(reserve), path);
-        let told = [
-            format!("Cut to fit: {}. {GET_LESS}", cuts.join("; ")),
-            format!("Cut to fit. {GET_LESS}"),
-        ];
-        notices.extend(
-            told.into_iter()
-                .find(|notice| notice_size(std::slice::from_ref(notice)) <= reserve),
-        );
-    }
-    remarks.extend((!notices.is_empty()).then(|| (NOTICE.into(), notices.join(" ").into())));
-    let mut value = as_object(value);
-    if let Value::Object(members) = &mut value {
-        members.extend(remarks);
-    }
-    let text = value.to_string();
-    Body::Data(value, text)
 }

@@ -1,6 +1,6 @@
 //! What the filter is given.
 
-use openapi2mcp_contract::Envelope;
+use openapi2mcp_contract::{Envelope, Text};
 use reqwest::StatusCode;
 use reqwest::header::HeaderMap;
 use url::Url;
@@ -15,6 +15,10 @@ pub(crate) struct Reply<'a> {
     pub url: Url,
     pub shapes: Vec<&'a str>,
     pub envelope: Option<Envelope<'a>>,
+    /// The names of the headers that are part of the reply, by the spec.
+    pub declared_headers: &'a [Text],
+    /// The content is the start of a stream that had not ended in time.
+    pub is_unfinished: bool,
 }
 
 #[derive(Clone, Debug)]

@@ -21,6 +21,7 @@ pub(super) fn decode(received: Received, request: Request<'_>) -> Result<Reply<'
         status,
         headers,
         bytes,
+        is_unfinished,
     } = received;
     let content = content(&headers, bytes, status.is_success()).map_err(|cause| {
         Error::new(format!("The API answered {status}, but {cause}.")).with_status(status.as_u16())
@@ -32,6 +33,8 @@ pub(super) fn decode(received: Received, request: Request<'_>) -> Result<Reply<'
         url: request.url,
         shapes: request.shapes,
         envelope: None,
+        declared_headers: &[],
+        is_unfinished,
     })
 }
 

@@ -4,6 +4,7 @@
 //! hand-written tools have no other way there.
 
 mod bind;
+mod body;
 mod charset;
 pub(crate) mod credentials;
 mod decode;

@@ -2,6 +2,7 @@
 
 use openapi2mcp_contract::expression::Scope;
 use openapi2mcp_contract::{Envelope, Operation, Tool};
+use reqwest::StatusCode;
 use serde_json::Value;
 use url::Url;
 
@@ -11,6 +12,7 @@ use super::encode::{self, Request};
 use super::guard::Guard;
 use super::send::Sender;
 use super::target::Upstream;
+use super::transport::Fault;
 use super::{envelope, events, others};
 use crate::context::Context;
 use crate::error::Error;
@@ -80,6 +82,19 @@ impl<'a> Requester<'a> {
         operation: &'a Operation,
         request: Request<'a>,
     ) -> Result<Reply<'a>, Error> {
+        let reply = self.listen(operation, request).await?;
+        if reply.is_unfinished {
+            return Err(self.upstream.transport.explain(&Fault::TimedOut));
+        }
+        Ok(reply)
+    }
+
+    /// As `exchange`, but of a stream that has not ended in time it gives what has come.
+    pub async fn listen(
+        &self,
+        operation: &'a Operation,
+        request: Request<'a>,
+    ) -> Result<Reply<'a>, Error> {
         let sender = Sender::new(
             self.upstream,
             self.tool,
@@ -88,20 +103,30 @@ impl<'a> Requester<'a> {
             &self.filter,
         );
         let sent = sender.send(request).await?;
-        let mut reply = decode(sent.received, sent.request)?;
-        reply.envelope = operation.envelope.as_deref().map(Envelope::Closed);
-        let status = reply.status;
+        let status = sent.received.status;
+        let reply = decode(sent.received, sent.request).map(|reply| Reply {
+            declared_headers: &operation.reply_headers,
+            envelope: operation.envelope.as_deref().map(Envelope::Closed),
+            ..reply
+        });
+        if status == StatusCode::NOT_MODIFIED {
+            return reply;
+        }
         if !status.is_success() {
             let message = format!("The API answered {status}.{}", sent.advice);
+            return Err(match reply {
+                Ok(reply) => self.filter.failure(message, reply),
+                Err(error) => error.reworded(|cause| format!("{cause}{}", sent.advice)),
+            });
+        }
+        let reply = reply.and_then(|reply| Ok((says_it_failed(operation, &reply)?, reply)));
+        if let Ok((true, reply)) = reply {
+            let message = format!("The API answered {status} with an error.{}", sender.doubt());
             return Err(self.filter.failure(message, reply));
         }
-        if says_it_failed(operation, &reply)? {
-            let message = format!("The API answered {status} with an error.");
-            return Err(self.filter.failure(message, reply));
-        }
-        if !operation.is_read() && !self.tool.read_only {
-            self.context.trail().writes.push(operation.route());
-        }
+        // The write is done, whether or not its reply can be read.
+        sender.note_write();
+        let (_, mut reply) = reply?;
         envelope::open(&mut reply, self.tool);
         if operation.events {
             events::list(&mut reply);

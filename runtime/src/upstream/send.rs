@@ -1,6 +1,7 @@
 //! Sends a request: credentials, retries, and the redirects that may be followed.
 
 use std::fmt::Write;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, SystemTime};
 
 use openapi2mcp_contract::{Operation, Tool, Work};
@@ -23,6 +24,7 @@ use crate::value::plain;
 const ATTEMPTS: u32 = 3;
 const FIRST_PAUSE: Duration = Duration::from_millis(200);
 const MAX_REDIRECTS: usize = 5;
+const DOUBT: &str = " The request may have taken effect; check before repeating it.";
 
 /// Sends one request of an operation, within one deadline.
 pub(super) struct Sender<'s, 'a> {
@@ -32,6 +34,8 @@ pub(super) struct Sender<'s, 'a> {
     context: &'a Context,
     filter: &'s Filter<'a>,
     deadline: Instant,
+    /// Some attempt may have been carried out, whatever the last one says.
+    is_in_doubt: AtomicBool,
 }
 
 pub(super) struct Sent<'a> {
@@ -64,11 +68,11 @@ impl<'s, 'a> Sender<'s, 'a> {
             context,
             filter,
             deadline: upstream.transport.deadline(),
+            is_in_doubt: AtomicBool::new(false),
         }
     }
 
     pub async fn send(&self, mut request: Request<'a>) -> Result<Sent<'a>, Error> {
-        let is_write = !self.operation.is_read();
         let mut origin = Origin::Api;
         let mut redirects = 0;
         loop {
@@ -76,13 +80,8 @@ impl<'s, 'a> Sender<'s, 'a> {
                 Origin::Api => self.send_authorized(&request).await,
                 Origin::Foreign => self.send_with_retries(&request).await,
             };
-            let received = match received {
-                Err(error) if redirects > 0 && is_write => {
-                    let warning = "This followed a redirect, so the request may have taken effect.";
-                    return Err(error.reworded(|cause| format!("{cause} {warning}")));
-                }
-                other => other?,
-            };
+            let received = received
+                .map_err(|error| error.reworded(|cause| format!("{cause}{}", self.doubt())))?;
             let advice = match redirect_target(&received, &request.url) {
                 None => wait_advice(&received),
                 Some(target) => {
@@ -93,14 +92,34 @@ impl<'s, 'a> Sender<'s, 'a> {
                         redirects += 1;
                         continue;
                     }
-                    redirect_advice(&target, is_write)
+                    redirect_advice(&target)
                 }
             };
             return Ok(Sent {
                 request,
                 received,
-                advice,
+                advice: advice + self.doubt(),
             });
+        }
+    }
+
+    fn is_write(&self) -> bool {
+        !self.operation.is_read() && !self.tool.read_only
+    }
+
+    /// What to add to any failure of this request.
+    pub fn doubt(&self) -> &'static str {
+        if self.is_write() && self.is_in_doubt.load(Ordering::Relaxed) {
+            return DOUBT;
+        }
+        ""
+    }
+
+    /// Notes that the API has accepted the request, so that any later failure of the call says so.
+    pub fn note_write(&self) {
+        if self.is_write() {
+            self.is_in_doubt.store(false, Ordering::Relaxed);
+            self.context.trail().writes.push(self.operation.route());
         }
     }
 
@@ -219,12 +238,10 @@ impl<'s, 'a> Sender<'s, 'a> {
             outcome = self.attempt(request).await;
         }
         outcome.map_err(|fault| {
-            let error = self.upstream.transport.explain(&fault);
-            if self.operation.is_read() || matches!(fault, Fault::Unreachable(_)) {
-                return error;
+            if matches!(fault, Fault::TooLarge(status) if status.is_success()) {
+                self.note_write();
             }
-            let warning = "The request may have taken effect; check before repeating it.";
-            error.reworded(|cause| format!("{cause} {warning}"))
+            self.upstream.transport.explain(&fault)
         })
     }
 
@@ -248,10 +265,23 @@ impl<'s, 'a> Sender<'s, 'a> {
         *outgoing.body_mut() = request.body.clone().map(Into::into);
         let position = self.context.trail().begin(self.operation);
         let transport = &self.upstream.transport;
-        let received = transport.attempt(outgoing, self.deadline).await?;
+        let outcome = transport.attempt(outgoing, self.deadline).await;
+        self.is_in_doubt
+            .fetch_or(leaves_doubt(&outcome), Ordering::Relaxed);
+        let received = outcome?;
         self.context.trail().requests[position].status = Some(received.status.as_u16());
         Ok(received)
     }
+}
+
+/// Whether an attempt that is no success may have been carried out all the same. A gateway can
+/// fail after the API has done the work, and a redirect may lead to the result.
+fn leaves_doubt(outcome: &Result<Received, Fault>) -> bool {
+    let status = match outcome {
+        Ok(Received { status, .. }) | Err(Fault::TooLarge(status)) => status,
+        Err(fault) => return !matches!(fault, Fault::Unreachable(_)),
+    };
+    matches!(status.as_u16(), 300..=303 | 307 | 308 | 500 | 502..)
 }
 
 /// How long to wait before trying again, or `None` if that would not help.
@@ -274,13 +304,9 @@ fn redirect_target(received: &Received, from: &Url) -> Option<Url> {
     from.join(str::from_utf8(location.as_bytes()).ok()?).ok()
 }
 
-fn redirect_advice(target: &Url, is_write: bool) -> String {
+fn redirect_advice(target: &Url) -> String {
     let origin = target.origin().ascii_serialization();
-    let mut advice = format!(" Its redirect to a place on {origin} was not followed.");
-    if is_write {
-        advice += " The request may have taken effect.";
-    }
-    advice
+    format!(" Its redirect to a place on {origin} was not followed.")
 }
 
 fn wait_advice(received: &Received) -> String {

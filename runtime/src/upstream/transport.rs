@@ -1,15 +1,17 @@
 //! The HTTP client, and one attempt at a request within the limits of size and time.
 
 use std::error::Error as _;
+use std::io;
 use std::path::Path;
 use std::sync::OnceLock;
 use std::time::Duration;
 
 use openapi2mcp_contract::size::show_size;
-use reqwest::header::HeaderMap;
+use reqwest::header::{ACCEPT_ENCODING, HeaderMap, HeaderValue};
 use reqwest::{Certificate, Client, Identity, Response, StatusCode};
 use tokio::time::{Instant, timeout_at};
 
+use super::body::Body;
 use crate::error::Error;
 use crate::settings::Settings;
 
@@ -27,6 +29,8 @@ pub(crate) struct Received {
     pub status: StatusCode,
     pub headers: HeaderMap,
     pub bytes: Vec<u8>,
+    /// The bytes are the start of a stream that had not ended by the deadline.
+    pub is_unfinished: bool,
 }
 
 /// Why there is no reply. No text here holds a URL, since that may hold a credential.
@@ -80,7 +84,7 @@ impl Transport {
 
     pub async fn attempt(
         &self,
-        request: reqwest::Request,
+        mut request: reqwest::Request,
         deadline: Instant,
     ) -> Result<Received, Fault> {
         let client = self
@@ -88,27 +92,44 @@ impl Transport {
             .get_or_init(|| self.build())
             .as_ref()
             .map_err(|cause| Fault::Unreachable(cause.clone()))?;
-        let work = async {
-            let mut response = client.execute(request).await?;
-            let (status, headers) = (response.status(), std::mem::take(response.headers_mut()));
-            let Some(bytes) = read_capped(&mut response, self.max_reply_size).await? else {
-                return Err(Fault::TooLarge(status));
-            };
-            Ok(Received {
-                status,
-                headers,
-                bytes,
-            })
-        };
-        timeout_at(deadline, work)
+        let encodings = request.headers_mut().entry(ACCEPT_ENCODING);
+        encodings.or_insert(HeaderValue::from_static("gzip,deflate"));
+        let response = timeout_at(deadline, client.execute(request)).await;
+        self.receive(response.map_err(|_| Fault::TimedOut)??, deadline)
             .await
-            .unwrap_or(Err(Fault::TimedOut))
+    }
+
+    async fn receive(&self, mut response: Response, deadline: Instant) -> Result<Received, Fault> {
+        let (status, mut headers) = (response.status(), std::mem::take(response.headers_mut()));
+        let unreadable = |error: io::Error| match error.kind() {
+            io::ErrorKind::FileTooLarge => Fault::TooLarge(status),
+            _ => Fault::Lost(error.to_string()),
+        };
+        let mut body = Body::new(&mut headers, self.max_reply_size);
+        let (bytes, is_unfinished) = loop {
+            let chunk = match timeout_at(deadline, response.chunk()).await {
+                // A chunk that is always ready would outrun the timer.
+                Ok(chunk) if Instant::now() < deadline => chunk?,
+                _ => break (body.so_far(&headers).ok_or(Fault::TimedOut)?, true),
+            };
+            match chunk {
+                Some(chunk) => body.add(&chunk).map_err(unreadable)?,
+                None => break (body.finish().map_err(unreadable)?, false),
+            }
+        };
+        Ok(Received {
+            status,
+            headers,
+            bytes,
+            is_unfinished,
+        })
     }
 
     pub fn build(&self) -> Result<Client, String> {
         let builder = || {
             let builder = client_builder()
                 .user_agent(&self.user_agent)
+                .no_gzip()
                 .redirect(reqwest::redirect::Policy::none());
             self.identity
                 .iter()

@@ -235,3 +235,28 @@ fn a_hooks_answer_is_filtered_and_selected_and_ends_the_call() {
     assert_eq!(data(&found)["items"], json!([{"id": "A1"}]));
     assert_eq!(desk.requests(), 0);
 }
+
+#[test]
+fn reading_on_passes_each_hook_once_and_serves_only_the_same_caller() {
+    let desk = Desk::open(shop().hook(|mut call: Call, next: Next| async move {
+        let id = format!("north-{}", call.arguments()["id"].as_str().unwrap());
+        call.arguments_mut().insert("id".into(), id.into());
+        next.run(call).await
+    }));
+    let order = json!({"status": "paid. ".repeat(15_000)});
+    desk.project.api.script([order]);
+    let mut response = desk.call(&desk.clerk, "get_order");
+    for _ in 0..2 {
+        let more = json!({"name": "read_more", "arguments": {"cursor": data(&response)["_next"]}});
+        let refused = desk.rpc(&desk.guest, "tools/call", more.clone());
+        assert_eq!(refused["result"]["isError"], true);
+        response = desk.rpc(&desk.clerk, "tools/call", more);
+    }
+    let requests = desk.project.api.take_requests();
+    assert_eq!(requests.len(), 3);
+    assert!(
+        requests
+            .iter()
+            .all(|request| request.target.ends_with("/north-A1"))
+    );
+}

@@ -22,7 +22,7 @@ await client.connect(new Transport(new URL(url), { authProvider, requestInit }))
 const call = (name) => client.callTool({ name, arguments: { id: 1 } });
 const seen = {
   version: client.getNegotiatedProtocolVersion(),
-  tools: (await client.listTools()).tools.map((tool) => tool.name).sort(),
+  tools: (await client.listTools()).tools.map((tool) => tool.name).filter((name) => name !== "read_more").sort(),
   tenant: (await call("get_ticket")).structuredContent.tenant,
   closed: !(await call("close_ticket")).isError,
 };

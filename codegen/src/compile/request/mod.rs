@@ -3,6 +3,7 @@
 mod body;
 mod dialect;
 mod example;
+mod headers;
 mod parameter;
 mod parts;
 mod route;
@@ -83,6 +84,7 @@ pub(super) fn build<'a>(
     let mut schemas = RequestSchemas::new(api, judge);
     let mut credentials = Credentials::new(server_name, api, curation, &judge.schemes, diagnostics);
     let mut replies = ReplyGraph::new(api);
+    let conditions = headers::Conditions::new(api);
     let plan = plan.map(|Selected { source, options }| {
         let builder = RequestBuilder {
             api,
@@ -95,7 +97,8 @@ pub(super) fn build<'a>(
                 Secrets::Drop
             },
         };
-        let request = builder.build(source, options, replies.add(source), curation);
+        let mut request = builder.build(source, options, replies.add(source), curation);
+        request.operation.reply_headers = headers::of_reply(source, &conditions);
         warn_of_erasing(&request, diagnostics);
         request
     });

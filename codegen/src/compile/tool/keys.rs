@@ -24,6 +24,7 @@ pub(super) fn check(name: &str, rule: &ToolRule, origin: &Origin, diagnostics: &
     check_credentials_reason(rule, origin, diagnostics);
     check_select(rule, origin, diagnostics);
     check_max_bytes(rule, origin, diagnostics);
+    check_headers(rule, origin, diagnostics);
 }
 
 /// Every host must accept the name, and the server's own tools keep theirs.
@@ -161,6 +162,31 @@ fn check_select(rule: &ToolRule, origin: &Origin, diagnostics: &mut Diagnostics)
             "`select` needs dotted paths",
             "list them, as in `[id, items.sku]`",
         );
+    }
+}
+
+/// A cookie is a credential, and the headers of a task with an `output` have no reply to go with.
+fn check_headers(rule: &ToolRule, origin: &Origin, diagnostics: &mut Diagnostics) {
+    for (index, name) in rule.result.headers.iter().enumerate() {
+        let origin = origin.child("result").child("headers").child(index);
+        let is_token = |c: char| c.is_ascii_alphanumeric() || matches!(c, '-' | '_' | '.');
+        if name.is_empty() || !name.chars().all(is_token) {
+            let message = format!("`{name}` is no header's name");
+            diagnostics.error(
+                &origin,
+                message,
+                "give whole names, as in `[X-Total-Count]`",
+            );
+        } else if name.eq_ignore_ascii_case("set-cookie") {
+            diagnostics.error(
+                &origin,
+                "a cookie never comes back",
+                "remove it from `headers`",
+            );
+        } else if rule.output.is_some() {
+            let message = "`headers` are those of the last reply, which `output` replaces";
+            diagnostics.error(&origin, message, "remove one of the two");
+        }
     }
 }
 

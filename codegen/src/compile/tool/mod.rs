@@ -135,6 +135,10 @@ impl Draft {
         }
         tool.listed = rule.listed;
         tool.follow_redirects = rule.follow_redirects;
+        let headers = rule.result.headers.iter();
+        tool.headers = headers
+            .map(|name| name.to_ascii_lowercase().into())
+            .collect();
         tool.max_bytes = rule.result.max_bytes;
         tool.scopes = rule.scopes.iter().cloned().map(Into::into).collect();
     }

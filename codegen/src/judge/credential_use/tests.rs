@@ -70,6 +70,7 @@ fn operation(row: &str) -> Operation {
             contents: object(part(3)),
         }),
         replies: vec![Reply {
+            headers: Vec::new(),
             status: "200".to_owned(),
             contents: object(part(4)),
         }],

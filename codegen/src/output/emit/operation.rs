@@ -115,6 +115,7 @@ fn keep_common(common: &mut Operation, other: &Operation) {
     keep_equal(&mut common.accept, &other.accept);
     keep_equal(&mut common.events, &other.events);
     keep_equal(&mut common.shapes, &other.shapes);
+    keep_equal(&mut common.reply_headers, &other.reply_headers);
     keep_equal(&mut common.error_when, &other.error_when);
     keep_equal(&mut common.envelope, &other.envelope);
     if common.body.as_ref().map(body_code) != other.body.as_ref().map(body_code) {
@@ -168,6 +169,7 @@ fn settings(chain: &mut Chain, operation: &Operation, given: &Operation, locals:
         accept,
         events,
         shapes,
+        reply_headers,
         error_when,
         envelope,
     } = operation;
@@ -179,6 +181,9 @@ fn settings(chain: &mut Chain, operation: &Operation, given: &Operation, locals:
     if let (Some(schema), None) = (others, &given.others) {
         let schema = Expr::from(raw_json(&*schema.peek()));
         chain.call("others", schema.bind_if_long("others", locals));
+    }
+    if given.reply_headers.is_empty() {
+        chain.each("reply_header", reply_headers);
     }
     if given.server.is_none() {
         chain.each("server", server);

@@ -27,6 +27,7 @@ pub(super) fn body<'a>(tool: &'a Tool, module: &Ident, operations: &Operations<'
         follow_redirects,
         paging: pages,
         select,
+        headers,
         rules,
         max_bytes,
         work,
@@ -66,6 +67,7 @@ pub(super) fn body<'a>(tool: &'a Tool, module: &Ident, operations: &Operations<'
         chain.call("select", paths.bind_if_long("fields", locals));
     }
     chain
+        .each("header", headers)
         .each("rule", rules.iter().map(literal::rule))
         .each("max_bytes", max_bytes.map(Literal::usize_unsuffixed));
     chain.into_body("tool", locals)

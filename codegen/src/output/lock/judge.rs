@@ -61,7 +61,9 @@ pub(super) fn fact(kind: Option<Fact>, difference: Difference<'_>) -> Impact {
     match (kind, difference) {
         (Fact::Confirm, Changed(..)) => HARMLESS,
         (Fact::Request, Changed(old, new)) if is_same_request(old, new) => HARMLESS,
-        (Fact::Select, Changed(old, new)) => sets(&parse(old), &parse(new)),
+        // An older lock has no such line, and must still pass.
+        (Fact::ReplyHeaders, Added(_)) => HARMLESS,
+        (Fact::Select | Fact::ReplyHeaders, Changed(old, new)) => sets(&parse(old), &parse(new)),
         (Fact::Effect, Changed(old, new)) => effect(old, new),
         (Fact::Personal, Changed(old, new)) => personal(old, new),
         (Fact::Field, Changed(old, new)) => field(old, new),
@@ -81,6 +83,7 @@ fn by_kind(kind: Fact, difference: Difference<'_>) -> Impact {
         // The same credential or tool, by one more name.
         Alias | Variable => HARMLESS,
         Accept | Body | Name | Poll => BREAKS,
+        ReplyHeaders | ShowsHeader => capability(difference),
         Confirm | ErrorWhen | Mask | Pin | Require | Scope | Select | Withhold | Writes => {
             guard(difference)
         }

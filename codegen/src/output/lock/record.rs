@@ -125,6 +125,7 @@ fn tool(compiled: &Compiled, tool: &Tool) -> Facts {
         follow_redirects,
         paging: pages,
         select,
+        headers,
         rules,
         max_bytes,
         work,
@@ -144,6 +145,10 @@ fn tool(compiled: &Compiled, tool: &Tool) -> Facts {
     facts.flag(Fact::FollowRedirects, *follow_redirects);
     facts.some(Fact::Paging, pages.as_deref().map(paging));
     facts.some(Fact::Select, list(select));
+    for name in headers {
+        facts.flag(Fact::ShowsHeader.of(name), true);
+    }
+    facts.some(Fact::ReplyHeaders, list(tool.declared_headers()));
     for each in rules {
         rule(&mut facts, each);
     }
@@ -202,6 +207,7 @@ fn operation(facts: &mut Facts, step: Option<&str>, operation: &Operation) {
         shapes: _,
         error_when,
         envelope,
+        reply_headers: _,
     } = operation;
     facts.set(step_key(Fact::Request, step), format!("{method} {path}"));
     facts.flag(step_key(Fact::Writes, step), *writes);

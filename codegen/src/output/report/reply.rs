@@ -32,6 +32,9 @@ pub(crate) struct Returns<'a> {
     pub allowed: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub select: Vec<&'a str>,
+    /// The headers that come back, beside those that say where a new resource or a job is.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub headers: Vec<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub output: Option<&'a Value>,
 }
@@ -51,6 +54,11 @@ impl<'a> Reply<'a> {
     pub fn new(compiled: &'a Compiled, tool: &'a Tool) -> Self {
         let mut reply = Self::default();
         reply.returns.select = tool.select.iter().map(|path| &**path).collect();
+        for name in tool.declared_headers().iter().chain(&tool.headers) {
+            if !reply.returns.headers.contains(&&**name) {
+                reply.returns.headers.push(name);
+            }
+        }
         reply.returns.output = tool.output();
         let shown = share(compiled, 400_000).clamp(20, 400);
         let (nodes, cut) = searched_fields(compiled, tool);

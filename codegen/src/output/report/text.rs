@@ -124,6 +124,8 @@ fn step(step: &StepReport<'_>) -> Vec<String> {
 
 fn write_reply(reply: &Reply<'_>, out: &mut dyn Write) -> io::Result<()> {
     rows(out, "returns", returned(reply))?;
+    let headers = reply.returns.headers.iter().map(|&name| name.to_owned());
+    rows(out, "headers", wrapped(headers))?;
     for (label, masked) in [("masks", true), ("withholds", false)] {
         let fields = reply.withheld.iter().filter(|field| field.masked == masked);
         rows(out, label, fields.map(withheld))?;

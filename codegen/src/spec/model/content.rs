@@ -83,7 +83,15 @@ impl<'d> Reader<'d> {
             } else {
                 status.to_ascii_uppercase()
             };
-            replies.push(Reply { status, contents });
+            let headers = node
+                .map("headers")
+                .map(|(name, _)| name.to_ascii_lowercase())
+                .collect();
+            replies.push(Reply {
+                status,
+                contents,
+                headers,
+            });
         }
         replies
     }

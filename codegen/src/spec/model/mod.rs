@@ -218,6 +218,8 @@ pub(crate) struct Reply {
     /// `200`, `4XX` or `default`.
     pub status: String,
     pub contents: Vec<Content>,
+    /// The names of its headers, in lower case.
+    pub headers: Vec<String>,
 }
 
 impl Reply {

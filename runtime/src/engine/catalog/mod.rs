@@ -2,6 +2,7 @@
 //! the others when there are too many to list.
 
 mod own_tools;
+mod read_more;
 mod repeats;
 mod search;
 
@@ -24,12 +25,14 @@ const PAGE: usize = 2000;
 pub(crate) struct Catalog {
     tools: Arc<Tools>,
     listing: Listing,
+    read_more: Tool,
     index: OnceLock<search::Index>,
 }
 
 impl Catalog {
     pub fn new(tools: Arc<Tools>, listing: Listing) -> Self {
         Self {
+            read_more: read_more::contract(&tools),
             tools,
             listing,
             index: OnceLock::new(),
@@ -64,6 +67,9 @@ impl Catalog {
             if is_needed {
                 page.push(own_entry(own));
             }
+        }
+        if self.offers_read_more(caller) {
+            page.push(own_entry(&self.read_more));
         }
         (page, None)
     }

@@ -78,7 +78,7 @@ impl Catalog {
             CALL_WRITE_TOOL => {
                 self.is_searched(caller) && self.tools.of(caller).any(|tool| !tool.read_only)
             }
-            _ => false,
+            _ => name == self.read_more_name() && self.offers_read_more(caller),
         }
     }
 

@@ -9,7 +9,7 @@ use reqwest::header::LOCATION;
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep, timeout_at};
 
-use crate::engine::arguments;
+use crate::engine::{arguments, pages};
 use crate::error::Error;
 use crate::filter::{Content, Filtered};
 use crate::upstream::Requester;
@@ -50,11 +50,8 @@ pub(crate) async fn steps<'a>(
             .context
             .progress(|| format!("Step {} of {}: {}", index + 1, task.steps.len(), step.id))
             .await;
-        match run
-            .step(step)
-            .await
-            .map_err(|error| run.blame(&format!("Step `{}`", step.id), error))?
-        {
+        let ended = run.step(step).await;
+        match ended.map_err(|error| run.blame(&run.name(step), error))? {
             Ended::Done(reply) => last = Some(reply),
             Ended::Waiting(mut reply) => {
                 let rest = if index + 1 < task.steps.len() {
@@ -63,9 +60,8 @@ pub(crate) async fn steps<'a>(
                     ""
                 };
                 reply.notices.push(format!(
-                    "Step `{}`{} had not finished in time; this is its last reply.{rest} {}",
-                    step.id,
-                    run.subject(step),
+                    "{} had not finished in time; this is its last reply.{rest} {}",
+                    run.name(step),
                     run.done()
                 ));
                 return Ok(reply);
@@ -216,6 +212,7 @@ impl<'a> Run<'_, 'a> {
     }
 
     async fn request(&mut self, step: &'a Step, arguments: Arguments) -> Result<Filtered, Error> {
+        let earlier_writes = self.requester.context.trail().writes.len();
         let reply = self
             .requester
             .exchange(
@@ -224,16 +221,9 @@ impl<'a> Run<'_, 'a> {
             )
             .await;
         // A reply that cannot be read may still be that of a write which succeeded.
-        let succeeded = match &reply {
-            Ok(_) => true,
-            Err(error) => error.status.is_some_and(|status| status < 300) && error.body.is_none(),
-        };
+        let has_written = self.requester.context.trail().writes.len() > earlier_writes;
         let write = format!("`{}` ({})", step.id, step.operation.route());
-        if succeeded
-            && !step.operation.is_read()
-            && !self.requester.tool.read_only
-            && !self.writes.contains(&write)
-        {
+        if has_written && !self.writes.contains(&write) {
             self.writes.push(write);
         }
         let reply = reply?;
@@ -249,7 +239,7 @@ impl<'a> Run<'_, 'a> {
                 status
             }
         };
-        let filtered = self.requester.filter.reply(reply)?;
+        let filtered = pages::sole_page(self.requester, reply)?;
         let shown = filtered.kept().value().unwrap_or_default();
         self.whole.set(&step.id, &whole);
         self.filtered.set(&step.id, &shown);
@@ -260,6 +250,14 @@ impl<'a> Run<'_, 'a> {
         self.whole
             .holds(expression)
             .map_err(|cause| failed(&format!("{cause} in `{expression}`")))
+    }
+
+    /// A poll is named with its job, which the model may have no other way to find.
+    fn name(&self, step: &Step) -> String {
+        match step.poll {
+            Some(_) => format!("Step `{}`{}", step.id, self.subject(step)),
+            None => format!("Step `{}`", step.id),
+        }
     }
 
     /// What a poll asked about, since a job's status need not repeat its id. Under `select`, only
@@ -283,7 +281,10 @@ impl<'a> Run<'_, 'a> {
     }
 
     fn blame(&self, what: &str, error: Error) -> Error {
-        error.reworded(|cause| format!("{what} failed. {cause} {}", self.done()))
+        Error {
+            names_writes: true,
+            ..error.reworded(|cause| format!("{what} failed. {cause} {}", self.done()))
+        }
     }
 
     fn done(&self) -> String {

@@ -97,13 +97,18 @@ impl CallCommand {
                 print(text.trim_end().to_owned() + "\n")?;
                 remarks.inspect(|remarks| note(remarks));
             }
-            Body::Bytes { media_type, bytes } if io::stdout().is_terminal() => {
+            Body::Bytes {
+                media_type, bytes, ..
+            } if io::stdout().is_terminal() => {
                 note(&format!(
                     "{} bytes of {media_type}; redirect the output to keep them.",
                     bytes.len()
                 ));
             }
-            Body::Bytes { bytes, .. } => print(bytes)?,
+            Body::Bytes { bytes, remarks, .. } => {
+                print(bytes)?;
+                remarks.inspect(|remarks| note(remarks));
+            }
         }
         Ok(status)
     }

@@ -288,7 +288,11 @@ fn tool_result(output: Output, tool: &str) -> CallToolResult {
                 .collect(),
             None,
         ),
-        Body::Bytes { media_type, bytes } => {
+        Body::Bytes {
+            media_type,
+            bytes,
+            remarks,
+        } => {
             let encoded = BASE64_STANDARD.encode(bytes);
             let block = match media_type.split('/').next() {
                 Some("image") => ContentBlock::image(encoded, media_type),
@@ -298,7 +302,8 @@ fn tool_result(output: Output, tool: &str) -> CallToolResult {
                         .with_mime_type(media_type),
                 ),
             };
-            (vec![block], None)
+            let remarks = remarks.map(ContentBlock::text);
+            ([block].into_iter().chain(remarks).collect(), None)
         }
     };
     let mut result = if is_error {

@@ -150,8 +150,8 @@ pub(super) fn contents(output: Output, uri: &str) -> Result<ResourceContents, Er
                 .join("\n\n");
             ResourceContents::text(text, uri).with_mime_type("text/plain")
         }
-        Body::Bytes { media_type, bytes } => {
-            ResourceContents::blob(BASE64_STANDARD.encode(bytes), uri).with_mime_type(media_type)
-        }
+        Body::Bytes {
+            media_type, bytes, ..
+        } => ResourceContents::blob(BASE64_STANDARD.encode(bytes), uri).with_mime_type(media_type),
     })
 }
