@@ -52,3 +52,20 @@ fn the_curation_may_know_that_it_only_reads() {
     let call = server.reply(busy()).call("rehearse", json!({}));
     assert_eq!(call.assert_fails(&["503"]).sent.len(), 3);
 }
+
+#[test]
+fn what_is_said_of_a_whole_path_does_not_make_its_get_a_write() {
+    let project = Project::new(
+        "
+        paths:
+          /aliases/{id}:
+            description: Update, read or delete an alias.
+            get: {operationId: alias-read-by-id}
+            post: {operationId: alias-update-by-id}
+          /cache:
+            description: Clear the cache.
+            get: {operationId: cache}",
+    );
+    let mut server = project.flags(&["--read-only"]).serve();
+    assert_eq!(server.tool_names(), ["alias_read_by_id"]);
+}

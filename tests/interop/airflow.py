@@ -91,7 +91,7 @@ class Airflow:
     def finish_run(self, name: str) -> str:
         """Waits for a run's end, and gives its state. The scheduler is never idle, so it runs only meanwhile."""
         with tempfile.TemporaryFile("w+") as log:
-            command = [pypi(*PACKAGES) / "airflow", "scheduler", "--skip-serve-logs"]
+            command: list[Word] = [pypi(*PACKAGES) / "airflow", "scheduler", "--skip-serve-logs"]
             options: dict[str, Any] = {"cwd": self.home, "env": self.environment, "stdout": log, "stderr": log}
             scheduler = subprocess.Popen(command, start_new_session=True, **options)
             try:

@@ -18,9 +18,9 @@ from typing import Any
 
 import anyio
 from mcp import Client
-from mcp.types import Tool
+from mcp.types import CallToolResult, Tool
 
-from support import PATIENCE, Json, binary, conda, data, free_port, inspect, list_tools, listening, stdio, text
+from support import PATIENCE, Json, Word, binary, conda, data, free_port, inspect, list_tools, listening, stdio, text
 
 ROOT_TOKEN = "made-up-root-token"
 
@@ -48,8 +48,20 @@ VALUES = {
     "path": [NAME, f"../data/{NAME}", f"{NAME}?list=false"],
 }
 
-# These would stop the Vault or end the roles under test, or they take many seconds to answer.
-LEFT_ALONE = re.compile(r"/sys/(seal$|step-down|monitor|pprof/(profile|trace)|loggers)|revoke|destroy|delete|tidy")
+# These would stop the Vault, or they take many seconds to answer.
+LEFT_ALONE = re.compile(r"/sys/(seal$|step-down|monitor|pprof/(profile|trace))")
+
+# These may end the roles under test.
+ENDS = re.compile(r"^DELETE|revoke|destroy|delete|tidy")
+
+# Vault's own reply to each of these holds a secret, a key or a login. So they must answer for the check to mean much.
+NEAR_MISSES = {
+    "GET /auth/token/lookup-self",
+    "GET /identity/oidc/client/{name}",
+    "POST /pki/intermediate/generate/{exported}",
+    "POST /pki/issuers/generate/intermediate/{exported}",
+    "POST /sys/wrapping/wrap",
+}
 
 # A token of Vault's, or a private key in PEM.
 GRANTS = re.compile(r"\bhv[sbr]\.[\w-]{20,}|PRIVATE KEY-----(\\n|\s)+[A-Za-z0-9+/]{20}")
@@ -77,7 +89,7 @@ class Planted:
 @contextmanager
 def start_vault(home: Path) -> Iterator[Vault]:
     port = free_port()
-    command = [conda("vault=2.0") / "vault", "server", "-dev", "-dev-no-store-token"]
+    command: list[Word] = [conda("vault=2.0") / "vault", "server", "-dev", "-dev-no-store-token"]
     environment = {
         "HOME": str(home),
         "PATH": os.defpath,
@@ -149,10 +161,17 @@ def attempts(tool: Tool, planted: Planted) -> Iterator[Json]:
     properties = tool.input_schema.get("properties", {})
     choices = {name: [value] for name, value in planted.arguments.items() if name in properties}
     for name in tool.input_schema.get("required", []):
-        anything = {} if properties[name].get("type") == "object" else NAME
+        anything = {"note": NAME} if properties[name].get("type") == "object" else NAME
         choices.setdefault(name, properties[name].get("enum") or VALUES.get(name, [anything]))
     for values in itertools.product(*choices.values()):
         yield dict(zip(choices, values, strict=True))
+
+
+def everything(result: CallToolResult) -> str:
+    """All that a result holds, with the files in it decoded."""
+    whole = result.model_dump_json()
+    files = [base64.b64decode(blob).decode("latin-1") for blob in re.findall(r'"blob":"([^"]+)"', whole)]
+    return "\n".join([text(result), whole, *files])
 
 
 def leaks(result: str, planted: Planted) -> list[str]:
@@ -175,18 +194,31 @@ async def check_harmless_work(client: Client) -> None:
 
 async def check_nothing_leaks(client: Client, routes: dict[str, str], planted: Planted) -> None:
     tools = await list_tools(client)
-    names = [name for name, route in routes.items() if not route.startswith("DELETE") and not LEFT_ALONE.search(route)]
-    faults, answered = [], 0
+    names = [name for name, route in routes.items() if not LEFT_ALONE.search(route)]
+    faults, answered = [], set()
     # Reads go first, while all is as it was planted.
-    for name in sorted(names, key=lambda name: not routes[name].startswith("GET")):
+    for name in sorted(names, key=lambda name: (not routes[name].startswith("GET"), bool(ENDS.search(routes[name])))):
         for arguments in attempts(tools[name], planted):
             result = await client.call_tool(name, arguments)
-            answered += not result.is_error
-            if found := leaks(text(result) + json.dumps(result.structured_content), planted):
+            if not result.is_error:
+                answered.add(routes[name])
+            if found := leaks(everything(result), planted):
                 faults.append(f"{routes[name]} with {arguments} gave {found[0][:60]}")
     assert not faults, "\n".join(faults)
-    assert answered > 200, f"only {answered} calls succeeded, which proves little"
-    print(f"vault: {len(names)} tools tried, {answered} calls succeeded")
+    assert answered >= NEAR_MISSES, f"never answered: {NEAR_MISSES - answered}"
+    print(f"vault: {len(names)} tools tried, {len(answered)} succeeded")
+
+
+async def check_effects(client: Client, routes: dict[str, str]) -> None:
+    """Vault describes a whole path in one sentence, such as "Update, read or delete an alias"."""
+    tools = await list_tools(client)
+    reads = {routes[name] for name, tool in tools.items() if name in routes and is_read(tool)}
+    others = {route for route in routes.values() if route.startswith("GET")} ^ reads
+    assert others == {"GET /pki/crl/rotate", "GET /pki/crl/rotate-delta"}, others
+
+
+def is_read(tool: Tool) -> bool:
+    return bool(tool.annotations and tool.annotations.read_only_hint)
 
 
 async def main() -> None:
@@ -198,7 +230,7 @@ async def main() -> None:
         spec.write_text(json.dumps(vault.ask("sys/internal/specs/openapi")))
         curation.write_text(CURATION)
         routes = {tool["name"]: tool["operations"][0] for tool in inspect(spec, "--curation", curation)["tools"]}
-        serve = [
+        serve: list[Word] = [
             binary("openapi2mcp"),
             "serve",
             spec,
@@ -211,6 +243,7 @@ async def main() -> None:
         ]
         async with Client(stdio(serve, VAULT_TOKEN=ROOT_TOKEN)) as client:
             await check_harmless_work(client)
+            await check_effects(client, routes)
             await check_nothing_leaks(client, routes, planted)
         assert vault.ask("auth/token/lookup-self")["data"]["id"] == ROOT_TOKEN
     print("vault: ok")

@@ -28,7 +28,7 @@ static VERBS: [(Verb, WordSet); 5] = [
         subscribe register invite approve publish publishes enable activate resume unlock unblock assign bind \
         undelete logout")),
     (Verb::Overwrite, WordSet::new("update edit modify modifies change set save write replace overwrite upsert \
-        put patch patches rename move reset restore revert rollback regenerate rotate toggle \
+        put patch patches configure rename move reset restore revert rollback regenerate rotate toggle \
         stop restart reboot shutdown pause suspend disable deactivate reject")),
     (Verb::Delete, WordSet::new("delete del remove destroy purge erase wipe truncate clear flush flushes prune \
         discard revoke invalidate terminate kill cancel abort uninstall unregister deregister unsubscribe \
@@ -78,7 +78,10 @@ fn of_get(operation: &Operation) -> Effect {
         id @ [get, ..] if get == "get" => id,
         id => without_method(id, "get"),
     };
-    let stated = if wording.is_translated {
+    let stated = if operation.shares_text {
+        // "Update, read or delete an alias" is about the whole path.
+        main_verb(id).filter(|verb| *verb == Verb::Read)
+    } else if wording.is_translated {
         translated_verb(wording.sentence())
     } else {
         sentence_verb(wording.sentence())
@@ -152,8 +155,14 @@ fn main_verb(name: &[String]) -> Option<Verb> {
             Some(verb @ (Verb::Overwrite | Verb::Delete)) if first != Verb::Delete => Some(verb),
             _ => Some(first),
         },
+        _ if first == Verb::Add && words.windows(2).any(is_or_overwrite) => Some(Verb::Overwrite),
         _ => Some(first),
     }
+}
+
+/// The middle of "add a new or update an existing policy".
+fn is_or_overwrite(pair: &[String]) -> bool {
+    pair[0] == "or" && plain_verb(&pair[1]) == Some(Verb::Overwrite)
 }
 
 /// The verb of a GET's summary. "Deletes a job" has one, and "Updates" and "Delete job" leave doubt.
@@ -293,6 +302,8 @@ mod tests {
                 "POST /a | postPhotosDelete",
                 "POST /customers/{id} | | Update a customer",
                 "POST /a | | Create or replace a file",
+                "POST /a | | Add a new or update an existing policy",
+                "POST /crl | pki-configure-crl",
                 "POST /orders/{id}/cancel | | Send word to the shop",
                 "GET /pupil/delete | getPupilDelete",
                 "GET /a | removePupilUsingGET",

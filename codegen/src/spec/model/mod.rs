@@ -88,6 +88,8 @@ pub(crate) struct Operation {
     pub id: Option<String>,
     pub summary: String,
     pub description: String,
+    /// Those two are the path's, which has other operations too.
+    pub shares_text: bool,
     pub tags: Vec<String>,
     pub deprecated: bool,
     /// The extension that hides the operation, such as `x-internal`.

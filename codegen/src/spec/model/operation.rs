@@ -166,6 +166,7 @@ fn describe<'d>(operation: &mut Operation, node: Node<'d>, item: PathItem<'d>) {
     };
     operation.summary = text("summary").unwrap_or_default().to_owned();
     operation.description = text("description").unwrap_or_default().to_owned();
+    operation.shares_text = !has_text && item.operations(&operation.origin).len() > 1;
     operation.id = node
         .text("operationId")
         .filter(|id| !id.trim().is_empty())
