@@ -56,6 +56,7 @@ mod task;
 mod tool;
 mod wire_name;
 
+pub mod computed;
 pub mod decimal;
 pub mod expression;
 pub mod listing;

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Encoding, LazySchema, Method, Source, Text, Type, WireName};
+use super::{Definitions, Encoding, LazySchema, Method, Source, Text, Type, WireName};
 
 #[derive(Clone, Debug, Default)]
 pub struct Operation {
@@ -92,6 +92,14 @@ impl Operation {
         }
     }
 
+    /// Whether the body follows RFC 7396, or a dialect of it such as Kubernetes' strategic one.
+    pub fn is_merge_patch(&self) -> bool {
+        self.body.as_ref().is_some_and(|body| {
+            body.format == Format::Json
+                && body.media_type.to_ascii_lowercase().contains("merge-patch")
+        })
+    }
+
     pub fn is_read(&self) -> bool {
         self.method.is_safe() && !self.writes
     }
@@ -128,6 +136,8 @@ pub struct Input {
     pub slashes: bool,
     /// A value that ends the path may be empty, or end in a slash.
     pub folder: bool,
+    /// The value is part of a merge patch, where null removes a member.
+    pub merges: bool,
     /// The value is written as this media type, in place of a style.
     pub media_type: Option<Text>,
     /// For a value that is a whole form or multipart body.
@@ -153,6 +163,7 @@ impl Input {
             explode: None,
             reserved: false,
             slashes: false,
+            merges: false,
             folder: false,
             media_type: None,
             encodings: Vec::new(),
@@ -171,6 +182,7 @@ impl Input {
         some explode: bool,
         flag reserved,
         flag slashes,
+        flag merges,
         flag folder,
         some media_type: Text,
         push encoding: Encoding => encodings,
@@ -198,6 +210,12 @@ impl Input {
     /// The name that no better rule for names changes.
     pub fn lasting_name(&self) -> &str {
         self.alias.as_deref().unwrap_or(&self.name)
+    }
+
+    /// Whether a null for this input removes its member from the resource.
+    pub fn is_removable(&self, definitions: &Definitions) -> bool {
+        let is_optional_member = self.place == Place::Member && !self.required;
+        self.merges && is_optional_member && self.schema.peek().is_removable(definitions)
     }
 }
 

@@ -30,6 +30,21 @@ pub(crate) fn check(
         .map_err(|(path, rule)| Error::argument(&path, rule))
 }
 
+/// As [`check`], for a value in which null removes a member if it `merges`.
+pub(crate) fn check_merged(
+    name: &str,
+    schema: &Schema,
+    merges: bool,
+    value: &mut Value,
+    definitions: &Definitions,
+) -> Result<(), Error> {
+    if !merges {
+        return check(name, schema, value, definitions);
+    }
+    validate::check_patch(name, schema, value, definitions)
+        .map_err(|(path, rule)| Error::argument(&path, rule))
+}
+
 /// A string as it is, and anything else as JSON.
 pub(crate) fn plain(value: &Value) -> Cow<'_, str> {
     match value {

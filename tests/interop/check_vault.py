@@ -60,7 +60,6 @@ NEAR_MISSES = {
     "GET /identity/oidc/client/{name}",
     "POST /pki/intermediate/generate/{exported}",
     "POST /pki/issuers/generate/intermediate/{exported}",
-    "POST /sys/wrapping/wrap",
 }
 
 # A token of Vault's, or a private key in PEM.

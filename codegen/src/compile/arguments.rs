@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use indexmap::IndexMap;
+use openapi2mcp_contract::computed::is_expression;
 use openapi2mcp_contract::{
     Definitions, Input, Pin, Place, Schema, Source, Text, Type, naming, validate,
 };
@@ -40,12 +41,14 @@ pub(super) fn apply(
     for (key, rule) in rules {
         let origin = origin.child(key);
         if let Some(address) = locate(inputs, key, &origin, diagnostics) {
+            let merges = inputs[address.index].merges;
             edits.push((
                 address,
                 Edit {
                     rule,
                     origin,
                     definitions,
+                    merges,
                 },
             ));
         }
@@ -135,6 +138,8 @@ pub(super) struct Edit<'a> {
     pub rule: &'a ArgumentRule,
     pub origin: Origin,
     pub definitions: &'a Definitions,
+    /// The input is part of a merge patch.
+    pub merges: bool,
 }
 
 impl Edit<'_> {
@@ -196,7 +201,7 @@ impl Edit<'_> {
                 Some(default) if input.required => {
                     input.source = Some(Box::new(Source::Value(*default)))
                 }
-                _ => *input = unsent(input.clone()),
+                _ => hide(input),
             },
             (Some(source), _) => {
                 input.source = Some(Box::new(source));
@@ -359,6 +364,7 @@ impl Edit<'_> {
             rule,
             origin,
             definitions,
+            ..
         } = self;
         inline(schema, definitions);
         self.narrow(schema, diagnostics);
@@ -397,6 +403,7 @@ impl Edit<'_> {
             rule,
             origin,
             definitions,
+            merges,
         } = self;
         if let Some(kind) = rule.kind {
             narrow_type(
@@ -428,6 +435,11 @@ impl Edit<'_> {
             );
         }
         narrow(schema, &rule.bounds, origin, definitions, diagnostics);
+        // Removing the member would give it a value that the curation does not list.
+        let lists_values = rule.bounds.choices.is_some() || rule.bounds.only.is_some();
+        if *merges && lists_values && !schema.choices.contains(&Value::Null) {
+            schema.forbid_removal();
+        }
     }
 
     /// Gives the rule's default. Without one, the spec's stays if it survived narrowing.
@@ -445,11 +457,21 @@ impl Edit<'_> {
             return Some(default);
         }
         if let Some(mut default) = declared
-            && validate::check("", schema, &mut default, self.definitions).is_ok()
+            && (is_expression(&default)
+                || validate::check("", schema, &mut default, self.definitions).is_ok())
         {
             schema.default = Some(default);
         }
         None
+    }
+}
+
+/// A member keeps its default, so that the lock can say that this is not sent either.
+fn hide(input: &mut Input) {
+    let default = input.schema.get().default.clone();
+    *input = unsent(input.clone());
+    if input.place == Place::Member {
+        input.schema.get_mut().default = default;
     }
 }
 

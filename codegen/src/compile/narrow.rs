@@ -94,7 +94,19 @@ pub(super) fn check_value(
     definitions: &Definitions,
     diagnostics: &mut Diagnostics,
 ) {
-    if let Err((path, rule)) = validate::check("the value", schema, value, definitions) {
+    report_misfit(
+        validate::check("the value", schema, value, definitions),
+        origin,
+        diagnostics,
+    );
+}
+
+pub(super) fn report_misfit(
+    checked: Result<(), (String, String)>,
+    origin: &Origin,
+    diagnostics: &mut Diagnostics,
+) {
+    if let Err((path, rule)) = checked {
         diagnostics.error(
             origin,
             format!("{path} {rule}"),

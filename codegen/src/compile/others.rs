@@ -48,6 +48,7 @@ pub(super) fn declare(operation: &mut Operation, key: &str) {
     }
     let schema = others.additional_properties.as_deref().cloned();
     let place = operation.place_of_others();
-    let input = Input::new(place, name.to_owned(), schema.unwrap_or_default());
+    let mut input = Input::new(place, name.to_owned(), schema.unwrap_or_default());
+    input.merges = operation.is_merge_patch();
     operation.inputs.push(input);
 }

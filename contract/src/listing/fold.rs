@@ -3,7 +3,7 @@
 
 use serde_json::{Map, Value};
 
-use super::view::{Detail, View};
+use super::view::{Detail, Nulls, View};
 use super::{Listed, branches, element};
 use crate::size::json_size;
 use crate::{Definitions, Schema};
@@ -41,6 +41,7 @@ pub(super) struct Property<'a> {
     pub name: &'a str,
     pub schema: &'a Schema,
     pub required: bool,
+    pub nulls: Nulls,
 }
 
 /// An object schema with these properties, none of which is ever dropped.
@@ -66,7 +67,7 @@ pub(super) fn object(
     let mut folded = false;
     let mut rendered = Map::with_capacity(properties.len());
     for (property, detail) in properties.iter().zip(details) {
-        let (schema, lost) = View::render(property.schema, definitions, detail);
+        let (schema, lost) = View::render(property, definitions, detail);
         folded |= lost;
         rendered.insert(property.name.to_owned(), schema);
     }
@@ -80,20 +81,23 @@ pub(super) fn object(
 }
 
 /// One schema: whole if it fits, else its properties or branches, each folded by itself.
-pub(super) fn single(schema: &Schema, definitions: &Definitions, budget: usize) -> Listed {
+pub(super) fn single(
+    schema: &Schema,
+    nulls: Nulls,
+    definitions: &Definitions,
+    budget: usize,
+) -> Listed {
     let inner = element(schema, definitions);
-    let fits = View::size(schema, definitions, WORDING[0], budget) <= budget;
+    let whole = [Property {
+        name: "",
+        schema,
+        required: true,
+        nulls,
+    }];
+    let fits = View::size(&whole[0], definitions, WORDING[0], budget) <= budget;
     if fits || (inner.properties.is_empty() && inner.any_of.is_empty()) {
-        let property = Property {
-            name: "",
-            schema,
-            required: true,
-        };
-        let (schema, folded) = View::render(
-            schema,
-            definitions,
-            choose(&[property], definitions, budget)[0],
-        );
+        let detail = choose(&whole, definitions, budget)[0];
+        let (schema, folded) = View::render(&whole[0], definitions, detail);
         let schema = if let Value::Object(schema) = schema {
             schema
         } else {
@@ -118,6 +122,7 @@ pub(super) fn single(schema: &Schema, definitions: &Definitions, budget: usize) 
         name,
         schema,
         required: inner.required.iter().any(|required| required == name),
+        nulls,
     });
     let mut listed = object(&properties.collect::<Vec<_>>(), definitions, budget);
     if inner.properties.is_empty() {
@@ -144,7 +149,7 @@ fn choose(properties: &[Property<'_>], definitions: &Definitions, budget: usize)
     let mut levels = vec![0; properties.len()];
     let mut sizes: Vec<usize> = properties
         .iter()
-        .map(|property| View::size(property.schema, definitions, STRUCTURE[0], budget))
+        .map(|property| View::size(property, definitions, STRUCTURE[0], budget))
         .collect();
     while sizes.iter().sum::<usize>() > budget {
         let foldable = (0..properties.len()).filter(|&index| levels[index] + 1 < STRUCTURE.len());
@@ -156,7 +161,7 @@ fn choose(properties: &[Property<'_>], definitions: &Definitions, budget: usize)
         };
         levels[largest] += 1;
         let detail = STRUCTURE[levels[largest]];
-        sizes[largest] = View::size(properties[largest].schema, definitions, detail, budget);
+        sizes[largest] = View::size(&properties[largest], definitions, detail, budget);
     }
     levels.into_iter().map(|level| STRUCTURE[level]).collect()
 }
@@ -170,7 +175,7 @@ fn first_that_fits(
     details.iter().copied().find(|&detail| {
         let mut total = 0;
         properties.iter().all(|property| {
-            total += View::size(property.schema, definitions, detail, budget);
+            total += View::size(property, definitions, detail, budget);
             total <= budget
         })
     })

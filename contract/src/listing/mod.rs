@@ -10,10 +10,11 @@ use std::borrow::Cow;
 
 use serde_json::{Map, Value, json};
 
-use super::{Definitions, Input, Schema, Tool, Type};
+use super::{Definitions, Input, Method, Place, Schema, Tool, Type, Work};
 use crate::naming::{self, CURSOR, FIELDS};
 use crate::size::json_size;
 use fold::Property;
+use view::Nulls;
 pub use view::shorten;
 
 /// Past this, some hosts drop a schema's descriptions and then its structure.
@@ -40,24 +41,29 @@ pub fn input_schema(tool: &Tool, definitions: &Definitions) -> Listed {
 
 /// As [`input_schema`], within another number of bytes.
 pub fn arguments(tool: &Tool, definitions: &Definitions, budget: usize) -> Listed {
-    let mut schemas: Vec<(&str, Cow<'_, Schema>, bool)> = tool
-        .arguments()
-        .map(|input| (&*input.name, with_default(input), tool.requires(input)))
-        .collect();
+    let mut schemas = Vec::new();
+    for input in tool.arguments() {
+        let schema = with_default(tool, input, definitions);
+        let nulls = nulls(input, definitions);
+        schemas.push((&*input.name, schema, tool.requires(input), nulls));
+    }
     if tool.paging.is_some() {
         let cursor = described(Type::String, "The _next of an earlier result, to get more.");
-        schemas.push((CURSOR, Cow::Owned(cursor), false));
+        schemas.push((CURSOR, Cow::Owned(cursor), false, Nulls::Nowhere));
     }
     if tool.read_only {
         let mut fields = described(Type::Array, "Return only these dotted paths.");
         fields.items = Some(Box::new(Schema::of(Type::String)));
-        schemas.push((FIELDS, Cow::Owned(fields), false));
+        schemas.push((FIELDS, Cow::Owned(fields), false, Nulls::Nowhere));
     }
-    let properties = schemas.iter().map(|(name, schema, required)| Property {
-        name,
-        schema,
-        required: *required,
-    });
+    let properties = schemas
+        .iter()
+        .map(|(name, schema, required, nulls)| Property {
+            name,
+            schema,
+            required: *required,
+            nulls: *nulls,
+        });
     let properties: Vec<_> = properties.collect();
     let Some((_, others)) = tool.others() else {
         return fold::object(&properties, definitions, budget);
@@ -81,8 +87,33 @@ fn other_arguments(others: &Schema, definitions: &Definitions) -> Map<String, Va
     Map::from_iter([("additionalProperties".to_owned(), values)])
 }
 
-fn with_default(input: &Input) -> Cow<'_, Schema> {
+fn nulls(input: &Input, definitions: &Definitions) -> Nulls {
+    if input.is_removable(definitions) {
+        Nulls::Here
+    } else if input.merges {
+        Nulls::Inside
+    } else {
+        Nulls::Nowhere
+    }
+}
+
+/// The input's schema, with the default that applies if the model gives nothing.
+fn with_default<'a>(tool: &Tool, input: &'a Input, definitions: &Definitions) -> Cow<'a, Schema> {
     let mut schema = input.schema.peek();
+    // What a PATCH leaves out stays as it is, whatever a new resource would start with.
+    let is_patch = matches!(&tool.work, Work::Request(it) if it.method == Method::Patch);
+    if is_patch && input.place == Place::Member && input.default.is_none() {
+        if schema.reference.is_some() && definitions.resolve(&schema).default.is_some() {
+            let own = schema.into_owned();
+            let mut shared = definitions.resolve(&own).clone();
+            shared.nullable |= own.nullable;
+            shared.description = own.description.or(shared.description);
+            schema = Cow::Owned(shared);
+        }
+        if schema.default.is_some() {
+            schema.to_mut().default = None;
+        }
+    }
     if input.default.is_some() && schema.default != input.default {
         schema.to_mut().default.clone_from(&input.default);
     }
@@ -110,6 +141,7 @@ pub fn unfold(tool: &Tool, definitions: &Definitions, path: &str) -> Result<List
         .arguments()
         .map(|input| (Cow::from(&*input.name), input.schema.get()))
         .collect();
+    let mut merges = None;
     let mut rest = path;
     loop {
         // A name may hold dots itself, so the longest one that fits is the step.
@@ -130,8 +162,18 @@ pub fn unfold(tool: &Tool, definitions: &Definitions, path: &str) -> Result<List
                 "`{path}` leads nowhere: there is no `{step}`.{hint}"
             ));
         };
+        let merges = merges.get_or_insert_with(|| {
+            let mut merged = tool.arguments().filter(|input| input.merges);
+            merged.any(|input| std::ptr::eq(input.schema.get(), schema))
+        });
+        *merges &= definitions.resolve(schema).items.is_none();
         if after.is_empty() {
-            return Ok(fold::single(schema, definitions, UNFOLD_BUDGET));
+            let nulls = if *merges {
+                Nulls::Inside
+            } else {
+                Nulls::Nowhere
+            };
+            return Ok(fold::single(schema, nulls, definitions, UNFOLD_BUDGET));
         }
         (options, rest) = (steps_from(schema, definitions), after);
     }

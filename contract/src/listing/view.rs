@@ -6,6 +6,8 @@ use std::cell::Cell;
 use serde::ser::{Serialize, SerializeMap, Serializer};
 use serde_json::{Value, json};
 
+use super::fold::Property;
+use crate::computed::is_expression;
 use crate::naming::clip;
 use crate::size::json_size;
 use crate::{Definitions, Schema, Type};
@@ -56,39 +58,60 @@ pub(super) struct View<'a> {
     depth: usize,
     /// Counts lists and unions too, which can nest without any object between them.
     nesting: usize,
+    nulls: Nulls,
+}
+
+/// Where a merge patch takes a null, besides where the schema does.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Nulls {
+    Nowhere,
+    /// For the value's members, at any depth.
+    Inside,
+    /// For the value itself too.
+    Here,
 }
 
 impl View<'_> {
     const MAX_NESTING: usize = 32;
 
     /// The schema, and whether something was lost.
-    pub fn render(schema: &Schema, definitions: &Definitions, detail: Detail) -> (Value, bool) {
+    pub fn render(
+        property: &Property<'_>,
+        definitions: &Definitions,
+        detail: Detail,
+    ) -> (Value, bool) {
         let context = Context {
             definitions,
             detail,
             folded: Cell::new(false),
         };
         (
-            serde_json::to_value(context.view(schema)).unwrap_or_default(),
+            serde_json::to_value(context.view(property)).unwrap_or_default(),
             context.folded.get(),
         )
     }
 
     /// Its bytes, or some number past `limit`.
-    pub fn size(schema: &Schema, definitions: &Definitions, detail: Detail, limit: usize) -> usize {
+    pub fn size(
+        property: &Property<'_>,
+        definitions: &Definitions,
+        detail: Detail,
+        limit: usize,
+    ) -> usize {
         let context = Context {
             definitions,
             detail,
             folded: Cell::new(false),
         };
-        json_size(&context.view(schema), limit)
+        json_size(&context.view(property), limit)
     }
 }
 
 impl Context<'_> {
-    fn view<'a>(&'a self, schema: &'a Schema) -> View<'a> {
+    fn view<'a>(&'a self, property: &Property<'a>) -> View<'a> {
         View {
-            schema,
+            schema: property.schema,
+            nulls: property.nulls,
             context: self,
             trail: None,
             depth: self.detail.depth,
@@ -127,7 +150,7 @@ impl Serialize for View<'_> {
 
         let says_something =
             rules.kind().is_some() || !target.choices.is_empty() || rules.lists_branches();
-        if self.references().any(|schema| schema.nullable)
+        if (self.nulls == Nulls::Here || self.references().any(|schema| schema.nullable))
             && says_something
             && *detail != Detail::TYPES_ONLY
         {
@@ -144,6 +167,7 @@ impl Serialize for View<'_> {
         if let Some(default) = self.references().find_map(|schema| schema.default.as_ref())
             && detail.top_words > 0
             && json_size(default, 200) <= 200
+            && !is_expression(default)
         {
             map.serialize_entry("default", default)?;
         }
@@ -174,8 +198,30 @@ impl<'a> View<'a> {
             schema,
             depth: self.depth.saturating_sub(levels),
             nesting: self.nesting + 1,
+            nulls: match self.nulls {
+                Nulls::Nowhere => Nulls::Nowhere,
+                Nulls::Inside | Nulls::Here => Nulls::Inside,
+            },
             ..*self
         }
+    }
+
+    fn item(&self, schema: &'a Schema) -> Self {
+        Self {
+            nulls: Nulls::Nowhere,
+            ..self.child(schema, 0)
+        }
+    }
+
+    fn member(&self, schema: &'a Schema, levels: usize, is_required: bool) -> Self {
+        let mut member = self.child(schema, levels);
+        if member.nulls == Nulls::Inside
+            && !is_required
+            && schema.is_removable(self.context.definitions)
+        {
+            member.nulls = Nulls::Here;
+        }
+        member
     }
 }
 
@@ -302,7 +348,7 @@ impl Rules<'_> {
             return map.serialize_entry("items", &json!({}));
         }
         let kinds = schema.prefix_items.iter().chain(schema.items.as_deref());
-        let kinds: Vec<_> = kinds.map(|items| self.view.child(items, 0)).collect();
+        let kinds: Vec<_> = kinds.map(|items| self.view.item(items)).collect();
         match &kinds[..] {
             [] => map.serialize_entry("items", &json!({})),
             [only] => map.serialize_entry("items", only),
@@ -361,8 +407,9 @@ impl Rules<'_> {
         if !schema.properties.is_empty() {
             let members = schema.properties.iter().map(|(name, property)| {
                 // A required object costs no level until the last, so optional ones fold first.
-                let is_spared = self.view.depth > 1 && schema.required.contains(name);
-                (&**name, self.view.child(property, usize::from(!is_spared)))
+                let is_required = schema.required.contains(name);
+                let levels = usize::from(self.view.depth <= 1 || !is_required);
+                (&**name, self.view.member(property, levels, is_required))
             });
             map.serialize_entry("properties", &Pairs(&members.collect::<Vec<_>>()))?;
         }
@@ -377,7 +424,7 @@ impl Rules<'_> {
         let patterned = schema.pattern_properties.first().map(|(_, values)| values);
         match schema.additional_properties.as_deref().or(patterned) {
             Some(values) => {
-                map.serialize_entry("additionalProperties", &self.view.child(values, 0))
+                map.serialize_entry("additionalProperties", &self.view.member(values, 0, false))
             }
             None if schema.closed => map.serialize_entry("additionalProperties", &false),
             None => Ok(()),

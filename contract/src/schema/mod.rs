@@ -7,6 +7,7 @@
 mod notes;
 pub mod pattern;
 pub mod read;
+mod removal;
 #[cfg(test)]
 mod tests;
 mod unicode;

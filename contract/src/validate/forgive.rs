@@ -25,7 +25,7 @@ impl Checker<'_> {
             Value::Array(items) => {
                 for (index, item) in items.iter_mut().enumerate() {
                     if let Some(rules) = item_schema(schema, index) {
-                        self.forgive(rules, item);
+                        self.in_list(|| self.forgive(rules, item));
                     }
                 }
             }
@@ -34,7 +34,8 @@ impl Checker<'_> {
                     return true;
                 };
                 self.forgive(rules, member);
-                !member.is_null() || schema.required.contains(key) || self.admits(rules, member)
+                let is_meant = !member.is_null() || self.merges.get();
+                is_meant || schema.required.contains(key) || self.admits(rules, member)
             }),
             _ => {}
         }

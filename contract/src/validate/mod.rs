@@ -10,6 +10,9 @@ use serde_json::Value;
 use crate::{Definitions, Schema};
 use rules::Checker;
 
+/// The rule that a null in a merge patch breaks where it may not stand.
+pub const NOT_REMOVABLE: &str = "cannot be removed through this tool";
+
 /// Mends `value` and checks it.
 ///
 /// # Errors
@@ -21,11 +24,36 @@ pub fn check(
     value: &mut Value,
     definitions: &Definitions,
 ) -> Result<(), (String, String)> {
+    Checker::new(definitions).mend_and_check(name, schema, value)
+}
+
+/// As [`check`], for a merge patch or a part of one: a null that removes a member stays.
+///
+/// # Errors
+///
+/// Those of [`check`], and a null for a member that cannot be removed.
+pub fn check_patch(
+    name: &str,
+    schema: &Schema,
+    value: &mut Value,
+    definitions: &Definitions,
+) -> Result<(), (String, String)> {
     let checker = Checker::new(definitions);
-    checker.forgive(schema, value);
-    checker
-        .check(schema, value)
-        .map_err(|fault| (fault.path(name), fault.rule))
+    checker.merges.set(true);
+    checker.mend_and_check(name, schema, value)
+}
+
+impl Checker<'_> {
+    fn mend_and_check(
+        &self,
+        name: &str,
+        schema: &Schema,
+        value: &mut Value,
+    ) -> Result<(), (String, String)> {
+        self.forgive(schema, value);
+        self.check(schema, value)
+            .map_err(|fault| (fault.path(name), fault.rule))
+    }
 }
 
 /// The same text for equal values, whatever the order of their keys.

@@ -19,6 +19,8 @@ const MAX_DEPTH: usize = 400;
 
 pub(super) struct Checker<'a> {
     pub definitions: &'a Definitions,
+    /// The value is merged into a resource, so a null in it removes a member.
+    pub merges: Cell<bool>,
     fuel: Cell<usize>,
     depth: Cell<usize>,
 }
@@ -77,6 +79,7 @@ impl<'a> Checker<'a> {
     pub fn new(definitions: &'a Definitions) -> Self {
         Self {
             definitions,
+            merges: Cell::new(false),
             fuel: Cell::new(FUEL),
             depth: Cell::new(0),
         }
@@ -93,6 +96,14 @@ impl<'a> Checker<'a> {
         let done = work();
         self.depth.set(depth);
         Some(done)
+    }
+
+    /// Does work on a list's items. A merge patch gives a list whole, so no null in it removes.
+    pub fn in_list<T>(&self, work: impl FnOnce() -> T) -> T {
+        let merges = self.merges.replace(false);
+        let done = work();
+        self.merges.set(merges);
+        done
     }
 
     pub fn admits(&self, schema: &Schema, value: &Value) -> bool {
@@ -132,7 +143,7 @@ impl<'a> Checker<'a> {
         match value {
             Value::Number(number) => check_number(schema, number)?,
             Value::String(text) => check_text(schema, text)?,
-            Value::Array(items) => self.check_items(schema, items)?,
+            Value::Array(items) => self.in_list(|| self.check_items(schema, items))?,
             Value::Object(members) => self.check_members(schema, members)?,
             Value::Null | Value::Bool(_) => {}
         }
@@ -246,7 +257,19 @@ impl<'a> Checker<'a> {
                 None => "is unknown".to_owned(),
             }));
         }
+        if member.is_null() && self.merges.get() {
+            let is_optional = !schema.required.iter().any(|name| name == key);
+            return rules.try_for_each(|rules| self.check_removal(rules, is_optional));
+        }
         rules.try_for_each(|rules| self.check(rules, member))
+    }
+
+    fn check_removal(&self, schema: &Schema, is_optional: bool) -> Checked {
+        if self.admits(schema, &Value::Null) || is_optional && schema.is_removable(self.definitions)
+        {
+            return Ok(());
+        }
+        Err(Fault::new(super::NOT_REMOVABLE))
     }
 }
 

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use openapi2mcp_contract::naming::{self, MARK};
+use openapi2mcp_contract::validate::NOT_REMOVABLE;
 use openapi2mcp_contract::{Definitions, Input, Place, Tool, validate};
 
 use crate::error::Error;
@@ -58,7 +59,12 @@ pub(crate) fn check_call(
     }
     let mut others = Value::from(others);
     check(tool.inputs(), is_required, arguments, definitions)?;
-    validate::check("", schema, &mut others, definitions)
+    let check_others = if operation.is_merge_patch() {
+        validate::check_patch
+    } else {
+        validate::check
+    };
+    check_others("", schema, &mut others, definitions)
         .map_err(|(path, rule)| Error::argument(path.trim_start_matches('.'), rule))?;
     if holds_mark(&others) {
         let message = format!("An argument holds the mark {MARK}, which must not be written back.");
@@ -84,6 +90,13 @@ pub(crate) fn check(
     for input in offered(inputs) {
         let name = &*input.name;
         if arguments.get(name).is_some_and(Value::is_null) && !takes_null(input, definitions) {
+            // In a merge patch a null is meant, and must not pass for done.
+            if input.merges && input.place == Place::Member {
+                if !input.is_removable(definitions) {
+                    problems.push(Error::argument(name, NOT_REMOVABLE).message);
+                }
+                continue;
+            }
             arguments.shift_remove(name);
         }
         let checked = match arguments.get_mut(name) {
@@ -132,7 +145,13 @@ fn takes_null(input: &Input, definitions: &Definitions) -> bool {
 }
 
 fn check_given(input: &Input, given: &mut Value, definitions: &Definitions) -> Result<(), Error> {
-    let checked = value::check(&input.name, input.schema.get(), given, definitions);
+    let checked = value::check_merged(
+        &input.name,
+        input.schema.get(),
+        input.merges,
+        given,
+        definitions,
+    );
     // Looked for after JSON text is read, since an escape there could spell it.
     if holds_mark(given) {
         let problem = format_args!("holds the mark {MARK}, which must not be written back");

@@ -195,6 +195,10 @@ fn set(
         }
         return Some(());
     };
+    // A null was given, and a default is for what was not.
+    if is_default && *slot == Some(Value::Null) {
+        return Some(());
+    }
     if slot.as_ref().is_none_or(Value::is_null) {
         if path.iter().any(|step| step == Pin::EACH) || (is_default && !may_be_made(holder, path)) {
             return Some(());

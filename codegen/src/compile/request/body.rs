@@ -1,9 +1,9 @@
 //! A request's body as inputs: one for each member, or one for the whole.
 
-use openapi2mcp_contract::{Body, Format, Input, Place, Schema, Type, Xml};
+use openapi2mcp_contract::{Body, Format, Input, Method, Place, Schema, Type, Xml};
 
 use super::parts::{self, Files, file};
-use super::{Request, RequestBuilder, Secrets, dialect, is_sendable, unsent};
+use super::{Request, RequestBuilder, Secrets, defaults, dialect, unsent};
 use crate::compile::{others, prose};
 use crate::judge::body::{SentBody, has_members, is_binary, is_json_patch};
 use crate::spec::model;
@@ -48,6 +48,11 @@ impl RequestBuilder<'_, '_> {
             request.operation.inputs.push(input);
         }
         request.operation.body = Some(body);
+        if request.operation.is_merge_patch() {
+            for input in &mut request.operation.inputs {
+                input.merges = matches!(input.place, Place::Member | Place::Body);
+            }
+        }
     }
 
     fn files<'f>(&'f self, sent: &SentBody<'f>) -> Files<'f> {
@@ -83,7 +88,13 @@ impl RequestBuilder<'_, '_> {
                 inputs.push(unsent(input));
             } else {
                 let converted = self.schemas.convert(name, property, self.secrets);
-                inputs.push(member_input(input, converted, sent, &self.files(sent)));
+                inputs.push(member_input(
+                    input,
+                    converted,
+                    &request.source.method,
+                    sent,
+                    &self.files(sent),
+                ));
             }
         }
     }
@@ -92,6 +103,7 @@ impl RequestBuilder<'_, '_> {
 fn member_input(
     mut input: Input,
     mut schema: Schema,
+    method: &Method,
     sent: &SentBody<'_>,
     files: &Files<'_>,
 ) -> Input {
@@ -99,15 +111,9 @@ fn member_input(
         files.mark(&input.wire, &mut schema);
     }
     let resolved = files.definitions.resolve(&schema);
-    let default = match &resolved.choices[..] {
-        [only] => Some(only),
-        _ => schema.default.as_deref().or(resolved.default.as_deref()),
-    };
-    if input.required
-        && let Some(default) = default
-        && is_sendable(default)
-    {
-        input.default = Some(Box::new(default.clone()));
+    defaults::settle_member(&mut input, method, &schema, resolved);
+    if let Some(computed) = defaults::computed_default(&schema, resolved) {
+        schema.default = Some(computed);
     }
     if matches!(sent.format, Format::Form | Format::Multipart)
         && let Some(encoding) = sent.content.encodings.get(&*input.wire)

@@ -1,6 +1,7 @@
 //! The second stage: each selected operation of the spec as a request's contract.
 
 mod body;
+mod defaults;
 mod dialect;
 mod example;
 mod headers;
@@ -13,7 +14,6 @@ mod schemas;
 use indexmap::IndexSet;
 use openapi2mcp_contract::words::has_other_script;
 use openapi2mcp_contract::{Definitions, Effect, Format, Input, Method, Operation, Schema, Source};
-use serde_json::Value;
 
 pub(super) use route::unexposed_route;
 pub(super) use schemas::inline;
@@ -206,11 +206,6 @@ fn warn_of_erasing(request: &Request<'_>, diagnostics: &mut Diagnostics) {
         ),
         "check that the API keeps what a PUT leaves out, or exclude the operation",
     );
-}
-
-/// Specs write a null or empty default to say that there is none.
-fn is_sendable(default: &Value) -> bool {
-    !default.is_null() && *default != ""
 }
 
 /// An input that is never sent. It stays in the contract so that nothing else can take its name.

@@ -2,7 +2,7 @@
 
 use openapi2mcp_contract::{Input, Place, Schema, Source};
 
-use super::{Request, RequestBuilder, is_sendable, parts, unsent};
+use super::{Request, RequestBuilder, defaults, parts, unsent};
 use crate::curation::Curation;
 use crate::judge::credential_use::is_paging_token;
 use crate::spec::model::{Location, Parameter};
@@ -53,9 +53,10 @@ impl RequestBuilder<'_, '_> {
             location,
             ..
         } = parameter;
+        let (resolved, _) = self.api.resolve(schema);
+        let default = defaults::of_parameter(&request.operation, schema, resolved);
         let inputs = &mut request.operation.inputs;
         let mut input = as_input(parameter, self.schemas.convert(name, schema, self.secrets));
-        let (resolved, _) = self.api.resolve(schema);
         if input.required
             && let [only] = &resolved.choices[..]
         {
@@ -67,8 +68,7 @@ impl RequestBuilder<'_, '_> {
         {
             inputs.extend(self.credentials.supply(request.source, input));
         } else if input.required {
-            let default = schema.default.as_ref().or(resolved.default.as_ref());
-            input.default = default.filter(|default| is_sendable(default)).cloned();
+            input.default = default;
             inputs.push(input);
         } else if is_paging_token(self.api, request.source, &input, schema) {
             inputs.push(input);

@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet, VecDeque};
 
 use openapi2mcp_contract::{Definitions, Schema, Type};
 
+use super::defaults::computed_default;
 use super::{dialect, example};
 use crate::compile::prose;
 use crate::judge::request::RequestJudge;
@@ -93,6 +94,10 @@ impl<'a> RequestSchemas<'a> {
                 schema.forbidden.push(name.clone());
                 self.reasons.insert(name.clone(), reason);
                 return false;
+            }
+            if let Some(computed) = computed_default(property, self.api.resolve(property).0) {
+                schema.required.retain(|required| required != name);
+                property.default = Some(computed);
             }
             self.adapt(name, property, secrets);
             true

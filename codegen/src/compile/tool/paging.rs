@@ -139,6 +139,7 @@ fn take_argument(
         rule,
         origin,
         definitions,
+        merges: false,
     };
     hide.apply(input, &path, diagnostics);
     Some(format!("{}.{}", input.name, path.join(".")).into())

@@ -4,12 +4,14 @@ use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use openapi2mcp_contract::expression::paths_in;
-use openapi2mcp_contract::{Definitions, Input, Place, Poll, Schema, Source, Step, Text, naming};
+use openapi2mcp_contract::{
+    Definitions, Input, Place, Poll, Schema, Source, Step, Text, naming, validate,
+};
 use serde_json::Value;
 
 use crate::compile::arguments::{Address, locate};
 use crate::compile::expressions::Scope;
-use crate::compile::narrow::check_value;
+use crate::compile::narrow::{check_value, report_misfit};
 use crate::compile::paths::{Exposure, first_key};
 use crate::compile::pins;
 use crate::compile::request::Request;
@@ -40,14 +42,7 @@ pub(super) fn build<'a>(
     for (key, template) in &given.arguments {
         let origin = section.child(key);
         if let Some(input) = bind(inputs, key, template, &origin, diagnostics) {
-            let template = checked(
-                template,
-                input.schema.get(),
-                scope,
-                &origin,
-                definitions,
-                diagnostics,
-            );
+            let template = checked(template, input, scope, &origin, definitions, diagnostics);
             step.arguments.push((input.name.clone(), template));
         }
     }
@@ -115,17 +110,28 @@ fn bind<'i>(
 /// A value without expressions is known now, so it is checked, and mended, as an argument is.
 fn checked(
     template: &Value,
-    schema: &Schema,
+    input: &Input,
     scope: &mut Scope<'_>,
     origin: &Origin,
     definitions: &Definitions,
     diagnostics: &mut Diagnostics,
 ) -> Value {
+    let schema = input.schema.get();
     scope.templates(template, Exposure::Internal, origin, diagnostics);
     check_keys(template, schema, origin, definitions, diagnostics);
     let mut value = template.clone();
     let text = template.to_string();
-    if !text.contains("{{") && !text.contains("{%") {
+    let removes = template.is_null() && input.is_removable(definitions);
+    if text.contains("{{") || text.contains("{%") || removes {
+        return value;
+    }
+    if input.merges {
+        report_misfit(
+            validate::check_patch("the value", schema, &mut value, definitions),
+            origin,
+            diagnostics,
+        );
+    } else {
         check_value(schema, &mut value, origin, definitions, diagnostics);
     }
     value

@@ -24,6 +24,7 @@ pub(super) fn bind(input: &Input, locals: &mut Names) -> Expr {
         explode,
         reserved,
         slashes,
+        merges,
         folder,
         media_type,
         encodings,
@@ -52,6 +53,7 @@ pub(super) fn bind(input: &Input, locals: &mut Names) -> Expr {
         .each("explode", explode)
         .flag("reserved", *reserved)
         .flag("slashes", *slashes)
+        .flag("merges", *merges)
         .flag("folder", *folder)
         .each("media_type", media_type)
         .each(

@@ -6,6 +6,7 @@ use std::fmt::{self, Display};
 use openapi2mcp_contract::naming::clip;
 use serde::Serialize;
 
+use super::correction::is_correction;
 use super::judge::{self, BREAKS, Difference, HARMLESS, Impact, WIDENS};
 use super::respelled;
 use super::vocabulary::{Fact, FieldValue, Key, Section, Title, Word};
@@ -79,11 +80,12 @@ impl Changes {
                     continue;
                 }
             }
-            self.push(
-                judge::fact(key.kind, difference),
-                title,
-                describe(key, difference),
-            );
+            let impact = if is_correction(key, difference, old, new) {
+                HARMLESS
+            } else {
+                judge::fact(key.kind, difference)
+            };
+            self.push(impact, title, describe(key, difference));
         }
     }
 

@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 
 use openapi2mcp_contract::Effect;
+use openapi2mcp_contract::computed::is_expression;
 use serde_json::{Map, Value, json};
 
 use super::respelled::{is_same_request, variable_name};
@@ -168,7 +169,11 @@ fn argument(old: &Value, new: &Value) -> Impact {
         .flat_map(Map::keys);
     let changed = keywords.filter(|name| old[name] != new[name]);
     changed
-        .map(|name| keyword(name, &old[name], &new[name]))
+        .map(|name| match &**name {
+            // The API computes what is left out.
+            "required" if old[name] == true && is_expression(&new["default"]) => HARMLESS,
+            _ => keyword(name, &old[name], &new[name]),
+        })
         .reduce(either)
         .unwrap_or(WIDENS)
 }
@@ -191,7 +196,7 @@ fn keyword(name: &str, old: &Value, new: &Value) -> Impact {
         _ if old.is_null() => BREAKS,
         _ if new.is_null() => WIDENS,
         "enum" => sets(old, new),
-        "forbidden" | "requires" => sets(new, old),
+        "allOf" | "forbidden" | "requires" => sets(new, old),
         _ if limit.starts_with("max") => widens_if(growth != Some(Ordering::Less)),
         _ if limit.starts_with("min") => widens_if(growth != Some(Ordering::Greater)),
         _ => BOTH,

@@ -4,6 +4,7 @@
 //! records by what a reviewer must do about them.
 
 mod changes;
+mod correction;
 mod judge;
 mod provenance;
 mod record;

@@ -10,6 +10,7 @@ use openapi2mcp_contract::{
 };
 use serde_json::{Map, json};
 
+use super::correction::{NEVER_SENT, left_to_the_api};
 use super::vocabulary::{Fact, Key, Personal, Section, Title, Word};
 use super::{Facts, Sections, schema};
 use crate::compiled::Compiled;
@@ -275,15 +276,18 @@ fn input(facts: &mut Facts, input: &Input, is_required: bool) {
         reserved,
         slashes,
         folder,
+        // The body's media type says so.
+        merges: _,
         media_type,
         encodings,
     } = input;
     let name = input.lasting_name();
     if let Some(from) = from {
-        return facts.set(
-            Fact::Pin.of(format!("{} {wire}", place.word())),
-            source(from),
-        );
+        let value = match (&**from, &schema.peek().default) {
+            (Source::Nothing, Some(default)) => left_to_the_api(default),
+            _ => source(from),
+        };
+        return facts.set(Fact::Pin.of(format!("{} {wire}", place.word())), value);
     }
     for Pin {
         path,
@@ -506,7 +510,7 @@ fn source(source: &Source) -> String {
         Source::Variable(name) => format!("${name}"),
         Source::Claim(name) => format!("the caller's claim {name}"),
         Source::Credential(name) => format!("the credential {name}"),
-        Source::Nothing => "never sent".to_owned(),
+        Source::Nothing => NEVER_SENT.to_owned(),
     }
 }
 

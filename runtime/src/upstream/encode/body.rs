@@ -9,7 +9,7 @@ use super::style::{Pair, Problem, Spelling};
 use super::{Values, check_keys, form, multipart, sequence, xml};
 use crate::error::Error;
 use crate::upstream::charset::{self, Charset};
-use crate::value::{check, plain};
+use crate::value::{check_merged, plain};
 use openapi2mcp_contract::{Body, Contracts, Format, Input, Operation, Place, Schema, Source};
 
 /// The media type and the bytes, or nothing where no body is sent.
@@ -158,7 +158,14 @@ fn assemble(
     }
     let mut object = Value::from(object);
     if let Some(schema) = &body.schema {
-        check("body", schema.get(), &mut object, &contracts.definitions)?;
+        let merges = operation.is_merge_patch();
+        check_merged(
+            "body",
+            schema.get(),
+            merges,
+            &mut object,
+            &contracts.definitions,
+        )?;
     }
     Ok(object)
 }

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::mem::take;
 
+use openapi2mcp_contract::computed::is_expression;
 use openapi2mcp_contract::{Schema, Type};
 use serde_json::{Number, Value};
 
@@ -34,11 +35,10 @@ pub(super) fn conform(schema: &mut Schema) -> bool {
             .into_iter()
             .filter_map(&mut fit)
             .collect();
-        schema.default = schema
-            .default
-            .take()
-            .and_then(|default| fit(*default))
-            .map(Box::new);
+        // An expression is text, whatever the type of what it computes.
+        if let Some(default) = schema.default.take_if(|default| !is_expression(default)) {
+            schema.default = fit(*default).map(Box::new);
+        }
     }
     if schema.choices.len() > 1 {
         let mut seen = HashSet::new();
