@@ -253,6 +253,9 @@ pub(super) fn spans_segments(pattern: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
     use super::*;
 
     #[test]
@@ -308,6 +311,20 @@ mod tests {
         }
         for pattern in ["[^/]+", "[a-z/]+", "a/?", "(a/)?b", "a/b|c", "arn:.*/.+"] {
             assert!(!spans_segments(pattern), "{pattern}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 2000, failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn any_text_is_read_and_each_rule_has_its_variable(written in "/(id|[é/{}()<>:*?=.,#|\\[\\\\]){0,12}") {
+            let path = read(&written, &["id", "é"]);
+            for name in path.rules.keys() {
+                let variable = format!("{{{name}}}");
+                prop_assert!(path.template.contains(&variable));
+            }
+            prop_assert!(!spans_segments(&written.replace('/', "")));
         }
     }
 }
