@@ -48,6 +48,7 @@ mod credential;
 mod encoding;
 mod envelope;
 mod fields;
+mod keep;
 mod method;
 mod operation;
 mod prompt;
@@ -77,6 +78,7 @@ pub use credential::{Applies, Credential, CredentialKind, Source};
 pub use encoding::Encoding;
 pub use envelope::Envelope;
 pub use fields::{Field, FieldRule, Member, Policy, Shape, Shapes, Target, Treatment, Verdict};
+pub use keep::Keep;
 pub use method::Method;
 pub use operation::{Body, Format, Input, Operation, Pin, Place, Style};
 pub use prompt::Prompt;
@@ -189,6 +191,16 @@ impl Contracts {
     /// The field rules in force for every tool.
     pub fn common_policy(&self) -> Policy<'_> {
         Policy::new(&self.shapes, self.rules.iter(), self.personal)
+    }
+
+    /// The rules by which any of these tools hides a field.
+    pub fn policy_of_all<'a>(&'a self, tools: &[&'a Tool]) -> Policy<'a> {
+        if let [only] = tools {
+            return self.policy(only);
+        }
+        let own = tools.iter().flat_map(|tool| &tool.rules);
+        let hiding = own.filter(|rule| rule.treatment != Treatment::Allow);
+        Policy::new(&self.shapes, self.rules.iter().chain(hiding), self.personal)
     }
 
     /// The field rules in force for one tool.

@@ -31,6 +31,12 @@ pub const CUT_MARK: &str = "[cut to fit]";
 pub const MAX_TOOL_NAME: usize = 48;
 pub const MAX_ARGUMENT_NAME: usize = 64;
 
+/// Whether a text stands for a whole value: the mark, perhaps with the end of a masked one.
+pub fn is_mark(text: &str) -> bool {
+    text.strip_prefix(MARK)
+        .is_some_and(|end| end.chars().nth(4).is_none())
+}
+
 /// Whether every host accepts this as the name of a tool.
 pub fn is_tool_name(name: &str) -> bool {
     name.len() <= MAX_TOOL_NAME

@@ -276,6 +276,10 @@ impl Place {
         }
     }
 
+    pub fn is_body(self) -> bool {
+        matches!(self, Self::Member | Self::Body)
+    }
+
     pub fn usual_style(self) -> Style {
         match self {
             Self::Path | Self::Header => Style::Simple,

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{FieldRule, Input, Operation, Paging, Schema, Task, Text};
+use super::{FieldRule, Input, Keep, Operation, Paging, Schema, Task, Text};
 
 #[derive(Clone, Debug)]
 pub struct Tool {
@@ -25,6 +25,7 @@ pub struct Tool {
     /// Redirects to other origins are followed, with no credential.
     pub follow_redirects: bool,
     pub paging: Option<Box<Paging>>,
+    pub keep: Option<Box<Keep>>,
     /// The only dotted paths that come back; empty keeps all.
     pub select: Vec<Text>,
     /// The reply's headers that the curation asks for, in lower case.
@@ -77,6 +78,7 @@ impl Tool {
             confirm: None,
             follow_redirects: false,
             paging: None,
+            keep: None,
             select: Vec::new(),
             headers: Vec::new(),
             rules: Vec::new(),
@@ -97,6 +99,7 @@ impl Tool {
         some confirm: Text,
         flag follow_redirects,
         some paging: Box<Paging>,
+        some keep: Box<Keep>,
         push header: Text => headers,
         push rule: FieldRule => rules,
     }
@@ -207,7 +210,13 @@ impl Tool {
         }
     }
 
-    /// The requests that a call makes, in order.
+    /// Its operations, and the read that is paired with its write.
+    pub fn all_operations(&self) -> impl Iterator<Item = &Operation> {
+        self.operations()
+            .chain(self.keep.as_ref().map(|keep| &keep.read))
+    }
+
+    /// The requests that do a call's work, in order.
     pub fn operations(&self) -> impl Iterator<Item = &Operation> {
         let (only, steps) = match &self.work {
             Work::Request(operation) => (Some(&**operation), &[][..]),

@@ -37,6 +37,9 @@ pub(crate) struct Settings {
     /// The largest API reply, after decompression
     #[arg(long, value_name = "SIZE", global = true, default_value = "32MiB", value_parser = parse_size)]
     pub max_reply_size: usize,
+    /// How much of large replies is held at once; further ones wait
+    #[arg(long, value_name = "SIZE", global = true, default_value = "96MiB", value_parser = parse_size)]
+    pub reply_budget: usize,
     /// The largest incoming MCP message
     #[arg(long, value_name = "SIZE", global = true, default_value = "16MiB", value_parser = parse_size)]
     pub max_message_size: usize,

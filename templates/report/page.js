@@ -123,6 +123,7 @@ function contract(tool) {
       part("The person is asked", tool.confirm),
       part("Alias", tool.alias && code(tool.alias)),
       part("Requests", tool.steps.length ? el("ol", tool.steps.map(step)) : code(tool.operations.join(", "))),
+      part("The write keeps", tool.keeps),
       part("Pages", tool.paging),
       part("Replies are taken out of", tool.envelope && code(tool.envelope)),
       part("Let through by allow rules", tool.allow && code(tool.allow.join(", "))),

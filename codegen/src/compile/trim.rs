@@ -25,8 +25,9 @@ pub(super) fn trim(mut contracts: Contracts) -> Contracts {
 fn used_definitions(tools: &[Tool], definitions: &Definitions) -> HashSet<String> {
     let mut pending: Vec<&Schema> = Vec::new();
     for tool in tools {
-        pending.extend(tool.all_inputs().map(|input| input.schema.get()));
-        for operation in tool.operations() {
+        pending.extend(tool.inputs().iter().map(|input| input.schema.get()));
+        for operation in tool.all_operations() {
+            pending.extend(operation.inputs.iter().map(|input| input.schema.get()));
             pending.extend(operation.others.iter().map(LazySchema::get));
             if let Some(body) = &operation.body
                 && let Some(schema) = &body.schema
@@ -62,7 +63,10 @@ fn usual_server(tools: &[Tool]) -> Option<Text> {
 
 fn operations_mut(tool: &mut Tool) -> Vec<&mut Operation> {
     match &mut tool.work {
-        Work::Request(operation) => vec![operation],
+        Work::Request(operation) => {
+            let read = tool.keep.as_mut().map(|keep| &mut keep.read);
+            [&mut **operation].into_iter().chain(read).collect()
+        }
         Work::Task(task) => task
             .steps
             .iter_mut()

@@ -38,6 +38,8 @@ pub(crate) struct ToolRule {
     pub loose: bool,
     /// A question over `input` that the person must agree to before any request.
     pub confirm: Option<String>,
+    /// What a PUT or a PATCH keeps of the stored resource, which the server reads first.
+    pub keep: Option<KeepRule>,
     /// By argument name. A dotted path reaches inside one.
     pub arguments: IndexMap<String, ArgumentRule>,
     pub paginate: Option<Paginate>,
@@ -73,6 +75,17 @@ impl ToolRule {
 pub(crate) enum EnvelopeRule {
     Member(String),
     Flag(#[schemars(extend("const" = false))] bool),
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum KeepRule {
+    /// What the model could not see or give. This is the default.
+    Withheld,
+    /// Every member that the model does not give.
+    All,
+    /// Nothing, and the server does not read.
+    None,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]

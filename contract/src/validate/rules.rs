@@ -122,6 +122,10 @@ impl<'a> Checker<'a> {
         if schema.nullable && value.is_null() {
             return Ok(());
         }
+        // It is never sent: the stored value takes its place, or the call is refused.
+        if value.as_str().is_some_and(naming::is_mark) {
+            return Ok(());
+        }
         if let Some(name) = &schema.reference {
             return self.check(self.definitions.get(name), value);
         }

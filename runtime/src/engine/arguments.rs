@@ -2,10 +2,11 @@
 
 use serde_json::Value;
 
-use openapi2mcp_contract::naming::{self, MARK};
+use openapi2mcp_contract::naming;
 use openapi2mcp_contract::validate::NOT_REMOVABLE;
 use openapi2mcp_contract::{Definitions, Input, Place, Tool, validate};
 
+use super::marks::{self, Marks};
 use crate::error::Error;
 use crate::upstream::others;
 use crate::value::{self, Arguments};
@@ -44,8 +45,12 @@ pub(crate) fn check_call(
     arguments: &mut Arguments,
     definitions: &Definitions,
 ) -> Result<(), Error> {
+    let marks = match tool.keep {
+        Some(_) => Marks::Restored,
+        None => Marks::Refused,
+    };
     let Some((operation, schema)) = tool.others() else {
-        return check(tool.inputs(), is_required, arguments, definitions);
+        return check_with(marks, tool.inputs(), is_required, arguments, definitions);
     };
     let others = others::take(operation, arguments);
     // A slip for an argument that is not given must not pass for one more key.
@@ -58,7 +63,7 @@ pub(crate) fn check_call(
         }
     }
     let mut others = Value::from(others);
-    check(tool.inputs(), is_required, arguments, definitions)?;
+    check_with(marks, tool.inputs(), is_required, arguments, definitions)?;
     let check_others = if operation.is_merge_patch() {
         validate::check_patch
     } else {
@@ -66,16 +71,30 @@ pub(crate) fn check_call(
     };
     check_others("", schema, &mut others, definitions)
         .map_err(|(path, rule)| Error::argument(path.trim_start_matches('.'), rule))?;
-    if holds_mark(&others) {
-        let message = format!("An argument holds the mark {MARK}, which must not be written back.");
-        return Err(Error::new(message));
+    for (name, value) in value::as_arguments(others)? {
+        marks::check(
+            naming::clip(&name, 100),
+            operation.place_of_others(),
+            &value,
+            marks,
+        )?;
+        arguments.insert(name, value);
     }
-    arguments.extend(value::as_arguments(others)?);
     Ok(())
 }
 
 /// Leaves `arguments` valid for `inputs`, or reports every argument that is not.
 pub(crate) fn check(
+    inputs: &[Input],
+    is_required: impl Fn(&Input) -> bool,
+    arguments: &mut Arguments,
+    definitions: &Definitions,
+) -> Result<(), Error> {
+    check_with(Marks::Refused, inputs, is_required, arguments, definitions)
+}
+
+fn check_with(
+    marks: Marks,
     inputs: &[Input],
     is_required: impl Fn(&Input) -> bool,
     arguments: &mut Arguments,
@@ -100,7 +119,7 @@ pub(crate) fn check(
             arguments.shift_remove(name);
         }
         let checked = match arguments.get_mut(name) {
-            Some(given) => check_given(input, given, definitions),
+            Some(given) => check_given(input, given, definitions, marks),
             None if is_required(input) => Err(Error::argument(name, "is required")),
             None => Ok(()),
         };
@@ -144,7 +163,12 @@ fn takes_null(input: &Input, definitions: &Definitions) -> bool {
     .is_ok()
 }
 
-fn check_given(input: &Input, given: &mut Value, definitions: &Definitions) -> Result<(), Error> {
+fn check_given(
+    input: &Input,
+    given: &mut Value,
+    definitions: &Definitions,
+    marks: Marks,
+) -> Result<(), Error> {
     let checked = value::check_merged(
         &input.name,
         input.schema.get(),
@@ -152,11 +176,8 @@ fn check_given(input: &Input, given: &mut Value, definitions: &Definitions) -> R
         given,
         definitions,
     );
-    // Looked for after JSON text is read, since an escape there could spell it.
-    if holds_mark(given) {
-        let problem = format_args!("holds the mark {MARK}, which must not be written back");
-        return Err(Error::argument(&input.name, problem));
-    }
+    // Looked for after JSON text is read, since an escape there could spell one.
+    marks::check(&input.name, input.place, given, marks)?;
     checked
 }
 
@@ -173,16 +194,5 @@ pub(super) fn paths(name: &str, given: Option<Value>) -> Result<Vec<String>, Err
         })),
         Some(list) => serde_json::from_value(list)
             .map_err(|_| Error::argument(name, "must be a list of dotted paths")),
-    }
-}
-
-fn holds_mark(value: &Value) -> bool {
-    match value {
-        Value::String(text) => text.contains(MARK),
-        Value::Array(items) => items.iter().any(holds_mark),
-        Value::Object(members) => members
-            .iter()
-            .any(|(key, member)| key.contains(MARK) || holds_mark(member)),
-        _ => false,
     }
 }

@@ -5,10 +5,12 @@ use std::sync::Arc;
 use openapi2mcp_contract::expression::Scope;
 use openapi2mcp_contract::naming::{CURSOR, FIELDS};
 use openapi2mcp_contract::validate::canonical;
-use openapi2mcp_contract::{Text, Tool, Work};
+use openapi2mcp_contract::{Input, Text, Tool, Work};
 use serde_json::{Value, json};
 
 use super::cursor::{Cursor, Cursors};
+use super::keep::Paired;
+use super::marks;
 use super::{Engine, Invocation, arguments, pages, task};
 use crate::caller::Answer;
 use crate::context::Context;
@@ -149,7 +151,10 @@ impl<'a> ToolCall<'a> {
         let (tool, requester) = (self.tool, &self.requester);
         let reply = match &tool.work {
             Work::Request(operation) => {
-                let request = requester.request(operation, arguments)?;
+                let request = match self.paired() {
+                    Some(paired) => paired.request(arguments).await?,
+                    None => requester.request(operation, arguments)?,
+                };
                 let reply = requester.listen(operation, request).await?;
                 pages::sole_page(requester, reply)?
             }
@@ -161,16 +166,30 @@ impl<'a> ToolCall<'a> {
 
     /// What must hold before any work: valid arguments, and the person's consent where it is needed.
     async fn approve(&self, arguments: &mut Arguments) -> Result<(), Error> {
-        arguments::check_call(
-            self.tool,
-            |input| self.tool.requires(input),
-            arguments,
-            self.requester.upstream.definitions(),
-        )?;
+        self.check(arguments)?;
         match &self.tool.confirm {
             Some(question) if !self.context.dry_run => self.confirm(question, arguments).await,
             _ => Ok(()),
         }
+    }
+
+    fn check(&self, arguments: &mut Arguments) -> Result<(), Error> {
+        let (tool, definitions) = (self.tool, self.requester.upstream.definitions());
+        let is_required = |input: &Input| tool.requires(input);
+        if tool.read_only {
+            return arguments::check_call(tool, is_required, arguments, definitions);
+        }
+        marks::screen_remarks(tool, arguments)?;
+        if let Some(paired) = self.paired() {
+            paired.mark_withheld(arguments);
+        }
+        arguments::check_call(tool, is_required, arguments, definitions)?;
+        // An argument that came as JSON text has been read by now.
+        marks::screen_remarks(tool, arguments)
+    }
+
+    fn paired(&self) -> Option<Paired<'_, 'a>> {
+        Paired::of(&self.requester, &self.engine.tools)
     }
 
     async fn confirm(&self, template: &str, arguments: &Arguments) -> Result<(), Error> {

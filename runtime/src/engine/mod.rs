@@ -8,6 +8,8 @@ mod call;
 pub(crate) mod catalog;
 mod cursor;
 mod extensions;
+mod keep;
+mod marks;
 mod pages;
 mod task;
 mod tools;
@@ -94,7 +96,9 @@ impl Engine {
             self.tools.admit(name, &context.caller).ok()?;
         }
         let work = AssertUnwindSafe(self.dispatch(name, arguments, context));
-        let output = match work.catch_unwind().await {
+        let outcome = context.run(work.catch_unwind()).await;
+        context.release_reply();
+        let output = match outcome {
             Ok(Ok(output)) => output,
             Ok(Err(error)) => self.refuse(error, context),
             Err(_) => self.refuse(

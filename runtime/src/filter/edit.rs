@@ -34,6 +34,11 @@ impl Edits {
         self.list.is_empty()
     }
 
+    /// Whether something is gone with no mark in its place.
+    pub fn has_removals(&self) -> bool {
+        self.list.iter().any(Edit::has_removals)
+    }
+
     pub fn push(&mut self, span: Span, change: Change) {
         self.list.push(Edit { span, change });
     }
@@ -100,6 +105,14 @@ impl Edit {
         Self {
             span: span.into(),
             change: Change::Mark,
+        }
+    }
+
+    pub fn has_removals(&self) -> bool {
+        match &self.change {
+            Change::Remove => true,
+            Change::Within(_, edits) => edits.has_removals(),
+            Change::Mark | Change::Cover(_) => false,
         }
     }
 

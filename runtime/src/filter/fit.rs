@@ -100,24 +100,6 @@ pub(super) fn shrink(json: &Document<'_>, budget: usize, path: &str, side: Side)
     }
 }
 
-/// Each list that the first part of a cut result would not hold whole, with the number of items
-/// that it would hold.
-#[cfg_attr(not(test), allow(dead_code))]
-pub(crate) fn cut_lists(json: &Document<'_>, max_bytes: usize) -> Vec<(Node, usize)> {
-    let shown = shrink(json, budget(max_bytes), "", Side::Start).shown;
-    let (mut lists, mut open) = (Vec::new(), vec![(json.root, &shown)]);
-    while let Some((node, shown)) = open.pop() {
-        let Shown::Fields(fields) = shown else {
-            continue;
-        };
-        if node.form == Form::List && json.fields(&node).nth(fields.len()).is_some() {
-            lists.push((node, fields.len()));
-        }
-        open.extend(json.fields(&node).zip(fields));
-    }
-    lists
-}
-
 /// The path of a field. Lists add no step.
 pub(super) fn path_of(json: &Document<'_>, parent: &str, field: &Node) -> String {
     match json.name(field) {
@@ -327,17 +309,6 @@ mod tests {
         assert_eq!(
             (value["text"].as_str().unwrap().len(), &value["total"]),
             (700, &json!(500))
-        );
-    }
-
-    #[test]
-    fn the_lists_that_a_result_cuts_are_known_from_the_document() {
-        let json = Document::of_value(&json!({"few": [1, 2], "team": {"rows": vec!["row"; 500]}}));
-        let value = shrink(&json, budget(1000), "", Side::Start).value;
-        let shown = value["team"]["rows"].as_array().unwrap().len();
-        assert_eq!(
-            cut_lists(&json, 1000),
-            [(json.at("team.rows").unwrap(), shown)]
         );
     }
 }

@@ -13,6 +13,7 @@ pub(crate) mod output;
 mod part;
 mod remarks;
 mod reply;
+pub(crate) mod restore;
 mod secrets;
 mod select;
 pub(crate) mod tree;
@@ -204,7 +205,7 @@ impl<'a> Filter<'a> {
         shapes: &[&'a Shape],
         scrutiny: Scrutiny,
     ) -> Filtered {
-        let Walked { shown, report } =
+        let Walked { shown, report, .. } =
             self.walk(json.source(), |walk| walk.document(&json, shapes, scrutiny));
         if let Some(shown) = shown {
             let is_lines = json.is_lines();
@@ -218,7 +219,7 @@ impl<'a> Filter<'a> {
     }
 
     fn text(&self, text: String, syntax: Option<Syntax>, shapes: &[&'a Shape]) -> Filtered {
-        let Walked { shown, report } =
+        let Walked { shown, report, .. } =
             self.walk(&text, |walk| walk.any_text(&text, syntax, shapes));
         let text = shown.unwrap_or(text);
         if self.needs_fields
@@ -233,17 +234,23 @@ impl<'a> Filter<'a> {
     fn walk(&self, source: &str, work: impl Fn(&mut Walk<'_, 'a>) -> Edits) -> Walked {
         let (own, mut known) = (self.secrets.known(), lock(self.known));
         let mut walk = Walk::new(&self.policy, &own, &mut known, source.len());
-        let mut shown = work(&mut walk).applied(source);
+        let mut edits = work(&mut walk);
+        let mut shown = edits.applied(source);
         let remaining = shown.as_deref().unwrap_or(source);
         if !walk.known.is_empty()
             && (walk.has_opaque_text || walk.known.is_in(remaining.as_bytes()))
         {
-            drop(shown);
+            drop((edits, shown));
             walk.erases_known = true;
-            shown = work(&mut walk).applied(source);
+            edits = work(&mut walk);
+            shown = edits.applied(source);
         }
         let report = walk.report;
-        Walked { shown, report }
+        Walked {
+            edits,
+            shown,
+            report,
+        }
     }
 
     fn finish(&self, kept: Kept, report: Report) -> Filtered {
@@ -261,6 +268,7 @@ impl<'a> Filter<'a> {
 }
 
 struct Walked {
+    edits: Edits,
     /// `None` if nothing was taken.
     shown: Option<String>,
     report: Report,

@@ -29,6 +29,12 @@ impl Write for Capped {
         if self.bytes.len() + more.len() > self.max_bytes {
             return Err(io::ErrorKind::FileTooLarge.into());
         }
+        // Doubling would take up to twice the limit.
+        if self.bytes.capacity() - self.bytes.len() < more.len() {
+            let room = self.max_bytes - self.bytes.len();
+            self.bytes
+                .reserve_exact(self.bytes.len().max(more.len()).min(room));
+        }
         self.bytes.extend_from_slice(more);
         Ok(more.len())
     }
@@ -66,6 +72,21 @@ impl Body {
                 *has_begun |= !chunk.is_empty();
                 decoder.write_all(chunk)
             }
+        }
+    }
+
+    /// How much to add before looking at the size again. Gzip can grow a thousandfold.
+    pub fn largest_piece(&self) -> usize {
+        match self {
+            Self::Plain(_) => 64 << 10,
+            Self::Gzip { .. } => 1 << 10,
+        }
+    }
+
+    pub fn size(&self) -> usize {
+        match self {
+            Self::Plain(capped) => capped.bytes.len(),
+            Self::Gzip { decoder, .. } => decoder.get_ref().bytes.len(),
         }
     }
 

@@ -22,6 +22,7 @@ pub(super) fn decode(received: Received, request: Request<'_>) -> Result<Reply<'
         headers,
         bytes,
         is_unfinished,
+        share: _,
     } = received;
     let content = content(&headers, bytes, status.is_success()).map_err(|cause| {
         Error::new(format!("The API answered {status}, but {cause}.")).with_status(status.as_u16())

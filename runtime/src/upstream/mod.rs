@@ -5,6 +5,7 @@
 
 mod bind;
 mod body;
+mod budget;
 mod charset;
 pub(crate) mod credentials;
 mod decode;

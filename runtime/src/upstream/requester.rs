@@ -1,7 +1,7 @@
 //! One tool's requests within one call.
 
 use openapi2mcp_contract::expression::Scope;
-use openapi2mcp_contract::{Envelope, Operation, Tool};
+use openapi2mcp_contract::{Envelope, Input, Operation, Tool};
 use reqwest::StatusCode;
 use serde_json::Value;
 use url::Url;
@@ -56,9 +56,28 @@ impl<'a> Requester<'a> {
         mut arguments: Arguments,
     ) -> Result<Request<'a>, Error> {
         let others = others::take(operation, &mut arguments);
-        let mut values = self.binder().bind(&operation.inputs, arguments)?;
+        self.encode(operation, self.bind(operation, arguments)?, others)
+    }
+
+    /// The inputs that have a value, under the API's own names.
+    pub fn bind(
+        &self,
+        operation: &'a Operation,
+        arguments: Arguments,
+    ) -> Result<Vec<(&'a Input, Value)>, Error> {
+        self.binder().bind(&operation.inputs, arguments)
+    }
+
+    /// `others` are the arguments that the spec does not declare.
+    pub fn encode(
+        &self,
+        operation: &'a Operation,
+        values: Vec<(&Input, Value)>,
+        others: Arguments,
+    ) -> Result<Request<'a>, Error> {
         let base_url = self.upstream.base_url(operation)?;
         let others = others::inputs(operation, others, &base_url, &self.upstream.contracts)?;
+        let mut values = values;
         values.extend(others.iter().map(|(input, value)| (input, value.clone())));
         let mut request = encode::request(operation, &values, base_url, &self.upstream.contracts)?;
         let shapes = self.guard().check_path(operation, &request)?;

@@ -252,9 +252,9 @@ impl<'s, 'a> Sender<'s, 'a> {
         {
             return true;
         }
-        match self.tool.work {
+        match &self.tool.work {
             // The curation may know better than the method, for a tool that is just this request.
-            Work::Request(_) => self.tool.idempotent,
+            Work::Request(own) if own.method == self.operation.method => self.tool.idempotent,
             _ => self.operation.is_idempotent(),
         }
     }
@@ -265,11 +265,15 @@ impl<'s, 'a> Sender<'s, 'a> {
         *outgoing.body_mut() = request.body.clone().map(Into::into);
         let position = self.context.trail().begin(self.operation);
         let transport = &self.upstream.transport;
+        self.context.release_reply();
         let outcome = transport.attempt(outgoing, self.deadline).await;
         self.is_in_doubt
             .fetch_or(leaves_doubt(&outcome), Ordering::Relaxed);
-        let received = outcome?;
+        let mut received = outcome?;
         self.context.trail().requests[position].status = Some(received.status.as_u16());
+        if let Some(share) = received.share.take() {
+            self.context.hold_reply(share).await;
+        }
         Ok(received)
     }
 }
@@ -278,7 +282,7 @@ impl<'s, 'a> Sender<'s, 'a> {
 /// fail after the API has done the work, and a redirect may lead to the result.
 fn leaves_doubt(outcome: &Result<Received, Fault>) -> bool {
     let status = match outcome {
-        Ok(Received { status, .. }) | Err(Fault::TooLarge(status)) => status,
+        Ok(Received { status, .. }) | Err(Fault::TooLarge(status) | Fault::Busy(status)) => status,
         Err(fault) => return !matches!(fault, Fault::Unreachable(_)),
     };
     matches!(status.as_u16(), 300..=303 | 307 | 308 | 500 | 502..)

@@ -9,9 +9,11 @@ use std::time::Duration;
 use openapi2mcp_contract::size::show_size;
 use reqwest::header::{ACCEPT_ENCODING, HeaderMap, HeaderValue};
 use reqwest::{Certificate, Client, Identity, Response, StatusCode};
+use tokio::sync::OwnedSemaphorePermit;
 use tokio::time::{Instant, timeout_at};
 
 use super::body::Body;
+use super::budget::{self, Budget, SMALL_REPLY};
 use crate::error::Error;
 use crate::settings::Settings;
 
@@ -20,6 +22,7 @@ pub(crate) struct Transport {
     authorities: Vec<Certificate>,
     identity: Option<Identity>,
     max_reply_size: usize,
+    budget: Budget,
     timeout: Duration,
     /// Built on first use: loading the system's certificates would slow every start.
     client: OnceLock<Result<Client, String>>,
@@ -31,6 +34,8 @@ pub(crate) struct Received {
     pub bytes: Vec<u8>,
     /// The bytes are the start of a stream that had not ended by the deadline.
     pub is_unfinished: bool,
+    /// A large reply's part of the budget.
+    pub share: Option<OwnedSemaphorePermit>,
 }
 
 /// Why there is no reply. No text here holds a URL, since that may hold a credential.
@@ -40,6 +45,8 @@ pub(crate) enum Fault {
     Lost(String),
     TimedOut,
     TooLarge(StatusCode),
+    /// Other replies took up the budget until the deadline.
+    Busy(StatusCode),
 }
 
 impl Transport {
@@ -57,6 +64,7 @@ impl Transport {
                 .map(read_identity)
                 .transpose()?,
             max_reply_size: settings.max_reply_size,
+            budget: Budget::new(settings.reply_budget),
             timeout: settings.timeout,
             client: OnceLock::new(),
         })
@@ -74,6 +82,9 @@ impl Transport {
             Fault::TimedOut => format!(
                 "The request timed out after {} (--timeout).",
                 humantime::format_duration(self.timeout)
+            ),
+            Fault::Busy(status) => format!(
+                "The API answered {status} with a large reply, and the server is busy with others (--reply-budget)."
             ),
             Fault::TooLarge(status) => format!(
                 "The API answered {status} with a reply over the limit of {} (--max-reply-size).",
@@ -106,22 +117,37 @@ impl Transport {
             _ => Fault::Lost(error.to_string()),
         };
         let mut body = Body::new(&mut headers, self.max_reply_size);
+        let most = match (&body, response.content_length().map(usize::try_from)) {
+            (Body::Plain(_), Some(Ok(length))) => length.min(self.max_reply_size),
+            _ => self.max_reply_size,
+        };
+        let mut share = None;
         let (bytes, is_unfinished) = loop {
             let chunk = match timeout_at(deadline, response.chunk()).await {
                 // A chunk that is always ready would outrun the timer.
                 Ok(chunk) if Instant::now() < deadline => chunk?,
                 _ => break (body.so_far(&headers).ok_or(Fault::TimedOut)?, true),
             };
-            match chunk {
-                Some(chunk) => body.add(&chunk).map_err(unreadable)?,
-                None => break (body.finish().map_err(unreadable)?, false),
+            let Some(chunk) = chunk else {
+                break (body.finish().map_err(unreadable)?, false);
+            };
+            for piece in chunk.chunks(body.largest_piece()) {
+                body.add(piece).map_err(unreadable)?;
+                if share.is_none() && body.size() > SMALL_REPLY {
+                    let waiting = timeout_at(deadline, self.budget.share(most));
+                    share = waiting.await.map_err(|_| Fault::Busy(status))?;
+                }
             }
         };
+        if let Some(share) = &mut share {
+            budget::shrink(share, bytes.len());
+        }
         Ok(Received {
             status,
             headers,
             bytes,
             is_unfinished,
+            share,
         })
     }
 

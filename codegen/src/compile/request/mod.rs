@@ -5,6 +5,7 @@ mod defaults;
 mod dialect;
 mod example;
 mod headers;
+mod overwrite;
 mod parameter;
 mod parts;
 mod route;
@@ -13,8 +14,9 @@ mod schemas;
 
 use indexmap::IndexSet;
 use openapi2mcp_contract::words::has_other_script;
-use openapi2mcp_contract::{Definitions, Effect, Format, Input, Method, Operation, Schema, Source};
+use openapi2mcp_contract::{Definitions, Effect, Format, Input, Operation, Schema, Source};
 
+pub(super) use overwrite::{overwrites, resource_of};
 pub(super) use route::unexposed_route;
 pub(super) use schemas::inline;
 
@@ -23,7 +25,7 @@ use super::credentials::Credentials;
 use super::plan::Plan;
 use super::replies::{ReplyGraph, ReplyRoots};
 use super::{envelope, expressions, names, prose};
-use crate::curation::{Curation, EnvelopeRule, ToolRule};
+use crate::curation::{Curation, EnvelopeRule, KeepRule, ToolRule};
 use crate::diagnostic::Diagnostics;
 use crate::judge;
 use crate::judge::effect::Behaviour;
@@ -44,6 +46,7 @@ pub(super) struct Options<'a> {
     pub media_type: Option<&'a str>,
     pub error_when: Option<&'a str>,
     pub envelope: Option<&'a EnvelopeRule>,
+    pub keep: Option<KeepRule>,
 }
 
 impl<'a> Options<'a> {
@@ -54,6 +57,7 @@ impl<'a> Options<'a> {
             media_type: rule.media_type.as_deref(),
             error_when: rule.error_when.as_deref(),
             envelope: rule.envelope.as_ref(),
+            keep: rule.keep,
         }
     }
 }
@@ -64,6 +68,10 @@ pub(super) struct Request<'a> {
     pub replies: ReplyRoots,
     /// The secret inputs that were left out, each with the reason.
     pub dropped: Vec<(String, String)>,
+    /// The GET of the same path, where the curation asks to `keep` from it.
+    pub read: Option<Operation>,
+    /// The names of the read-only properties in a body that overwrites.
+    pub read_only: Vec<String>,
 }
 
 /// What the requests refer to by name.
@@ -86,7 +94,7 @@ pub(super) fn build<'a>(
     let mut replies = ReplyGraph::new(api);
     let conditions = headers::Conditions::new(api);
     let plan = plan.map(|Selected { source, options }| {
-        let builder = RequestBuilder {
+        let mut builder = RequestBuilder {
             api,
             judge,
             schemas: &mut schemas,
@@ -99,7 +107,19 @@ pub(super) fn build<'a>(
         };
         let mut request = builder.build(source, options, replies.add(source), curation);
         request.operation.reply_headers = headers::of_reply(source, &conditions);
-        warn_of_erasing(&request, diagnostics);
+        if matches!(options.keep, Some(KeepRule::Withheld | KeepRule::All))
+            && let Some(read) = overwrite::read_of(api, source)
+        {
+            let options = Options {
+                envelope: options.envelope,
+                ..Options::default()
+            };
+            request.read = Some(
+                builder
+                    .build(read, options, replies.add(read), curation)
+                    .operation,
+            );
+        }
         request
     });
     (
@@ -123,7 +143,7 @@ struct RequestBuilder<'a, 's> {
 
 impl<'a> RequestBuilder<'a, '_> {
     fn build(
-        mut self,
+        &mut self,
         source: &'a model::Operation,
         options: Options<'_>,
         replies: ReplyRoots,
@@ -149,6 +169,8 @@ impl<'a> RequestBuilder<'a, '_> {
             operation,
             replies,
             dropped: Vec::new(),
+            read: None,
+            read_only: Vec::new(),
         };
         for parameter in &source.parameters {
             if !parameter::is_reserved(parameter, curation) {
@@ -159,6 +181,12 @@ impl<'a> RequestBuilder<'a, '_> {
             && let Some(sent) = judge::body::choose(self.api, source, options.media_type)
         {
             self.add_body(&mut request, declared, &sent);
+            if overwrites(&request.operation) {
+                request.read_only = overwrite::read_only_names(self.api, &sent.content.schema);
+            }
+            if options.keep == Some(KeepRule::All) {
+                overwrite::make_members_optional(&mut request.operation, &self.schemas.definitions);
+            }
         }
         names::name_inputs(&mut request.operation.inputs);
         same_id::link(&mut request.operation, &self.schemas.definitions);
@@ -190,22 +218,6 @@ fn show_real_name(input: &mut Input, definitions: &Definitions) {
     let description = schema.description.as_ref().or(shared.as_ref());
     let description = description.map_or("", String::as_str);
     schema.description = Some(prose::with_name(&input.wire, description));
-}
-
-/// A PUT replaces the whole resource, so an API may take a secret that is left out as cleared.
-fn warn_of_erasing(request: &Request<'_>, diagnostics: &mut Diagnostics) {
-    if request.source.method != Method::Put || request.dropped.is_empty() {
-        return;
-    }
-    let names: Vec<&str> = request.dropped.iter().map(|(name, _)| &**name).collect();
-    diagnostics.warning(
-        &request.source.origin,
-        format!(
-            "this PUT never sends `{}`, which the API may then erase",
-            names.join("`, `")
-        ),
-        "check that the API keeps what a PUT leaves out, or exclude the operation",
-    );
 }
 
 /// An input that is never sent. It stays in the contract so that nothing else can take its name.

@@ -82,6 +82,13 @@ fn check_operation_keys(rule: &ToolRule, origin: &Origin, diagnostics: &mut Diag
             "make the list a tool of its own",
         );
     }
+    if rule.keep.is_some() {
+        diagnostics.error(
+            &origin.child("keep"),
+            "`keep` belongs to a tool with one `operation`",
+            "remove it: steps see replies whole, so pass on what is to be kept",
+        );
+    }
     if rule.media_type.is_some() {
         diagnostics.error(
             &origin.child("media_type"),

@@ -2,6 +2,7 @@
 
 mod keys;
 mod paging;
+mod pairing;
 mod single;
 mod step;
 mod task;
@@ -12,11 +13,12 @@ use openapi2mcp_contract::naming::glob_matches;
 use openapi2mcp_contract::{Definitions, Effect, Operation, Tool};
 use serde_json::Value;
 
+use self::pairing::{Candidate, Erasure};
 use super::expressions::Scope;
 use super::fields;
 use super::paths::{self, Exposure, ReplyPath};
 use super::plan::{NamedTool, Plan, Requests};
-use super::request::Request;
+use super::request::{Request, overwrites};
 use super::suggest::suggest;
 use crate::compiled::{ReplyObjects, ToolDetails};
 use crate::curation::{Curation, ToolRule};
@@ -51,6 +53,7 @@ pub(super) fn build<'a>(
     diagnostics: &mut Diagnostics,
 ) -> Tools<'a> {
     let mut tools = Tools::default();
+    let mut candidates = Vec::new();
     for NamedTool {
         name,
         rule,
@@ -61,16 +64,25 @@ pub(super) fn build<'a>(
         keys::check(name, rule, origin, diagnostics);
         let draft = match requests {
             Requests::Single(None) => None,
-            Requests::Single(Some(request)) => Some(single::curated(
-                name,
-                request,
-                rule,
-                origin,
-                definitions,
-                replies,
-                diagnostics,
-            )),
+            Requests::Single(Some(mut request)) => {
+                candidates.push((
+                    tools.contracts.len(),
+                    Candidate::curated(&mut request, rule, origin),
+                ));
+                Some(single::curated(
+                    name,
+                    request,
+                    rule,
+                    origin,
+                    definitions,
+                    replies,
+                    diagnostics,
+                ))
+            }
             Requests::Steps(requests) => {
+                for erasure in requests.iter().flatten().filter_map(Erasure::of) {
+                    erasure.warn(diagnostics);
+                }
                 task::build(name, requests, rule, origin, definitions, diagnostics)
             }
         };
@@ -91,7 +103,7 @@ pub(super) fn build<'a>(
         tools.add(draft);
     }
     let named = tools.contracts.len();
-    for (name, request) in plan.plain {
+    for (name, mut request) in plan.plain {
         check_name_is_free(&name.listed, &request, curation, diagnostics);
         warn_of_bypass(
             &name.listed,
@@ -100,10 +112,14 @@ pub(super) fn build<'a>(
             curation,
             diagnostics,
         );
+        if overwrites(&request.operation) {
+            candidates.push((tools.contracts.len(), Candidate::plain(&mut request)));
+        }
         let mut draft = single::plain(name.listed, request);
         draft.tool.alias = name.alias.map(Into::into);
         tools.add(draft);
     }
+    pairing::pair(&mut tools.contracts, candidates, diagnostics);
     tools
 }
 

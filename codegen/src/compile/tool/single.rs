@@ -20,6 +20,7 @@ pub(super) fn plain(name: String, request: Request<'_>) -> Draft {
         operation,
         replies,
         dropped,
+        ..
     } = request;
     let mut tool = Tool::new(name, prose::describe(source)).request(operation);
     tool.tags = source.tags.iter().cloned().map(Into::into).collect();

@@ -55,7 +55,7 @@ pub(crate) fn modules(compiled: &Compiled) -> BTreeMap<String, String> {
             operations: Vec::new(),
         });
         group.tools.push((tool, name));
-        for operation in tool.operations() {
+        for operation in tool.all_operations() {
             if operations.add(operation, &group.name, &mut function_names) {
                 group.operations.push(operation);
             }

@@ -1,6 +1,6 @@
 //! The body of the function that builds one tool: [`body`].
 
-use openapi2mcp_contract::{Paging, Poll, Step, Task, Tool, Work};
+use openapi2mcp_contract::{Keep, Paging, Poll, Step, Task, Tool, Work};
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::quote;
 
@@ -26,6 +26,7 @@ pub(super) fn body<'a>(tool: &'a Tool, module: &Ident, operations: &Operations<'
         confirm,
         follow_redirects,
         paging: pages,
+        keep: paired,
         select,
         headers,
         rules,
@@ -34,7 +35,7 @@ pub(super) fn body<'a>(tool: &'a Tool, module: &Ident, operations: &Operations<'
     } = tool;
     let locals = &mut Names::of_locals();
     // No variable may shadow a function that the body calls.
-    for operation in tool.operations() {
+    for operation in tool.all_operations() {
         locals.reserve(operations.name(operation));
     }
     let description = Expr::from(description).bind_if_long("description", locals);
@@ -61,6 +62,10 @@ pub(super) fn body<'a>(tool: &'a Tool, module: &Ident, operations: &Operations<'
         // Only a running server makes these.
         Work::Custom(_) => {}
     }
+    if let Some(paired) = paired {
+        let read = operations.call(&paired.read, module, locals);
+        chain.call("keep", keep(paired, read, locals));
+    }
     chain.each("paging", pages.iter().map(|pages| paging(pages, locals)));
     if !select.is_empty() {
         let paths = Expr::from(strings(select));
@@ -71,6 +76,21 @@ pub(super) fn body<'a>(tool: &'a Tool, module: &Ident, operations: &Operations<'
         .each("rule", rules.iter().map(literal::rule))
         .each("max_bytes", max_bytes.map(Literal::usize_unsuffixed));
     chain.into_body("tool", locals)
+}
+
+fn keep(keep: &Keep, read: Chain, locals: &mut Names) -> Expr {
+    let Keep {
+        read: _,
+        all,
+        readers,
+        read_only,
+    } = keep;
+    let mut chain = Chain::new(quote!(Keep), read.bind_if_long("read", locals));
+    chain
+        .flag("all", *all)
+        .each("reader", readers)
+        .each("read_only", read_only);
+    chain.bind_if_long("keep", locals)
 }
 
 fn paging(paging: &Paging, locals: &mut Names) -> Expr {

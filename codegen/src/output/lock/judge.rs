@@ -62,6 +62,8 @@ pub(super) fn fact(kind: Option<Fact>, difference: Difference<'_>) -> Impact {
     match (kind, difference) {
         (Fact::Confirm, Changed(..)) => HARMLESS,
         (Fact::Request, Changed(old, new)) if is_same_request(old, new) => HARMLESS,
+        // The model never sees the read, and every call that worked still does.
+        (Fact::Keep, Added(_)) => HARMLESS,
         // An older lock has no such line, and must still pass.
         (Fact::ReplyHeaders, Added(_)) => HARMLESS,
         (Fact::Select | Fact::ReplyHeaders, Changed(old, new)) => sets(&parse(old), &parse(new)),
@@ -93,7 +95,7 @@ fn by_kind(kind: Fact, difference: Difference<'_>) -> Impact {
         Envelope => guard(difference),
         // Without one of these, something else is sent or more comes back.
         Default | MaxBytes | Output | Sends | Url => WIDENS,
-        Effect | Header | MaskSecret => WIDENS,
+        Effect | Keep | Header | MaskSecret => WIDENS,
         Allow | AllowCredentials | Argument | Calls | Credential | Credentials | Field
         | FollowRedirects | Idempotent | MayBe | OAuthScope | Paging | Personal | Place
         | Request | Returns | Slashes | Steps => capability(difference),

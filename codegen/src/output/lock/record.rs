@@ -5,8 +5,8 @@
 use openapi2mcp_contract::sensitive::{Class, Kind, judge_name};
 use openapi2mcp_contract::{
     Applies, Backing, Body, Contracts, Credential, CredentialKind, Encoding, FieldRule, Input,
-    Operation, Paging, PagingKind, Pin, Poll, Prompt, Resource, Source, Step, Target, Task, Text,
-    Tool, Treatment, Work,
+    Keep, Operation, Paging, PagingKind, Pin, Poll, Prompt, Resource, Source, Step, Target, Task,
+    Text, Tool, Treatment, Work,
 };
 use serde_json::{Map, json};
 
@@ -125,6 +125,7 @@ fn tool(compiled: &Compiled, tool: &Tool) -> Facts {
         confirm,
         follow_redirects,
         paging: pages,
+        keep: paired,
         select,
         headers,
         rules,
@@ -145,6 +146,7 @@ fn tool(compiled: &Compiled, tool: &Tool) -> Facts {
     facts.some(Fact::Confirm, confirm.as_ref());
     facts.flag(Fact::FollowRedirects, *follow_redirects);
     facts.some(Fact::Paging, pages.as_deref().map(paging));
+    facts.some(Fact::Keep, paired.as_deref().map(keep));
     facts.some(Fact::Select, list(select));
     for name in headers {
         facts.flag(Fact::ShowsHeader.of(name), true);
@@ -182,6 +184,18 @@ fn is_needed(tool: &Tool, input: &Input) -> bool {
     }
     let mut bodies = tool.operations().filter_map(|each| each.body.as_ref());
     input.required && bodies.any(|body| body.required)
+}
+
+fn keep(keep: &Keep) -> String {
+    // The readers' rules are facts of their own, and read-only properties are absent from the schema.
+    let Keep {
+        read,
+        all,
+        readers: _,
+        read_only: _,
+    } = keep;
+    let kept = if *all { "all" } else { "withheld" };
+    format!("{kept}, from {}", read.route())
 }
 
 /// In a task, a fact about a request names its step.

@@ -79,6 +79,7 @@ words! {
         Header = "header",
         Idempotent = "idempotent",
         Instructions = "instructions",
+        Keep = "keep",
         Listed = "listed",
         Mask = "mask",
         MaskSecret = "mask-secret",

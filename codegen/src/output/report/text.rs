@@ -73,6 +73,7 @@ fn write_tool(tool: &ToolReport<'_>, out: &mut dyn Write) -> io::Result<()> {
         wrapped(tool.scopes.iter().map(|scope| scope.to_string())),
     )?;
     rows(out, "asks", tool.confirm)?;
+    rows(out, "keeps", tool.keeps.as_deref())?;
     let adds = tool.adds.iter();
     rows(
         out,

@@ -3,8 +3,8 @@
 use indexmap::{IndexMap, IndexSet};
 use openapi2mcp_contract::size::json_size;
 use openapi2mcp_contract::{
-    Applies, Contracts, Credential, CredentialKind, Definitions, Effect, Input, Operation, Paging,
-    Poll, Schema, Source, Step, Target, Text, Tool, Treatment, Work, listing,
+    Applies, Contracts, Credential, CredentialKind, Definitions, Effect, Input, Method, Operation,
+    Paging, Poll, Schema, Source, Step, Target, Text, Tool, Treatment, Work, listing,
 };
 use serde::{Serialize, Serializer};
 use serde_json::Value;
@@ -41,6 +41,9 @@ pub(super) struct ToolReport<'a> {
     pub size: Size,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub paging: Option<String>,
+    /// What a write that overwrites keeps of the stored resource.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub keeps: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub envelope: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -138,11 +141,31 @@ impl<'a> ToolReport<'a> {
             size: size(tool, definitions),
             paging: tool.paging.as_deref().map(paging),
             envelope: tool.operations().find_map(|own| own.envelope.as_deref()),
+            keeps: keeps(tool),
             confirm: tool.confirm.as_deref(),
             scopes: &tool.scopes,
             allow_credentials: details.and_then(|details| details.allow_credentials.as_deref()),
             follow_redirects: tool.follow_redirects,
         }
+    }
+}
+
+fn keeps(tool: &Tool) -> Option<String> {
+    if let Some(keep) = &tool.keep {
+        let kept = if keep.all {
+            "all that is not given"
+        } else {
+            "what the model cannot see"
+        };
+        return Some(format!("{kept}, from {}", keep.read.route()));
+    }
+    match &tool.work {
+        Work::Request(write)
+            if tool.destructive && write.body.is_some() && write.method != Method::Delete =>
+        {
+            Some("nothing: a body with something withheld is refused".to_owned())
+        }
+        _ => None,
     }
 }
 

@@ -67,6 +67,11 @@ impl Quoting {
         *out += rest;
     }
 
+    /// `text` in base64, written in the manner of `model`.
+    pub fn encode_base64(model: &str, text: &str) -> String {
+        base64::encode_like(model, text)
+    }
+
     /// How many bytes at the start of `raw` spell `length` bytes of text.
     fn raw_length(self, raw: &str, length: usize) -> usize {
         let (mut at, mut left) = (0, length);

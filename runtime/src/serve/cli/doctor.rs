@@ -140,7 +140,7 @@ async fn probe(engine: &Engine, url: url::Url) -> Row {
         .await
         .map(|received| received.status)
     {
-        Ok(status) | Err(Fault::TooLarge(status)) => (
+        Ok(status) | Err(Fault::TooLarge(status) | Fault::Busy(status)) => (
             State::Ok,
             format!(
                 "{shown} answers (HTTP {} without a credential)",

@@ -73,8 +73,11 @@ pub fn augment(command: Command) -> Command {
 }
 
 pub(crate) fn runtime() -> Result<tokio::runtime::Runtime, String> {
-    // One client's calls mostly wait for the API, and one thread spares them every hand-over.
-    tokio::runtime::Builder::new_current_thread()
+    // One client's calls mostly wait for the API, and one worker spares them every hand-over.
+    // Unlike the current thread, a worker can pass them on while it filters a large reply.
+    tokio::runtime::Builder::new_multi_thread()
+        .worker_threads(1)
+        .thread_stack_size(8 << 20)
         .enable_all()
         .build()
         .map_err(|error| format!("cannot start: {error}"))

@@ -1,0 +1,3 @@
+version: 1
+tools:
+  add_book: {operation: addBook, keep: all}
