@@ -49,3 +49,4 @@ mod tasks;
 mod tls;
 mod ui;
 mod writes;
+mod writes_recast;

@@ -2,6 +2,7 @@
 
 use foldhash::HashSet;
 
+use super::recast::json_in;
 use super::view::View;
 use super::{Doubt, Fill, Write};
 use crate::filter::edit::Edits;
@@ -88,6 +89,17 @@ impl Cuts<'_> {
                 );
             }
             Shown::Fields(shown) if read.form == given.form => shown,
+            Shown::Fields(_) if matches!(given.form, Form::Text(_)) => {
+                let Some(json) = json_in(&self.given.text(given), read.form) else {
+                    return Ok(());
+                };
+                let inside = Cuts {
+                    read: self.read,
+                    given: View::whole(&json),
+                    max_bytes: self.max_bytes,
+                };
+                return inside.node(read, shown, &json.root, path, Fill::Hidden);
+            }
             _ => return Ok(()),
         };
         let fields: Vec<Node> = self.read.fields(read).collect();

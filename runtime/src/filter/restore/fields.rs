@@ -87,7 +87,7 @@ impl Merge<'_> {
         if self.stored.document.is_markup() {
             return self.insert_markup(stored, &fields, fates, given);
         }
-        self.insert_members(&fields, fates, given);
+        self.insert_members(stored, &fields, fates, given);
         Ok(())
     }
 
@@ -263,7 +263,7 @@ impl Merge<'_> {
     }
 
     /// Each member goes after the one that it followed, with the separator that it had.
-    fn insert_members(&mut self, fields: &[Node], fates: Vec<Fate>, given: &Node) {
+    fn insert_members(&mut self, stored: &Node, fields: &[Node], fates: Vec<Fate>, given: &Node) {
         let document = self.stored.document;
         let separator = |at: usize| match fields.get(at.max(1)) {
             Some(field) => document.raw(Span::new(
@@ -289,7 +289,15 @@ impl Merge<'_> {
         let leading = leading.join(separator(0));
         match first {
             Some(first) => self.insert(first.whole.start, leading + separator(0)),
-            None => self.insert(given.inner.start, leading),
+            None => {
+                // The indentation of the first member may still be there.
+                let space = document.raw(Span::new(stored.inner.start, fields[0].whole.start));
+                let is_there = self.given.document.raw(given.inner).starts_with(space);
+                self.insert(
+                    given.inner.start + if is_there { space.len() } else { 0 },
+                    leading,
+                );
+            }
         }
     }
 

@@ -75,11 +75,13 @@ impl<'m> Merge<'m> {
         if stored.form == given.form || is_emptied {
             return self.fields(stored, given, takes, fill);
         }
-        // A value of another form takes the place of all that was there.
-        Ok(())
+        self.fields_as_text(stored, given, takes)
     }
 
     fn value(&mut self, stored: &Node, given: &Node, takes: &Takes<'_>) -> Result<(), Doubt> {
+        if given.has_fields() && self.given.is_json() {
+            return self.text_as_fields(stored, given, takes);
+        }
         let Form::Text(quoting) = given.form else {
             return Ok(());
         };

@@ -11,6 +11,7 @@ mod lines;
 mod merge;
 mod patch;
 mod places;
+mod recast;
 mod rows;
 mod takes;
 mod texts;
