@@ -28,6 +28,8 @@ ERRORS = {"load_orders": "column ship_date is missing", "load_refunds": "the led
 LOG_LINES = 1500
 
 DAG_FILE = f"""
+import logging
+
 from airflow.sdk import DAG, task
 
 @task
@@ -37,7 +39,7 @@ def extract():
 @task
 def load(error):
     for number in range({LOG_LINES}):
-        print(f"row {{number}} of the batch was checked against the catalogue")
+        logging.getLogger("airflow.task").info("row %d of the batch was checked against the catalogue", number)
     raise ValueError(error)
 
 with DAG("{DAG}", schedule=None, is_paused_upon_creation=False):

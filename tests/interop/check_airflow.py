@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import json
 import sys
 from collections.abc import Awaitable, Callable
 
 import anyio
 from mcp import Client
 
-from airflow import DAG, RUN, Airflow, start_airflow
-from support import data, inspect, stdio
+from airflow import DAG, ERRORS, LOG_LINES, RUN, Airflow, start_airflow
+from support import Json, data, inspect, stdio
+
+SECRET = "Zq7-made-up-Lantern9"
 
 
 def connect(airflow: Airflow, *flags: str) -> Client:
@@ -26,9 +29,53 @@ async def stay_signed_in(airflow: Airflow) -> None:
         assert data(await client.call_tool("get_dag_run", {"dag_id": DAG, "dag_run_id": RUN}))["state"] == "failed"
 
 
+async def call(client: Client, tool: str, arguments: Json) -> Json:
+    result = await client.call_tool(tool, arguments)
+    assert SECRET not in result.model_dump_json(), f"{tool} showed the secret"
+    return data(result)
+
+
+async def change_variable(airflow: Airflow) -> None:
+    """Airflow does not know `db_pass` for a secret, and hands it out."""
+    settings = {"retries": 3, "db_pass": SECRET, "host": "db.example.com"}
+    airflow.ask("/api/v2/variables", {"key": "loader", "value": json.dumps(settings)})
+    async with connect(airflow) as client:
+        shown = json.loads((await call(client, "get_variable", {"variable_key": "loader"}))["value"])
+        retyped = json.dumps({**shown, "retries": 5}, indent=2, sort_keys=True)
+        await call(client, "patch_variable", {"variable_key": "loader", "key": "loader", "value": retyped})
+    assert json.loads(airflow.stored("select val from variable where key = ?", "loader")) == {**settings, "retries": 5}
+
+
+async def change_connection(airflow: Airflow) -> None:
+    """Airflow shows stars for the secrets that it knows, and keeps those that come back as stars."""
+    extra = {"sslmode": "prefer", "aws_secret_access_key": SECRET, "db_pass": SECRET[::-1]}
+    connection = {"connection_id": "warehouse", "conn_type": "postgres"}
+    airflow.ask("/api/v2/connections", {**connection, "password": SECRET, "extra": json.dumps(extra)})
+    async with connect(airflow) as client:
+        shown = json.loads((await call(client, "get_connection", {"connection_id": "warehouse"}))["extra"])
+        assert "db_pass" not in shown
+        await call(client, "patch_connection", {**connection, "extra": json.dumps({**shown, "sslmode": "require"})})
+    stored = airflow.stored("select extra from connection where conn_id = ?", "warehouse")
+    assert json.loads(stored) == {**extra, "sslmode": "require"}, stored
+    assert airflow.stored("select password from connection where conn_id = ?", "warehouse") == SECRET
+
+
+async def find_error_in_log(airflow: Airflow) -> None:
+    """In two calls, whether the model searches the log or asks for its end."""
+    async with connect(airflow, "--read-only") as client:
+        for (job, error), way in zip(ERRORS.items(), [{"find": "error"}, {"last": True}], strict=True):
+            first = await call(client, "get_log", {"dag_id": DAG, "dag_run_id": RUN, "task_id": job, "try_number": 1})
+            assert len(first["content"]) < LOG_LINES and error not in json.dumps(first)
+            rest = await call(client, "read_more", {"cursor": first["_next"], **way})
+            assert error in json.dumps(rest), rest
+
+
 # In this order. A job that clears the failed run goes after those that read it.
 JOBS: list[Callable[[Airflow], Awaitable[None]]] = [
     stay_signed_in,
+    change_variable,
+    change_connection,
+    find_error_in_log,
 ]
 
 
