@@ -49,7 +49,7 @@ async def change_variable(airflow: Airflow) -> None:
 async def change_connection(airflow: Airflow) -> None:
     """Airflow shows stars for the secrets that it knows, and keeps those that come back as stars."""
     extra = {"sslmode": "prefer", "aws_secret_access_key": SECRET, "db_pass": SECRET[::-1]}
-    connection = {"connection_id": "warehouse", "conn_type": "postgres"}
+    connection: Json = {"connection_id": "warehouse", "conn_type": "postgres"}
     airflow.ask("/api/v2/connections", {**connection, "password": SECRET, "extra": json.dumps(extra)})
     async with connect(airflow) as client:
         shown = json.loads((await call(client, "get_connection", {"connection_id": "warehouse"}))["extra"])
@@ -62,8 +62,9 @@ async def change_connection(airflow: Airflow) -> None:
 
 async def find_error_in_log(airflow: Airflow) -> None:
     """In two calls, whether the model searches the log or asks for its end."""
+    ways: list[Json] = [{"find": "error"}, {"last": True}]
     async with connect(airflow, "--read-only") as client:
-        for (job, error), way in zip(ERRORS.items(), [{"find": "error"}, {"last": True}], strict=True):
+        for (job, error), way in zip(ERRORS.items(), ways, strict=True):
             first = await call(client, "get_log", {"dag_id": DAG, "dag_run_id": RUN, "task_id": job, "try_number": 1})
             assert len(first["content"]) < LOG_LINES and error not in json.dumps(first)
             rest = await call(client, "read_more", {"cursor": first["_next"], **way})

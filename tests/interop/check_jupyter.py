@@ -88,7 +88,7 @@ async def edit_script(jupyter: Jupyter) -> None:
 
 
 def notebook(script: str) -> Json:
-    cell = {"cell_type": "code", "execution_count": None, "metadata": {}, "outputs": []}
+    cell: Json = {"cell_type": "code", "execution_count": None, "metadata": {}, "outputs": []}
     cells = [{**cell, "id": name, "source": code.splitlines(True)} for name, code in [("a", "n = 1"), ("b", script)]]
     return {"cells": cells, "metadata": {"db": {"user": "app", "password": SECRET}}, "nbformat": 4, "nbformat_minor": 5}
 
