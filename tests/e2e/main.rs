@@ -30,6 +30,7 @@ mod pagination;
 mod paging_faults;
 mod parameters;
 mod planted;
+mod properties;
 mod protocol;
 mod read_more;
 mod regenerate;

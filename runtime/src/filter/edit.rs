@@ -72,6 +72,14 @@ impl Edits {
         quoting.splice(raw, parts, out);
     }
 
+    /// The changes to a part of a text, as changes to the whole.
+    pub fn moved(self, start: usize) -> impl Iterator<Item = Edit> {
+        self.list.into_iter().map(move |edit| Edit {
+            span: Span::new(start + edit.span.start, start + edit.span.end),
+            ..edit
+        })
+    }
+
     /// Adds changes that were found another way. Where two overlap, both stretches are withheld,
     /// unless one lies within the other.
     pub fn merge(&mut self, others: impl IntoIterator<Item = Edit>) {

@@ -39,7 +39,11 @@ pub(super) fn decode(received: Received, request: Request<'_>) -> Result<Reply<'
     })
 }
 
-fn content(headers: &HeaderMap, bytes: Vec<u8>, is_success: bool) -> Result<Content, String> {
+pub(crate) fn content(
+    headers: &HeaderMap,
+    bytes: Vec<u8>,
+    is_success: bool,
+) -> Result<Content, String> {
     let header = |name| {
         headers
             .get(name)

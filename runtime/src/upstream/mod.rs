@@ -8,7 +8,7 @@ mod body;
 mod budget;
 mod charset;
 pub(crate) mod credentials;
-mod decode;
+pub(crate) mod decode;
 mod encode;
 mod envelope;
 mod events;

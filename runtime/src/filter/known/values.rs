@@ -11,6 +11,8 @@ use foldhash::{HashMap, HashSet};
 const START: usize = 8;
 /// Lengths below this are tried for every start that passes the sieve.
 const USUAL: usize = 128;
+/// How many times over a text may be hashed in search of longer values.
+const EFFORT: usize = 32;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Extent {
@@ -25,8 +27,8 @@ pub(super) struct Values {
     hashes: HashSet<u64>,
     /// A bit for each length below [`USUAL`] that a value has.
     lengths: u128,
-    /// The other lengths, by their values' start.
-    long: HashMap<u32, Vec<usize>>,
+    /// The other lengths, by their values' first [`USUAL`] bytes.
+    long: HashMap<u64, Vec<usize>>,
     longest: usize,
     starts: Sieve,
 }
@@ -61,8 +63,8 @@ impl Values {
             return;
         };
         self.starts.insert(start);
-        if value.len() >= USUAL {
-            let lengths = self.long.entry(start).or_default();
+        if let Some(head) = value.get(..USUAL) {
+            let lengths = self.long.entry(self.hasher.hash_one(head)).or_default();
             if !lengths.contains(&value.len()) {
                 lengths.push(value.len());
             }
@@ -102,14 +104,32 @@ impl Values {
                 bits(short).for_each(|length| try_at(at, length));
             }
         }
+        let mut effort = EFFORT * bytes.len();
         for (at, window) in bytes.array_windows().enumerate() {
-            let start = start_of(window);
-            if self.starts.may_hold(start) && is_edge(at, START) {
-                bits(self.lengths - short).for_each(|length| try_at(at, length));
-                for &length in self.long.get(&start).into_iter().flatten() {
-                    try_at(at, length);
-                }
+            if !self.starts.may_hold(start_of(window)) || !is_edge(at, START) {
+                continue;
             }
+            bits(self.lengths - short).for_each(|length| try_at(at, length));
+            for &length in self.long_lengths(&bytes[at..]) {
+                let cost = if at + length > bytes.len() { 1 } else { length };
+                // Only text that repeats the start of a value without end costs this much.
+                let Some(left) = effort.checked_sub(cost) else {
+                    return found(at..bytes.len());
+                };
+                effort = left;
+                try_at(at, length);
+            }
+        }
+    }
+
+    /// The lengths of the long values that start as `bytes` do.
+    fn long_lengths(&self, bytes: &[u8]) -> &[usize] {
+        match bytes.get(..USUAL) {
+            Some(head) if !self.long.is_empty() => self
+                .long
+                .get(&self.hasher.hash_one(head))
+                .map_or(&[], Vec::as_slice),
+            _ => &[],
         }
     }
 }

@@ -4,14 +4,16 @@ use base64::Engine;
 use base64::alphabet::STANDARD;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 
-use super::Span;
+use super::{Span, skip};
 
 /// The shortest that can hold a name and a secret.
 const SHORTEST: usize = 12;
 
 const ENGINE: GeneralPurpose = GeneralPurpose::new(
     &STANDARD,
-    GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent),
+    GeneralPurposeConfig::new()
+        .with_decode_allow_trailing_bits(true)
+        .with_decode_padding_mode(DecodePaddingMode::Indifferent),
 );
 
 /// The part of a string that is base64 of text: all of it, or the end of a `data:` URL.
@@ -34,8 +36,24 @@ pub(crate) fn text_in_base64(string: &str) -> Option<(Span, String)> {
     if !could_start_text(&bytes[..length]) && string.len() < 256 {
         return None;
     }
+    // Text that was cut off may end in half an escape.
+    if let [.., b'%' | b'\\'] | [.., b'%', b'2' | b'3'] = string.as_bytes() {
+        span.end = string.rfind(['%', '\\'])?;
+    }
     let span = span.trimmed(string);
     Some((span, decode(&string[span.range()])?))
+}
+
+/// The stretches of a text that are long enough to be base64 of a field.
+pub(crate) fn base64_runs(text: &str) -> impl Iterator<Item = Span> {
+    let is_letter = |byte: u8| byte.is_ascii_alphanumeric() || b"+/-_".contains(&byte);
+    let (bytes, mut at) = (text.as_bytes(), 0);
+    let runs = std::iter::from_fn(move || {
+        let start = skip(bytes, at, |byte| !is_letter(byte));
+        at = skip(bytes, start, is_letter);
+        (start < at).then_some(Span::new(start, at))
+    });
+    runs.filter(|run| run.len() >= SHORTEST)
 }
 
 pub(super) fn decode(encoded: &str) -> Option<String> {
@@ -45,6 +63,10 @@ pub(super) fn decode(encoded: &str) -> Option<String> {
     }
     match String::from_utf8(bytes) {
         Ok(text) => Some(text),
+        // It was cut off within a character.
+        Err(error) if error.utf8_error().error_len().is_none() => {
+            Some(String::from_utf8_lossy(error.as_bytes()).into_owned())
+        }
         // Lines in an older charset. Each byte is taken as one letter, which loses nothing.
         Err(error) if error.as_bytes().len() >= 32 && error.as_bytes().contains(&b'\n') => {
             Some(error.as_bytes().iter().copied().map(char::from).collect())
@@ -95,6 +117,11 @@ fn bytes_of(encoded: &str) -> Option<Vec<u8>> {
             return None;
         }
         packed.extend(line.iter().copied().map(standard));
+    }
+    // What was cut off may end in half a byte, or half its padding.
+    while packed.pop_if(|byte| *byte == b'=').is_some() {}
+    if packed.len() % 4 == 1 {
+        packed.pop();
     }
     ENGINE.decode(packed).ok()
 }

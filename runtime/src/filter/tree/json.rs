@@ -148,10 +148,7 @@ fn value_at(document: &Document<'_>, start: usize) -> Node {
         _ => scalar_end(bytes, start).unwrap_or(bytes.len()),
     };
     match form {
-        _ if end == UNCLOSED => Node {
-            inner: Span::new(start + 1, bytes.len()),
-            ..Node::plain(Span::new(start, bytes.len()), form)
-        },
+        _ if end == UNCLOSED => Node::unclosed(Span::new(start, bytes.len()), form),
         Form::Record | Form::List | Form::Text(_) => Node::enclosed(Span::new(start, end), form),
         _ => Node::plain(Span::new(start, end), form),
     }
@@ -185,6 +182,14 @@ fn scalar_end(bytes: &[u8], start: usize) -> Option<usize> {
         return None;
     }
     Some(start + word.len())
+}
+
+/// A string that the text ends in, with a closing quote.
+pub(super) fn completed(rest: &str) -> Option<String> {
+    if !rest.starts_with('"') || string_end(rest.as_bytes(), 0).is_some() {
+        return None;
+    }
+    Some(format!("{}\"", rest.trim_end_matches('\\')))
 }
 
 /// The place after the quote that closes the one at `start`.

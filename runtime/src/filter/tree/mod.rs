@@ -21,7 +21,7 @@ use std::ops::Range;
 use foldhash::HashMap;
 use openapi2mcp_contract::sensitive::Kind;
 
-pub(crate) use base64::text_in_base64;
+pub(crate) use base64::{base64_runs, text_in_base64};
 pub(crate) use quoting::{Quoting, entity};
 pub(crate) use sniff::sniff;
 
@@ -181,6 +181,15 @@ impl<'t> Document<'t> {
         self.fields(&self.root).last().as_ref() == Some(rest)
     }
 
+    /// The unread rest with the end that it lacks, if it is one string or one tag.
+    pub fn completed(&self, rest: &Node) -> Option<String> {
+        let rest = self.raw(rest.value);
+        match self.syntax {
+            Syntax::Json => json::completed(rest),
+            _ => tags::completed(rest),
+        }
+    }
+
     #[inline]
     pub fn name(&self, node: &Node) -> Option<Cow<'_, str>> {
         let name = self.raw(node.name?);
@@ -225,16 +234,22 @@ impl<'t> Document<'t> {
                     Kind::Object
                 }
             }
-            Form::List => self.kind_of_items(node),
+            Form::List => self.kind_of_items(node, 0),
         }
     }
 
-    fn kind_of_items(&self, list: &Node) -> Kind {
+    fn kind_of_items(&self, list: &Node, depth: usize) -> Kind {
+        /// Nothing limits the depth of YAML before it is walked.
+        const DEEPEST: usize = 8;
+        if depth == DEEPEST {
+            return Kind::Text;
+        }
         let mut first = Kind::Unknown;
         for item in self.fields(list) {
             let kind = match item.form {
                 Form::Record => Kind::Object,
                 Form::List if first != Kind::Unknown => continue,
+                Form::List => self.kind_of_items(&item, depth + 1),
                 _ => self.kind(&item),
             };
             if kind == Kind::Text {
@@ -314,6 +329,14 @@ impl Node {
     fn enclosed(span: Span, form: Form) -> Self {
         Self {
             inner: Span::new(span.start + 1, span.end - 1),
+            ..Self::plain(span, form)
+        }
+    }
+
+    /// A node with one byte before its value, and nothing that ends it.
+    fn unclosed(span: Span, form: Form) -> Self {
+        Self {
+            inner: Span::new(span.start + 1, span.end),
             ..Self::plain(span, form)
         }
     }

@@ -18,6 +18,8 @@ pub(crate) enum Quoting {
     Percent,
     /// Each line after the first starts with `data:`.
     Event,
+    /// Each line after the first starts with this many spaces, as in a block of YAML.
+    Indented(u16),
     Base64,
 }
 
@@ -100,6 +102,9 @@ impl Quoting {
                 *out += &encoded.replace("%5B", "[").replace("%5D", "]");
             }
             Self::Event => *out += &text.replace('\n', "\ndata: "),
+            Self::Indented(width) => {
+                *out += &text.replace('\n', &format!("\n{}", " ".repeat(width.into())));
+            }
         }
     }
 
@@ -112,7 +117,7 @@ impl Quoting {
             Self::Doubled('"') => b'"',
             Self::Doubled(_) => b'\'',
             Self::Entities => b'&',
-            Self::Event => b'\n',
+            Self::Event | Self::Indented(_) => b'\n',
         };
         if raw.len() < 16 {
             return raw.iter().position(|&byte| byte == first);
@@ -130,6 +135,13 @@ impl Quoting {
             Self::Percent => percent(raw),
             Self::Event if raw.starts_with("\ndata: ") => Some(Escape(7, '\n')),
             Self::Event if raw.starts_with("\ndata:") => Some(Escape(6, '\n')),
+            Self::Indented(width) => {
+                let spaces = raw[1..].bytes().take(width.into());
+                Some(Escape(
+                    1 + spaces.take_while(|&byte| byte == b' ').count(),
+                    '\n',
+                ))
+            }
             _ => None,
         };
         escape.unwrap_or(Escape(1, char::from(raw.as_bytes()[0])))

@@ -28,7 +28,8 @@ pub(crate) fn sniff(text: &str) -> Option<Syntax> {
 fn is_json(text: &str) -> bool {
     if text.starts_with('"') {
         // JSON that was encoded twice.
-        return text[1..].starts_with(['{', '[', '\\']) && text.trim_ascii_end().ends_with('"');
+        let is_closed = text.trim_ascii_end().ends_with('"');
+        return text[1..].starts_with(['{', '[', '\\']) && (is_closed || text.contains("\\\""));
     }
     let inside = text.trim_start_matches(['[', ' ', '\n', '\r', '\t']);
     match inside.strip_prefix('{') {
@@ -65,7 +66,12 @@ fn is_events(text: &str) -> bool {
     let starts = ["data:", "event:", "id:", "retry:", ":"];
     let is_field =
         |line: &str| line.is_empty() || starts.iter().any(|start| line.starts_with(start));
-    if !starts.iter().any(|start| text.starts_with(start)) || !text.lines().take(8).all(is_field) {
+    if !starts.iter().any(|start| text.starts_with(start)) {
+        return false;
+    }
+    // The last line may be cut off.
+    let (whole_lines, _) = text.rsplit_once('\n').unwrap_or_default();
+    if !whole_lines.lines().take(8).all(is_field) {
         return false;
     }
     let mut lines = text.lines().take(8);
@@ -95,11 +101,16 @@ fn is_form(text: &str) -> bool {
             .all(|byte| is_in_name(byte) || b"[]%".contains(&byte)),
         None => false,
     };
-    text.contains('&') && !text.contains([' ', '\n', ';', '?']) && text.split('&').all(is_pair)
+    let Some((pairs, last)) = text.rsplit_once('&') else {
+        return false;
+    };
+    // The last pair may be cut off.
+    let has_two = is_pair(last) || pairs.contains('&');
+    has_two && !text.contains([' ', '\n', ';', '?']) && pairs.split('&').all(is_pair)
 }
 
 /// Whether the text has the names of columns, and rows that have as many cells.
-fn is_table(text: &str, delimiter: u8) -> bool {
+pub(super) fn is_table(text: &str, delimiter: u8) -> bool {
     let Some((names, _)) = text.split_once('\n') else {
         return false;
     };
@@ -110,8 +121,12 @@ fn is_table(text: &str, delimiter: u8) -> bool {
     if !names.trim_end().split(char::from(delimiter)).all(is_name) {
         return false;
     }
-    let widths = csv::widths(text, delimiter);
-    widths.len() > 1 && widths[1] >= widths[0]
+    match csv::widths(text, delimiter)[..] {
+        // The only row may be cut off.
+        [_, cells] => cells > 1,
+        [names, cells, ..] => cells >= names,
+        _ => false,
+    }
 }
 
 #[inline]

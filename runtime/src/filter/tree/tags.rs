@@ -49,6 +49,17 @@ pub(super) fn token(bytes: &[u8], start: usize) -> (Token, usize) {
     }
 }
 
+/// A tag that the text ends in, with what closes it.
+pub(super) fn completed(rest: &str) -> Option<String> {
+    if rest.is_empty() || token(rest.as_bytes(), 0).0 != Token::CutOff {
+        return None;
+    }
+    let mut tags = [">", "\">", "'>"]
+        .into_iter()
+        .map(|end| [rest, end].concat());
+    tags.find(|tag| token(tag.as_bytes(), 0).0 != Token::CutOff)
+}
+
 fn enclosed(bytes: &[u8], from: usize, closing: &str, token: fn(Span) -> Token) -> (Token, usize) {
     match memmem::find(&bytes[from..], closing.as_bytes()) {
         Some(length) => (

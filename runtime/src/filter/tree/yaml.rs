@@ -71,14 +71,18 @@ pub(super) fn next(document: &Document<'_>, parent: &Node, at: &mut usize) -> Op
             let whole = Span::new(line.content.start, value.whole.end);
             return Some(Node { whole, ..value });
         }
-        if let Some((name, offset)) = name_at(content) {
-            let start = line.content.start;
+        // An anchor, a tag or the colon after a long key may stand before an entry.
+        let mut start = line.content.start;
+        if content.starts_with(['&', '!']) || content.starts_with(": ") {
+            start = after_word(&text.as_bytes()[..line.content.end], start);
+        }
+        if let Some((name, offset)) = name_at(&text[start..line.content.end]) {
             *at = value_end(text, parent.inner, line.content.end, line.indent, true);
             let name = Span::new(start + name.start, start + name.end);
             return Some(value(text, Span::new(start + offset, *at), false).named(name, start));
         }
-        if content.starts_with(['{', '[']) {
-            let flow = flow(text, Span::new(line.content.start, parent.inner.end));
+        if text[start..line.content.end].starts_with(['{', '[']) {
+            let flow = flow(text, Span::new(start, parent.inner.end));
             *at = flow.whole.end;
             return Some(flow);
         }
@@ -141,8 +145,15 @@ fn value(text: &str, span: Span, is_in_item: bool) -> Node {
     let bytes = &text.as_bytes()[..span.end];
     let mut start = skip(bytes, span.start, |byte| byte == b' ' || byte == b'\t');
     if bytes.get(start) == Some(&b'&') {
-        start = skip(bytes, start, |byte| !byte.is_ascii_whitespace());
-        start = skip(bytes, start, |byte| byte == b' ');
+        start = after_word(bytes, start);
+    }
+    // A tag stays with a plain scalar, which it may show to be a reference: `!Ref Password`.
+    if bytes.get(start) == Some(&b'!')
+        && bytes
+            .get(after_word(bytes, start))
+            .is_none_or(|byte| b"{[\"'\r\n".contains(byte))
+    {
+        start = after_word(bytes, start);
     }
     let first_line = Span::new(start, line_end(bytes, start));
     let said = text[first_line.range()].trim_end();
@@ -150,9 +161,15 @@ fn value(text: &str, span: Span, is_in_item: bool) -> Node {
         return block(text, Span::new(start, span.end));
     }
     if is_block_header(said) {
+        let first = skip(bytes, first_line.end, |byte| byte.is_ascii_whitespace());
+        let spaces = bytes[..first]
+            .iter()
+            .rev()
+            .take_while(|&&byte| byte == b' ');
+        let quoting = Quoting::Indented(spaces.count().try_into().unwrap_or(u16::MAX));
         return Node {
-            inner: Span::new((first_line.end + 1).min(span.end), span.end),
-            ..Node::plain(Span::new(start, span.end), Form::Text(Quoting::Plain))
+            inner: Span::new(first, span.end),
+            ..Node::plain(Span::new(start, span.end), Form::Text(quoting))
         };
     }
     if said.starts_with(['{', '[']) {
@@ -165,6 +182,11 @@ fn value(text: &str, span: Span, is_in_item: bool) -> Node {
         return block(text, Span::new(start, span.end));
     }
     scalar(text, Span::new(start, span.end))
+}
+
+fn after_word(bytes: &[u8], start: usize) -> usize {
+    let end = skip(bytes, start, |byte| !byte.is_ascii_whitespace());
+    skip(bytes, end, |byte| byte == b' ')
 }
 
 /// Lines of entries or of items, or else a scalar that starts below its name.
@@ -184,14 +206,18 @@ fn block(text: &str, span: Span) -> Node {
 
 fn scalar(text: &str, span: Span) -> Node {
     let bytes = &text.as_bytes()[..span.end];
-    if let Some(end) = quoted_end(bytes, span.start)
-        && before_comment(text, span, end).end == end
-    {
-        let quoting = match bytes[span.start] {
+    if let Some(&quote @ (b'"' | b'\'')) = bytes.get(span.start) {
+        let form = Form::Text(match quote {
             b'"' => Quoting::Backslash,
             _ => Quoting::Doubled('\''),
-        };
-        return Node::enclosed(Span::new(span.start, end), Form::Text(quoting));
+        });
+        match quoted_end(bytes, span.start) {
+            Some(end) if before_comment(text, span, end).end == end => {
+                return Node::enclosed(Span::new(span.start, end), form);
+            }
+            Some(_) => {}
+            None => return Node::unclosed(span, form),
+        }
     }
     Node::plain(
         before_comment(text, span, span.start),

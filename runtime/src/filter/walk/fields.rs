@@ -8,9 +8,9 @@ use serde_json::Value;
 use super::hide::Cutter;
 use super::level::{Action, Ground, Level, Member, Ruling, steps_of};
 use super::table::{Row, Table};
-use super::{Above, Certainty, Place, Reading, Scrutiny, Walk};
+use super::{Above, Certainty, Place, Reading, Scrutiny, Walk, abridged};
 use crate::filter::edit::Change;
-use crate::filter::tree::{Document, Form, Node, Syntax};
+use crate::filter::tree::{Document, Form, MAX_DEPTH, Node, Syntax};
 
 /// How many fields are looked at together. A record with more is a map, whose fields say nothing
 /// about each other.
@@ -248,7 +248,8 @@ impl<'a> Walk<'_, 'a> {
         if name == "items" && within.listed_as.as_deref() != level.subject() {
             within.listed_as = level.subject().map(str::to_owned);
         }
-        let above = Above(name, place.above);
+        let name = abridged(name);
+        let above = Above(&name, place.above);
         let place = Place {
             above: Some(&above),
             ..place
@@ -362,12 +363,23 @@ fn labels<'d>(document: &'d Document<'_>, members: &[Member], level: &Level<'_>)
         }
         if slot.is_pair_name && (document.is_markup() || !member.node.has_fields()) {
             labels.is_sequence |= *first.get_or_insert(index) == index && !labels.names.is_empty();
-            labels.names.push((position, document.text(&member.node)));
+            labels
+                .names
+                .push((position, label(document.text(&member.node))));
         }
     }
     // Each name of a form has its own index in it.
     labels.is_sequence |= document.syntax == Syntax::Form && labels.names.len() > 1;
     labels
+}
+
+/// A value as the name of another.
+#[inline]
+fn label(text: Cow<'_, str>) -> Cow<'_, str> {
+    match text {
+        Cow::Borrowed(text) => abridged(text.trim()),
+        Cow::Owned(text) => abridged(text.trim()).into_owned().into(),
+    }
 }
 
 /// The name that the element before gives to this one, in a definition list or a property list.
@@ -385,7 +397,7 @@ fn term_before<'d>(
         &*document.name(before)?,
         &*document.name(&members[position].node)?,
     ) {
-        ("dt", "dd") | ("key", "string" | "data" | "integer") => Some(document.text(before)),
+        ("dt", "dd") | ("key", "string" | "data" | "integer") => Some(label(document.text(before))),
         _ => None,
     }
 }
@@ -395,8 +407,9 @@ fn stated_kind<'d>(
     members: &[Member],
     level: &Level<'_>,
 ) -> Option<&'d str> {
+    const LONGEST: usize = 128;
     members.iter().find_map(|member| match member.node.form {
-        Form::Text(_) => sensitive::stated_kind(
+        Form::Text(_) if member.node.inner.len() <= LONGEST => sensitive::stated_kind(
             &level.slots[member.slot?].name,
             document.raw(member.node.inner),
         ),
@@ -421,11 +434,12 @@ fn is_spared(reading: &Reading<'_>, node: &Node, ground: Ground) -> bool {
 }
 
 fn is_harmless(document: &Document<'_>, node: &Node, may_be_prose: bool) -> bool {
-    let mut open = vec![*node];
+    let (mut open, mut opened) = (vec![*node], 0);
     while let Some(node) = open.pop() {
         if node.has_fields() {
+            opened += 1;
             open.extend(document.fields(&node).take(BATCH + 1));
-            if open.len() > BATCH {
+            if open.len() > BATCH || opened > MAX_DEPTH {
                 return false;
             }
             continue;

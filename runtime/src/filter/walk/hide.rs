@@ -111,7 +111,9 @@ impl Walk<'_, '_> {
             self.depth -= 1;
             return;
         }
-        if node.form == Form::Null || (node.inner.is_empty() && document.syntax != Syntax::Json) {
+        // An element with no content may still have attributes.
+        let is_empty = node.inner.is_empty() && !(document.is_markup() && node.has_fields());
+        if node.form == Form::Null || (is_empty && document.syntax != Syntax::Json) {
             return;
         }
         if node.has_fields() || action == Action::Withhold || node.form == Form::Unread {

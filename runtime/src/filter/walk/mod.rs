@@ -1,8 +1,9 @@
 //! The one walk that judges a tree of any format, and says what it takes as [`Edits`].
 //!
 //! [`fields`] judges each field, [`table`] gives cells their names, and [`text`] searches what
-//! remains, where it may find another document.
+//! remains, where it may find another document. [`broken`] decides on what could not be read.
 
+mod broken;
 mod fields;
 mod hide;
 mod level;
@@ -10,15 +11,19 @@ mod report;
 mod table;
 mod text;
 
+use std::borrow::Cow;
 use std::ops::Range;
 
-use openapi2mcp_contract::{Policy, Shape, Treatment};
+use openapi2mcp_contract::naming::clip;
+use openapi2mcp_contract::{Policy, Shape};
 
 pub(super) use report::{MAX_PATHS, Report};
 
 use super::edit::{Edit, Edits};
 use super::known::{Known, unescaped};
-use super::tree::{Document, Form, Health, MAX_DEPTH, Node, Span, Syntax};
+use super::tree::{
+    Document, Form, Health, MAX_DEPTH, Node, Quoting, Span, Syntax, base64_runs, text_in_base64,
+};
 use level::Level;
 use table::Columns;
 
@@ -72,6 +77,8 @@ struct Reading<'d> {
     scrutiny: Scrutiny,
     /// Its text is searched by another reading, and this one only applies rules to fields.
     is_extra: bool,
+    /// JSON or markup may stand in the middle of its lines, where no field reads it.
+    has_loose_documents: bool,
     /// That of the walk at the root.
     depth: usize,
     edits: Edits,
@@ -159,6 +166,10 @@ impl<'w, 'a> Walk<'w, 'a> {
         };
         let found = self.search(document.source(), scrutiny, &reading.allowed);
         reading.edits.merge(found.list);
+        if reading.has_loose_documents && self.mentions_a_rule(document.source()) {
+            let found = self.documents_in(document.source(), level, place);
+            reading.edits.merge(found);
+        }
     }
 
     fn node(
@@ -185,29 +196,46 @@ impl<'w, 'a> Walk<'w, 'a> {
         self.depth += levels;
         true
     }
-
-    /// Whether the name of a field that a rule or the spec hides could be anywhere in `text`.
-    fn could_hold_hidden(&self, text: &str, holders: &[&Shape]) -> bool {
-        let ruled = self
-            .policy
-            .ruled_names()
-            .filter(|(treatment, _)| *treatment != Treatment::Allow);
-        let declared = holders.iter().flat_map(|shape| shape.sensitive_names());
-        mentions(text, ruled.map(|(_, name)| name).chain(declared))
-    }
 }
 
+/// Whether any of the names is in a text, under any escapes or in base64.
 fn mentions<'n>(text: &str, names: impl Iterator<Item = &'n str>) -> bool {
-    let mut names = names.peekable();
-    if names.peek().is_none() {
-        return false;
-    }
-    let unescaped = String::from_utf8_lossy(&unescaped(text)).to_lowercase();
+    let names: Vec<String> = names.map(str::to_lowercase).collect();
+    !names.is_empty() && has_any(text, &names)
+}
+
+fn has_any(text: &str, names: &[String]) -> bool {
+    let unescaped = unescaped(text);
+    let unescaped = String::from_utf8_lossy(&unescaped);
     // Undoing `\n` would join a line to a name that starts with `n`, or swallow that letter.
-    let text = text.to_lowercase();
-    names
-        .map(str::to_lowercase)
-        .any(|name| unescaped.contains(&name) || text.contains(&name))
+    let spellings = if unescaped == text {
+        &[text][..]
+    } else {
+        &[text, &unescaped]
+    };
+    for spelling in spellings {
+        let lower = spelling.to_lowercase();
+        if names.iter().any(|name| lower.contains(name)) {
+            return true;
+        }
+    }
+    // A line break may part two runs or lie within one, so only this spelling keeps them apart.
+    let text = Quoting::Backslash.decode(text);
+    base64_runs(&text)
+        .filter_map(|run| text_in_base64(&text[run.range()]))
+        .any(|(_, decoded)| has_any(&decoded, names))
+}
+
+/// A name as it is judged for each value under it. The middle of a very long one is left out,
+/// since the cost would be its length times their number.
+#[inline]
+fn abridged(name: &str) -> Cow<'_, str> {
+    const END: usize = 128;
+    if name.len() <= 2 * END {
+        return name.into();
+    }
+    let tail = &name[name.ceil_char_boundary(name.len() - END)..];
+    [clip(name, END), tail].concat().into()
 }
 
 impl<'d> Reading<'d> {
@@ -217,6 +245,8 @@ impl<'d> Reading<'d> {
             certainty,
             scrutiny,
             is_extra: false,
+            has_loose_documents: document.syntax == Syntax::Yaml
+                && document.health != Health::Sound,
             depth: 0,
             edits: Edits::default(),
             allowed: Vec::new(),

@@ -3,7 +3,7 @@
 use openapi2mcp_contract::sensitive::{self, Kind};
 
 use super::level::{Action, Level, Member};
-use super::{Certainty, Place, Reading, Walk};
+use super::{Certainty, Place, Reading, Walk, abridged};
 use crate::filter::tree::{Document, Form, Node, Span, Syntax};
 
 /// The rows that show whether a column holds only flags.
@@ -16,6 +16,8 @@ pub(super) struct Columns {
     names: Vec<String>,
     /// The columns that go from every row of CSV, and from its header.
     dropped: Vec<bool>,
+    /// The first column of CSV that is hidden.
+    hidden: Option<usize>,
     /// Where the names are.
     header: Span,
 }
@@ -33,10 +35,15 @@ pub(super) enum Table {
 pub(super) struct Row<'c> {
     columns: &'c Columns,
     pub is_header: bool,
+    /// From this cell on, any may hold the value of a hidden column.
+    doubt: Option<usize>,
 }
 
 impl<'c> Row<'c> {
-    pub fn name(self, column: usize) -> Option<&'c str> {
+    pub fn name(self, mut column: usize) -> Option<&'c str> {
+        if self.doubt.is_some_and(|doubt| column >= doubt) {
+            column = self.columns.hidden?;
+        }
         match &**self.columns.names.get(column)? {
             "" => None,
             name => Some(name),
@@ -81,6 +88,7 @@ impl<'a> Walk<'_, 'a> {
                 return Some(Columns {
                     names,
                     dropped: Vec::new(),
+                    hidden: None,
                     header: member.node.whole,
                 });
             }
@@ -130,8 +138,9 @@ impl<'a> Walk<'_, 'a> {
         {
             return Table::Plain;
         }
-        let mut dropped = Vec::new();
-        if is_csv && reading.removes() && reading.certainty == Certainty::Certain {
+        let (mut dropped, mut hidden) = (Vec::new(), None);
+        if is_csv {
+            let may_drop = reading.removes() && reading.certainty == Certainty::Certain;
             let mut is_flag = vec![true; names.len()];
             for row in rows()
                 .filter(|row| row.whole.start > header.whole.start)
@@ -145,12 +154,16 @@ impl<'a> Walk<'_, 'a> {
                 let kind = if is_flag { Kind::Boolean } else { Kind::Text };
                 let ruling =
                     self.judge(reading.scrutiny, name, kind, &place.path(), &level.holders);
-                dropped.push(ruling.action == Action::Withhold);
+                if ruling.hides() {
+                    hidden.get_or_insert(dropped.len());
+                }
+                dropped.push(may_drop && ruling.action == Action::Withhold);
             }
         }
         Table::Headed(Columns {
             names,
             dropped,
+            hidden,
             header: header.whole,
         })
     }
@@ -182,6 +195,7 @@ impl<'a> Walk<'_, 'a> {
         let row = columns.map(|columns| Row {
             columns,
             is_header: columns.header == node.whole,
+            doubt: first_in_doubt(reading.document, node, columns),
         });
         let mut items = level.take_items();
         self.fields(reading, node, &mut items, place, row);
@@ -202,8 +216,11 @@ impl<'a> Walk<'_, 'a> {
         if !is_row || holds_rows(reading.document, node) {
             return None;
         }
-        let is_header = false;
-        Some(Row { columns, is_header })
+        Some(Row {
+            columns,
+            is_header: false,
+            doubt: None,
+        })
     }
 
     pub(super) fn drop_cell(
@@ -243,8 +260,24 @@ fn cells(document: &Document<'_>, row: &Node) -> Vec<String> {
     let cells = document.fields(row).filter(|cell| document.is_cell(cell));
     cells
         .take(MAX_COLUMNS)
-        .map(|cell| document.text(&cell).trim().to_owned())
+        .map(|cell| abridged(document.text(&cell).trim()).into_owned())
         .collect()
+}
+
+/// A stray quote joins cells, and a stray delimiter moves those after it to the right.
+#[inline]
+fn first_in_doubt(document: &Document<'_>, row: &Node, columns: &Columns) -> Option<usize> {
+    let hidden = columns.hidden?;
+    let mut doubt = None;
+    for (column, cell) in document.fields(row).enumerate() {
+        if document.may_be_several(&cell) {
+            doubt.get_or_insert(column);
+        }
+        if column >= columns.names.len() && !cell.inner.is_empty() {
+            return Some(hidden.min(doubt.unwrap_or(hidden)));
+        }
+    }
+    doubt
 }
 
 fn holds_rows(document: &Document<'_>, list: &Node) -> bool {
@@ -292,6 +325,7 @@ fn as_pair(document: &Document<'_>, row: &Node) -> Option<Columns> {
     Some(Columns {
         names: vec![String::new(), name],
         dropped: Vec::new(),
+        hidden: None,
         header: Span::default(),
     })
 }
@@ -333,7 +367,7 @@ fn names_in(document: &Document<'_>, node: &Node) -> Option<Vec<String>> {
         let Form::Text(_) = item.form else {
             return None;
         };
-        names.push(document.text(&item).into_owned());
+        names.push(abridged(&document.text(&item)).into_owned());
     }
     Some(names)
 }

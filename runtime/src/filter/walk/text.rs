@@ -29,7 +29,10 @@ impl<'a> Walk<'_, 'a> {
         let text = quoting.decode(document.raw(node.inner));
         if matches!(
             (&text, quoting),
-            (Cow::Owned(_), Quoting::Doubled(_) | Quoting::Percent)
+            (
+                Cow::Owned(_),
+                Quoting::Doubled(_) | Quoting::Percent | Quoting::Event
+            )
         ) {
             self.has_opaque_text = true;
         }
@@ -42,11 +45,15 @@ impl<'a> Walk<'_, 'a> {
         }
         let edits = if reading.is_extra {
             // Several readings that each went into every string would multiply the work.
-            if sniff(&text).is_some() && self.could_hold_hidden(&text, &[]) {
+            let is_document = sniff(&text).is_some()
+                || text_in_base64(&text).is_some()
+                || (document.syntax == Syntax::Json && may_have_fields(&text));
+            if is_document && self.could_hold_hidden(&text, &[]) {
                 return reading.mark_value(node);
             }
             Edits::default()
-        } else if is_searched_whole {
+        } else if is_searched_whole && quoting == Quoting::Plain {
+            reading.has_loose_documents |= text.contains("{\"") || text.contains("</");
             self.as_document(&text, level, place).unwrap_or_default()
         } else {
             self.text(&text, level, place)
@@ -67,48 +74,6 @@ impl<'a> Walk<'_, 'a> {
         match self.as_document(text, level, place) {
             Some(edits) => edits,
             None => self.lines(text, level, place),
-        }
-    }
-
-    /// What follows the place where a document is broken.
-    pub(super) fn unread(
-        &mut self,
-        reading: &mut Reading<'_>,
-        node: &Node,
-        level: &mut Level<'a>,
-        place: Place<'_>,
-    ) {
-        let document = reading.document;
-        let rest = document.raw(node.value);
-        // A line that is no JSON may follow lines that are.
-        let is_after_the_end = document.syntax == Syntax::Json && document.is_outside(node);
-        let starts_line = document.source()[..node.whole.start]
-            .trim_end_matches(' ')
-            .ends_with('\n');
-        if is_after_the_end && reading.is_extra {
-            return;
-        }
-        let is_too_deep = matches!(document.health, Health::TooDeepAt(_));
-        if is_too_deep
-            || (!(is_after_the_end && starts_line) && self.could_hold_hidden(rest, &level.holders))
-        {
-            return reading.mark(node.value);
-        }
-        if reading.is_extra {
-            return;
-        }
-        // With its name, which may be what shows a secret.
-        let span = match reading.edits.list.last() {
-            Some(last) if last.span.end > node.whole.start => node.value,
-            _ => node.whole,
-        };
-        let edits = self.nested(document.raw(span), |walk, text| {
-            walk.lines(text, level, place)
-        });
-        if !edits.is_empty() {
-            reading
-                .edits
-                .push(span, Change::Within(Quoting::Plain, Box::new(edits)));
         }
     }
 
@@ -164,7 +129,7 @@ impl<'a> Walk<'_, 'a> {
 
     /// Text that is no document, unless it is YAML.
     #[inline]
-    fn lines(&mut self, text: &str, level: &mut Level<'a>, place: Place<'_>) -> Edits {
+    pub(super) fn lines(&mut self, text: &str, level: &mut Level<'a>, place: Place<'_>) -> Edits {
         let is_ruled =
             place.scrutiny != Scrutiny::Known && self.policy.ruled_names().next().is_some();
         let has_lines = place.scrutiny == Scrutiny::Full && text.len() > 8 && text.contains('\n');
@@ -172,31 +137,35 @@ impl<'a> Walk<'_, 'a> {
         if !(is_ruled || has_lines || is_declared) || !may_have_fields(text) {
             return self.search(text, place.scrutiny, &[]);
         }
-        let is_named = is_ruled && mentions(text, self.policy.ruled_names().map(|(_, name)| name));
         let document = Document::read(text, Syntax::Yaml);
         let certainty = match document.health {
             Health::Sound => Certainty::Possible,
-            _ if is_named || is_declared || text.contains("kind: ") => Certainty::Prose,
+            _ if is_declared || text.contains("kind: ") => Certainty::Prose,
+            _ if is_ruled && self.mentions_a_rule(text) => Certainty::Prose,
             _ => return self.search(text, place.scrutiny, &[]),
         };
-        self.nested(text, |walk, text| {
-            let mut edits = walk.read_apart(
-                &mut Reading::new(&document, certainty, place.scrutiny),
-                level,
-                place,
-            );
-            if is_named {
-                edits.merge(walk.documents_in(text, level, place));
-            }
-            edits
+        self.nested(text, |walk, _| {
+            let mut reading = Reading::new(&document, certainty, place.scrutiny);
+            walk.read_apart(&mut reading, level, place)
         })
     }
 
+    pub(super) fn mentions_a_rule(&self, text: &str) -> bool {
+        mentions(text, self.policy.ruled_names().map(|(_, name)| name))
+    }
+
     /// Applies the curation's rules to JSON and markup in the middle of other text.
-    fn documents_in(&mut self, text: &str, level: &mut Level<'a>, place: Place<'_>) -> Vec<Edit> {
+    pub(super) fn documents_in(
+        &mut self,
+        text: &str,
+        level: &mut Level<'a>,
+        place: Place<'_>,
+    ) -> Vec<Edit> {
         let mut edits = Vec::new();
         if text.contains("</") {
-            edits = self.read_extra(&Document::read(text, Syntax::Xml), level, place);
+            edits = self
+                .read_extra(&Document::read(text, Syntax::Xml), level, place)
+                .list;
         }
         let mut at = 0;
         while let Some(length) = text[at..].find('{') {
@@ -206,10 +175,7 @@ impl<'a> Walk<'_, 'a> {
                 continue;
             }
             let document = Document::read(&text[start..], Syntax::Json);
-            for mut edit in self.read_extra(&document, level, place) {
-                edit.span = Span::new(start + edit.span.start, start + edit.span.end);
-                edits.push(edit);
-            }
+            edits.extend(self.read_extra(&document, level, place).moved(start));
             // One that is broken inside has had all the rest judged.
             match document.fields(&document.root).last() {
                 Some(rest) if rest.form == Form::Unread && document.is_lines() => {
@@ -226,14 +192,14 @@ impl<'a> Walk<'_, 'a> {
         document: &Document<'_>,
         level: &Level<'a>,
         place: Place<'_>,
-    ) -> Vec<Edit> {
+    ) -> Edits {
         let mut reading = Reading::new(document, Certainty::Prose, Scrutiny::Rules);
         reading.is_extra = true;
-        self.read_apart(&mut reading, level, place).list
+        self.read_apart(&mut reading, level, place)
     }
 
     /// Reads a document inside another, whose verdicts it does not share.
-    fn read_apart(
+    pub(super) fn read_apart(
         &mut self,
         reading: &mut Reading<'_>,
         level: &Level<'a>,
@@ -247,7 +213,11 @@ impl<'a> Walk<'_, 'a> {
     }
 
     /// Goes into text that is inside other text. Past the limits, it is withheld.
-    fn nested(&mut self, text: &str, walk: impl FnOnce(&mut Self, &str) -> Edits) -> Edits {
+    pub(super) fn nested(
+        &mut self,
+        text: &str,
+        walk: impl FnOnce(&mut Self, &str) -> Edits,
+    ) -> Edits {
         let size = text.len() / 2;
         if size > self.room || !self.descend(LEVELS_OF_A_DOCUMENT) {
             let mut edits = Edits::default();
