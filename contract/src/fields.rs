@@ -57,26 +57,35 @@ impl FieldRule {
     }
 
     fn matches(&self, field: &Field<'_, '_>) -> bool {
-        // Case matters only to `allow`, so that another spelling fails closed.
-        let is = |pattern: &str, name: &str| match self.treatment {
-            Treatment::Allow => glob_matches(pattern, name),
-            _ => glob_matches(&pattern.to_lowercase(), &name.to_lowercase()),
-        };
         match &self.target {
-            Target::Name(pattern) => is(pattern, field.name),
+            Target::Name(pattern) => self.is(pattern, field.name),
             Target::Member { shape, name } => {
-                field.holders.iter().any(|holder| holder.name == *shape) && is(name, field.name)
+                field.holders.iter().any(|holder| holder.name == *shape)
+                    && self.is(name, field.name)
             }
             Target::Path(pattern) => {
-                let steps = field.parents.iter().copied().chain([field.name]);
-                let steps: Vec<&str> = steps.flat_map(|step| step.split('.')).collect();
-                pattern.split('.').count() == steps.len()
-                    && pattern
-                        .split('.')
-                        .zip(steps)
-                        .all(|(pattern, step)| is(pattern, step))
+                let keys = field.parents.iter().copied().chain([field.name]);
+                // A key with dots may be several steps, or one that a glob stands for.
+                self.is_path(pattern, keys.clone().flat_map(|key| key.split('.')))
+                    || (self.treatment != Treatment::Allow && self.is_path(pattern, keys))
             }
         }
+    }
+
+    fn is_path<'s>(&self, pattern: &str, mut steps: impl Iterator<Item = &'s str>) -> bool {
+        let is_next = |pattern| steps.next().is_some_and(|step| self.is(pattern, step));
+        pattern.split('.').all(is_next) && steps.next().is_none()
+    }
+
+    fn is(&self, pattern: &str, name: &str) -> bool {
+        // Case matters only to `allow`, so that another spelling fails closed.
+        if self.treatment == Treatment::Allow {
+            return glob_matches(pattern, name);
+        }
+        if pattern.is_ascii() && name.is_ascii() && !pattern.contains('*') {
+            return pattern.eq_ignore_ascii_case(name);
+        }
+        glob_matches(&pattern.to_lowercase(), &name.to_lowercase())
     }
 }
 

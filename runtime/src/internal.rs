@@ -28,6 +28,7 @@ pub fn filter(
         headers,
         url: "about:blank".parse().ok()?,
         shapes: Vec::new(),
+        envelope: None,
     };
     let (secrets, known, trail) = (Secrets::default(), Mutex::default(), Mutex::default());
     secrets.add_configured(vec![credential.into()]);

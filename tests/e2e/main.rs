@@ -13,6 +13,7 @@ mod encodings;
 mod envelope;
 mod filter;
 mod filter_forms;
+mod filter_guarantees;
 mod generated;
 mod http;
 mod large;

@@ -236,10 +236,17 @@ impl<'a> Walk<'_, 'a> {
         level: &mut Level<'a>,
         place: Place<'_>,
     ) -> Ruling {
+        // A page writes the declared fields themselves as pairs.
+        let holders = if reading.document.is_markup() {
+            &level.holders[..]
+        } else {
+            &[]
+        };
         let as_text = match level.labels.get(label) {
             Some(&ruling) => ruling,
             None => {
-                let ruling = self.judge(reading.scrutiny, label, Kind::Text, &place.path(), &[]);
+                let ruling =
+                    self.judge(reading.scrutiny, label, Kind::Text, &place.path(), holders);
                 level.labels.insert(label.to_owned(), ruling);
                 ruling
             }
@@ -252,7 +259,7 @@ impl<'a> Walk<'_, 'a> {
             label,
             kind_of(reading, member),
             &place.path(),
-            &[],
+            holders,
         )
     }
 
