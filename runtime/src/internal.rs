@@ -29,6 +29,8 @@ pub fn filter(
         url: "about:blank".parse().ok()?,
         shapes: Vec::new(),
         envelope: None,
+        declared_headers: &[],
+        is_unfinished: false,
     };
     let (secrets, known, trail) = (Secrets::default(), Mutex::default(), Mutex::default());
     secrets.add_configured(vec![credential.into()]);
