@@ -1,5 +1,6 @@
 //! The third stage: tools from built requests, as the spec has them or as the curation says.
 
+mod conditions;
 mod keys;
 mod paging;
 mod pairing;

@@ -1,27 +1,18 @@
 //! One step of a task: its arguments, and the conditions on its reply.
 
-use std::ops::RangeInclusive;
-use std::time::Duration;
-
 use openapi2mcp_contract::expression::paths_in;
-use openapi2mcp_contract::{
-    Definitions, Input, Place, Poll, Schema, Source, Step, Text, naming, validate,
-};
+use openapi2mcp_contract::{Definitions, Input, Place, Schema, Source, Step, naming, validate};
 use serde_json::Value;
 
+use super::conditions::{poll, require};
 use crate::compile::arguments::{Address, locate};
 use crate::compile::expressions::Scope;
 use crate::compile::narrow::{check_value, report_misfit};
 use crate::compile::paths::{Exposure, first_key};
 use crate::compile::pins;
 use crate::compile::request::Request;
-use crate::curation::{Pinned, PollRule, Require, StepRule};
+use crate::curation::{Pinned, StepRule};
 use crate::diagnostic::{Diagnostics, Origin};
-
-const DEFAULT_INTERVAL: Duration = Duration::from_secs(2);
-const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
-const POLL_TIMES: RangeInclusive<Duration> =
-    Duration::from_millis(1)..=Duration::from_secs(24 * 3600);
 
 /// Adds the step's reply to `scope`: its arguments cannot see that, but its conditions can.
 pub(super) fn build<'a>(
@@ -217,74 +208,6 @@ fn allow_slashes(
                 format!("`{name}` is no path value, so it has no segments"),
                 "remove it from `slashes`",
             );
-        }
-    }
-}
-
-/// The condition, and the template of the error if it does not hold.
-fn require(
-    rule: &Require,
-    scope: &mut Scope<'_>,
-    origin: &Origin,
-    diagnostics: &mut Diagnostics,
-) -> (Text, Text) {
-    let that = scope.expression(&rule.that, &origin.child("that"), diagnostics);
-    let otherwise = rule
-        .otherwise
-        .as_deref()
-        .unwrap_or("Its condition does not hold.");
-    scope.template(
-        otherwise,
-        Exposure::Shown,
-        &origin.child("else"),
-        diagnostics,
-    );
-    (that.into(), otherwise.to_owned().into())
-}
-
-fn poll(
-    rule: &PollRule,
-    scope: &mut Scope<'_>,
-    origin: &Origin,
-    diagnostics: &mut Diagnostics,
-) -> Poll {
-    let until = scope.expression(&rule.until, &origin.child("until"), diagnostics);
-    let mut fail = None;
-    if let Some(expression) = &rule.fail {
-        fail = Some(
-            scope
-                .expression(expression, &origin.child("fail"), diagnostics)
-                .into(),
-        );
-    }
-    let every = duration(rule.every.as_deref(), &origin.child("every"), diagnostics);
-    let timeout = duration(
-        rule.timeout.as_deref(),
-        &origin.child("timeout"),
-        diagnostics,
-    );
-    Poll {
-        until: until.into(),
-        fail,
-        every: every.unwrap_or(DEFAULT_INTERVAL),
-        timeout: timeout.unwrap_or(DEFAULT_TIMEOUT),
-    }
-}
-
-fn duration(
-    text: Option<&str>,
-    origin: &Origin,
-    diagnostics: &mut Diagnostics,
-) -> Option<Duration> {
-    match humantime::parse_duration(text?) {
-        Ok(time) if POLL_TIMES.contains(&time) => Some(time),
-        _ => {
-            diagnostics.error(
-                origin,
-                "this is not a time of up to a day",
-                "write it as 500ms, 2s or 5m",
-            );
-            None
         }
     }
 }

@@ -3,25 +3,23 @@
 //! Arguments and conditions see earlier replies whole, so that a secret can pass from one request
 //! to the next. Whatever becomes text for the model or the person sees them filtered.
 
-use std::collections::BTreeSet;
-
 use reqwest::header::LOCATION;
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep, timeout_at};
 
-use crate::engine::{arguments, pages};
+use crate::engine::pages;
 use crate::error::Error;
 use crate::filter::{Content, Filtered};
 use crate::upstream::Requester;
-use crate::value::{Arguments, plain};
-use openapi2mcp_contract::expression::{Scope, has_fallback, paths_in, sole_expression};
+use crate::value::Arguments;
+use openapi2mcp_contract::expression::Scope;
 use openapi2mcp_contract::naming::clip;
 use openapi2mcp_contract::{Place, Step, Task};
 
-struct Run<'r, 'a> {
+pub(super) struct Run<'r, 'a> {
     requester: &'r Requester<'a>,
-    whole: Scope,
-    filtered: Scope,
+    pub whole: Scope,
+    pub filtered: Scope,
     /// The steps that have changed something.
     writes: Vec<String>,
 }
@@ -78,21 +76,16 @@ pub(crate) async fn steps<'a>(
     }
 }
 
-fn failed(cause: &str) -> Error {
+pub(super) fn failed(cause: &str) -> Error {
     Error::new(format!("An expression could not be worked out: {cause}."))
 }
 
-/// Every string in a JSON value.
-fn texts(template: &Value) -> Vec<&str> {
-    match template {
-        Value::String(text) => vec![text],
-        Value::Array(items) => items.iter().flat_map(texts).collect(),
-        Value::Object(members) => members.values().flat_map(texts).collect(),
-        _ => Vec::new(),
+impl<'r, 'a> Run<'r, 'a> {
+    /// The one place where a step gets what sends its requests and filters its replies.
+    pub fn requester(&self, _step: &Step) -> &'r Requester<'a> {
+        self.requester
     }
-}
 
-impl<'a> Run<'_, 'a> {
     async fn step(&mut self, step: &'a Step) -> Result<Ended, Error> {
         let arguments = self.arguments(step)?;
         let started = Instant::now();
@@ -102,7 +95,7 @@ impl<'a> Run<'_, 'a> {
                 && self.holds(fail)?
             {
                 return Err(self
-                    .requester
+                    .requester(step)
                     .filter
                     .rejection("The job failed.".into(), reply));
             }
@@ -141,85 +134,15 @@ impl<'a> Run<'_, 'a> {
         ))
     }
 
-    fn arguments(&self, step: &Step) -> Result<Arguments, Error> {
-        let mut arguments = Arguments::new();
-        for (name, template) in &step.arguments {
-            for text in texts(template) {
-                let paths = paths_in(text).unwrap_or_default();
-                self.check_sources(text, &paths)?;
-                self.note_secrets(text, &paths);
-            }
-            let filled = self.whole.fill(template);
-            let value = filled.map_err(|cause| failed(&format!("{cause} in `{name}`")))?;
-            arguments.extend(value.map(|value| (name.to_string(), value)));
-        }
-        let operation = &step.operation;
-        arguments::check(
-            &operation.inputs,
-            |input| operation.requires(input),
-            &mut arguments,
-            self.requester.upstream.definitions(),
-        )?;
-        Ok(arguments)
-    }
-
     fn shown(&self) -> Scope {
         self.filtered.clone().for_prose()
     }
 
-    /// Refuses to go on without a value that a reply was to give, since a request without its
-    /// amount or its filter means something else.
-    fn check_sources(&self, template: &str, paths: &BTreeSet<String>) -> Result<(), Error> {
-        if has_fallback(template) {
-            return Ok(());
-        }
-        let mut earlier = paths
-            .iter()
-            .map(String::as_str)
-            .filter(|path| path.split('.').next() != Some("input"))
-            .peekable();
-        let whole = earlier.peek().and(sole_expression(template));
-        let mut read = earlier.chain(whole);
-        match read.find(|expression| self.whole.value(expression) == Ok(None)) {
-            Some(missing) => Err(Error::new(format!("The earlier reply has no `{missing}`."))),
-            None => Ok(()),
-        }
-    }
-
-    /// Tells the filter what a template makes of withheld values, and which of them it quotes.
-    fn note_secrets(&self, template: &str, paths: &BTreeSet<String>) {
-        let filled = |scope: &Scope| {
-            scope
-                .fill(&template.into())
-                .ok()
-                .flatten()
-                .unwrap_or_default()
-        };
-        let sent = filled(&self.whole);
-        self.requester
-            .filter
-            .derived(&sent, &filled(&self.filtered));
-        let Value::String(sent) = sent else { return };
-        for path in paths {
-            let value = |scope: &Scope| scope.value(path).ok().flatten().unwrap_or_default();
-            let whole = value(&self.whole);
-            if sent.contains(&*plain(&whole)) {
-                self.requester
-                    .filter
-                    .derived(&whole, &value(&self.filtered));
-            }
-        }
-    }
-
     async fn request(&mut self, step: &'a Step, arguments: Arguments) -> Result<Filtered, Error> {
         let earlier_writes = self.requester.context.trail().writes.len();
-        let reply = self
-            .requester
-            .exchange(
-                &step.operation,
-                self.requester.request(&step.operation, arguments)?,
-            )
-            .await;
+        let requester = self.requester(step);
+        let request = requester.request(&step.operation, arguments)?;
+        let reply = requester.exchange(&step.operation, request).await;
         // A reply that cannot be read may still be that of a write which succeeded.
         let has_written = self.requester.context.trail().writes.len() > earlier_writes;
         let write = format!("`{}` ({})", step.id, step.operation.route());
@@ -239,7 +162,7 @@ impl<'a> Run<'_, 'a> {
                 status
             }
         };
-        let filtered = pages::sole_page(self.requester, reply)?;
+        let filtered = pages::sole_page(requester, reply)?;
         let shown = filtered.kept().value().unwrap_or_default();
         self.whole.set(&step.id, &whole);
         self.filtered.set(&step.id, &shown);
