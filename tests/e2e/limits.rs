@@ -221,3 +221,25 @@ fn a_message_past_the_default_limit_is_refused() {
     );
     assert_eq!(server.tool_names(), ["read"]);
 }
+
+#[test]
+fn large_replies_share_a_budget_and_small_ones_do_not_wait() {
+    let mut server = library().flags(&["--reply-budget", "1MiB"]).serve();
+    let large = Reply::new("text/plain", "a line\n".repeat(100_000));
+    // Its length is not known, so it takes all of the budget for as long as it is open.
+    server.replies([
+        large.clone().left_open(),
+        large,
+        Reply::json(json!({"id": 1})),
+    ]);
+    let call = json!({"name": "read", "arguments": {}});
+    let open = server.client.begin("tools/call", call.clone());
+    server.api.wait_for_requests(1);
+    let waiting = server.client.begin("tools/call", call);
+    server.api.wait_for_requests(2);
+    assert_eq!(server.call("read", json!({})).data(), json!({"id": 1}));
+    server
+        .client
+        .notify("notifications/cancelled", json!({"requestId": open}));
+    assert_has(&server.finish(waiting).text(), &["a line"]);
+}

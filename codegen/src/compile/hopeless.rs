@@ -29,7 +29,7 @@ pub(super) fn reason(api: &Api, operation: &Operation) -> Option<String> {
     let (name, _) = body.properties.iter().find(|(name, member)| {
         body.required.contains(name)
             && !api.is_read_only(member)
-            && admits_nothing(api.resolve(member).0)
+            && has_reversed_bounds(api.resolve(member).0)
     })?;
     Some(format!("no value fits the required property `{name}`"))
 }
@@ -47,6 +47,10 @@ fn is_token(name: &str) -> bool {
 }
 
 fn admits_nothing(schema: &Schema) -> bool {
+    (schema.is_nothing() && !schema.nullable) || has_reversed_bounds(schema)
+}
+
+fn has_reversed_bounds(schema: &Schema) -> bool {
     use openapi2mcp_contract::Type::{Array, Integer, Number, String};
 
     let is_reversed = |least: Option<u32>, most| least.zip(most).is_some_and(|(a, b)| a > b);
@@ -54,7 +58,6 @@ fn admits_nothing(schema: &Schema) -> bool {
         return false;
     }
     match (schema.kind, &schema.minimum, &schema.maximum) {
-        _ if schema.is_nothing() => true,
         (Some(Integer | Number), Some(least), Some(most)) => decimal::compare(least, most).is_gt(),
         (Some(String), ..) => is_reversed(schema.min_length, schema.max_length),
         (Some(Array), ..) => is_reversed(schema.min_items, schema.max_items),

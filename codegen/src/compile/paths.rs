@@ -134,8 +134,13 @@ fn undeclared<'a>(
         Some(items) if parents == [items] => format!(" in an item of `{items}`"),
         _ => String::new(),
     };
+    let need = if path == name {
+        String::new()
+    } else {
+        format!(", which `{path}` needs")
+    };
     BadPath {
-        message: format!("the spec declares no field `{name}`{place}, which `{path}` needs"),
+        message: format!("the spec declares no field `{name}`{place}{need}"),
         help: format!(
             "{} (an overlay can add what the spec leaves out)",
             suggest(name, declared)

@@ -120,7 +120,14 @@ fn is_only(name: &[String], verb: &str) -> bool {
 }
 
 fn enrols_a_factor(operation: &Operation, wording: &Wording) -> bool {
-    if !wording.says(&FACTORS) && !wording.is_under(&FACTORS) || wording.says(&RULES) {
+    if !wording.says(&FACTORS) && !wording.is_under(&FACTORS) {
+        return false;
+    }
+    // Under the path of a method or a provider, a last step of its own still makes a user's seed.
+    let last = wording.last_step();
+    let is_command =
+        any_in(&ENROLS, last) && !any_in(&RULES, last) && operation.path.contains("}/");
+    if wording.says(&RULES) && !is_command {
         return false;
     }
     if operation.method.is_safe() {

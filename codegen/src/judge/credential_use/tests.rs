@@ -145,6 +145,10 @@ fn credential_operations_are_found_with_their_reason() {
             "private key",
         ),
         ("POST /me/mfa/enroll", "second factor"),
+        (
+            "POST /mfa/method/totp/{name}/admin-generate",
+            "second factor",
+        ),
         ("POST /me | enable2FA", "second factor"),
         ("POST /sign-up", "signs up"),
         ("POST /member/register | | | nick city password", "signs up"),

@@ -95,7 +95,7 @@ impl Lock {
         let path = folder.join(FILE);
         match fs::read_to_string(&path) {
             Ok(text) => Self::parse(&text).map(Some).map_err(|Malformed { line, message }| {
-                let help = "restore it from version control, or replace it with `openapi2mcp generate --force`";
+                let help = "use the openapi2mcp that wrote it, restore it from version control, or replace it with `openapi2mcp generate --force`";
                 Error::at(format!("{}:{line}:1", path.display()), message, help)
             }),
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
