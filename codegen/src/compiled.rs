@@ -8,6 +8,7 @@ use openapi2mcp_contract::{Contracts, Field, Policy, Shape, Tool, Verdict};
 use serde::Serialize;
 
 use crate::diagnostic::Diagnostic;
+use crate::judge::login::FoundLogin;
 
 pub struct Compiled {
     pub contracts: Contracts,
@@ -23,6 +24,12 @@ pub struct Compiled {
     pub warnings: Vec<Diagnostic>,
     /// Every object that a tool's reply declares, by the names that `Contracts::shapes` uses.
     pub(crate) replies: ReplyObjects,
+    /// The spec's operation that signs in, if it has one.
+    #[cfg_attr(
+        not(feature = "scaffold"),
+        expect(dead_code, reason = "only the starter reads it")
+    )]
+    pub(crate) login: Option<FoundLogin>,
     /// By tool name.
     pub(crate) details: HashMap<String, ToolDetails>,
 }

@@ -53,6 +53,7 @@ mod method;
 mod operation;
 mod prompt;
 mod resource;
+mod sign_in;
 mod task;
 mod tool;
 mod wire_name;
@@ -84,6 +85,7 @@ pub use operation::{Body, Format, Input, Operation, Pin, Place, Style};
 pub use prompt::Prompt;
 pub use resource::{Backing, Resource};
 pub use schema::{Definitions, LazySchema, Schema, Type, Xml};
+pub use sign_in::{Csrf, Endpoint, Login};
 pub use task::{Paging, PagingKind, Poll, Step, Task};
 pub use tool::{Effect, Tool, Work};
 pub use wire_name::WireName;
@@ -164,10 +166,13 @@ impl Contracts {
         self
     }
 
-    /// Each header or input that a variable pins, with that variable.
+    /// Each header, input or field of a token request that a variable pins, with that variable.
     pub fn variables(&self) -> impl Iterator<Item = (&str, &str)> {
         let mut pinned = Vec::new();
         for (name, source) in &self.headers {
+            pinned.push((&**name, source));
+        }
+        for (name, source) in self.credentials.iter().flat_map(|own| &own.parameters) {
             pinned.push((&**name, source));
         }
         for input in self.tools.iter().flat_map(Tool::all_inputs) {

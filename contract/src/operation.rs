@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Definitions, Encoding, LazySchema, Method, Source, Text, Type, WireName};
+use super::{Credential, Definitions, Encoding, LazySchema, Method, Source, Text, Type, WireName};
 
 #[derive(Clone, Debug, Default)]
 pub struct Operation {
@@ -97,6 +97,13 @@ impl Operation {
         self.body.as_ref().is_some_and(|body| {
             body.format == Format::Json
                 && body.media_type.to_ascii_lowercase().contains("merge-patch")
+        })
+    }
+
+    /// Whether one of its inputs is this credential.
+    pub fn takes(&self, credential: &Credential) -> bool {
+        self.inputs.iter().any(|input| {
+            matches!(input.source.as_deref(), Some(Source::Credential(name)) if *name == credential.name)
         })
     }
 

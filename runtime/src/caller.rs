@@ -16,6 +16,8 @@ pub(crate) struct Caller {
     pub claims: Map<String, Value>,
     /// The caller's own API credentials, by the header that the contract names.
     pub credentials: HashMap<String, SecretString>,
+    /// The issuer's token that they showed. It goes to a token exchange, and never to an API.
+    pub token: Option<SecretString>,
 }
 
 impl Caller {

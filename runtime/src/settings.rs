@@ -28,7 +28,7 @@ pub(crate) struct Settings {
     /// Send a request without a credential when none is set
     #[arg(long, global = true)]
     pub anonymous: bool,
-    /// Also trust the certificate authorities in this file
+    /// Also trust the authorities, or the server's own certificate, in this file
     #[arg(long, value_name = "PEM", global = true)]
     pub ca_file: Option<PathBuf>,
     /// Present the certificate and key in this file to the API
@@ -49,6 +49,9 @@ pub(crate) struct Settings {
     /// Append a JSON line for each MCP call to this file; `-` is standard error
     #[arg(long, value_name = "FILE")]
     pub audit_log: Option<PathBuf>,
+    /// This is `openapi2mcp serve`, and no generated program.
+    #[arg(skip)]
+    pub is_served_from_spec: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]

@@ -17,6 +17,7 @@ pub struct Starter {
     pub variables: Vec<String>,
     /// One of the spec's security schemes.
     pub scheme: Option<String>,
+    pub login: Option<Login>,
     pub withheld: Vec<String>,
     pub examples: Vec<Example>,
 }
@@ -25,6 +26,19 @@ pub struct Starter {
 pub struct Tag {
     pub selector: String,
     pub size: String,
+}
+
+/// The API's own login.
+#[derive(Serialize)]
+pub struct Login {
+    pub scheme: String,
+    pub kind: Option<&'static str>,
+    pub operation: String,
+    pub arguments: Vec<String>,
+    pub token: Option<String>,
+    /// The spec does not say where the token is.
+    pub is_guess: bool,
+    pub expires_in: Option<String>,
 }
 
 /// A named tool to start from.

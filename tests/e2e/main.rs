@@ -1,5 +1,6 @@
 //! End-to-end tests, one module for each topic. The harness is this package's library.
 
+mod api_login;
 mod arguments;
 mod bodies;
 mod cli;
@@ -19,6 +20,7 @@ mod http;
 mod large;
 mod layers;
 mod limits;
+mod login_command;
 mod loose;
 mod manual;
 mod merge_patch;
@@ -36,6 +38,7 @@ mod protocol;
 mod read_more;
 mod regenerate;
 mod regenerate_builds;
+mod renewal;
 mod replies;
 mod reply_headers;
 mod reports;

@@ -130,17 +130,16 @@ fn a_ready_token_needs_no_token_endpoint() {
 }
 
 #[test]
-fn a_refusal_by_the_token_endpoint_fails_the_call_and_is_not_remembered() {
+fn a_refusal_by_the_token_endpoint_fails_the_call_and_is_not_repeated_at_once() {
     let mut server = with_client().serve();
     let refusal =
         json!({"error": "invalid_client", "error_description": "HUSH-client-secret is wrong"});
     server.other.script([Reply::json(refusal).status(401)]);
-    server
-        .call("read", json!({}))
-        .assert_refused(&["invalid_client"]);
-    server.other.script([token(1, 3600)]);
-    assert_eq!(
-        bearers(&server.call("read", json!({})).sent),
-        ["Bearer HUSH-access-1"]
-    );
+    // The secret goes once in the header, and once in the form.
+    for requests in [2, 0] {
+        server
+            .call("read", json!({}))
+            .assert_refused(&["invalid_client", "LIBRARY_SSO_CLIENT_SECRET"]);
+        assert_eq!(server.other.take_requests().len(), requests);
+    }
 }

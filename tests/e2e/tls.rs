@@ -6,8 +6,17 @@ use openapi2mcp_tests::{Api, Call, Project, json};
 use rcgen::{
     BasicConstraints, Certificate, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair,
 };
+use rustls::crypto::CryptoProvider;
 use rustls::server::WebPkiClientVerifier;
 use rustls::{RootCertStore, ServerConfig};
+
+#[allow(
+    deprecated,
+    reason = "a stand-in on loopback needs no post-quantum key exchange"
+)]
+fn provider() -> Arc<CryptoProvider> {
+    Arc::new(rustls::crypto::ring::default_provider())
+}
 
 struct Authority(CertifiedIssuer<'static, KeyPair>);
 
@@ -27,11 +36,7 @@ impl Authority {
 
     /// An API with a certificate for `host`, which may demand a certificate from `clients`.
     fn api(&self, host: &str, clients: Option<&Self>) -> Api {
-        #[allow(
-            deprecated,
-            reason = "a stand-in on loopback needs no post-quantum key exchange"
-        )]
-        let provider = Arc::new(rustls::crypto::ring::default_provider());
+        let provider = provider();
         let verifier = clients.map_or_else(WebPkiClientVerifier::no_client_auth, |clients| {
             let mut roots = RootCertStore::empty();
             roots.add(clients.0.der().clone()).unwrap();
@@ -76,7 +81,7 @@ fn a_private_authority_is_trusted_only_through_the_ca_file() {
     let (own, stranger) = (Authority::new("Own"), Authority::new("Stranger"));
     let api = own.api("127.0.0.1", None);
     lend(library(&api)).assert_fails(&["certificate"]);
-    lend(trusting(&api, &stranger.0.pem())).assert_fails(&["certificate"]);
+    lend(trusting(&api, &stranger.0.pem())).assert_fails(&["signed by nobody", "--ca-file"]);
     assert!(api.take_requests().is_empty());
     assert_eq!(
         lend(trusting(&api, &(stranger.0.pem() + &own.0.pem()))).data(),
@@ -90,6 +95,58 @@ fn a_trusted_certificate_for_another_host_is_refused() {
     let own = Authority::new("Own");
     let api = own.api("catalog.test", None);
     lend(trusting(&api, &own.0.pem())).assert_fails(&["certificate"]);
+    assert!(api.take_requests().is_empty());
+}
+
+/// An API whose certificate is its own authority, as `openssl req -x509` makes it.
+fn self_signed(common_name: &str, names: &[&str], years: [i32; 2]) -> (Api, String) {
+    let names: Vec<_> = names.iter().map(|name| name.to_string()).collect();
+    let mut params = CertificateParams::new(names).unwrap();
+    params
+        .distinguished_name
+        .push(DnType::CommonName, common_name);
+    params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
+    [params.not_before, params.not_after] = years.map(|year| rcgen::date_time_ymd(year, 1, 1));
+    let key = KeyPair::generate().unwrap();
+    let certificate = params.self_signed(&key).unwrap();
+    let config = ServerConfig::builder_with_provider(provider())
+        .with_safe_default_protocol_versions()
+        .unwrap()
+        .with_no_client_auth()
+        .with_single_cert(vec![certificate.der().clone()], key.into());
+    (Api::start_tls(config.unwrap()), certificate.pem())
+}
+
+#[test]
+fn a_self_signed_certificate_is_trusted_for_its_own_name_and_dates() {
+    const HERE: &str = "127.0.0.1";
+    const NOW: [i32; 2] = [2000, 4000];
+    for (common_name, names, years, fault) in [
+        ("Desk", &[HERE][..], NOW, None),
+        (HERE, &[], NOW, None),
+        ("127.0.0.10", &[], NOW, Some("not for the name 127.0.0.1")),
+        (
+            HERE,
+            &["catalog.test"],
+            NOW,
+            Some("not for the name 127.0.0.1"),
+        ),
+        (HERE, &[HERE], [2000, 2001], Some("expired at 2001-01-01")),
+        (HERE, &[], [3000, 4000], Some("not valid before 3000-01-01")),
+    ] {
+        let (api, pem) = self_signed(common_name, names, years);
+        let call = lend(trusting(&api, &pem));
+        match fault {
+            None => assert_eq!(call.data(), json!({})),
+            Some(words) => drop(call.assert_fails(&[words])),
+        }
+        assert_eq!(api.take_requests().is_empty(), fault.is_some());
+    }
+    let ((api, _), (_, look_alike)) = (
+        self_signed(HERE, &[HERE], NOW),
+        self_signed(HERE, &[HERE], NOW),
+    );
+    lend(trusting(&api, &look_alike)).assert_fails(&["self-signed", "--ca-file"]);
     assert!(api.take_requests().is_empty());
 }
 

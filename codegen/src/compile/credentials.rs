@@ -5,11 +5,13 @@ use std::collections::HashMap;
 use openapi2mcp_contract::naming;
 use openapi2mcp_contract::{
     Applies, Contracts, Credential, CredentialKind, Input, Operation, Place, Schema, Source, Text,
+    Tool,
 };
 
 use super::names;
 use super::pins::{check_header, check_variable};
 use super::request::unsent;
+use super::sign_in;
 use super::suggest::suggest;
 use crate::curation::{CredentialRule, CredentialType, Curation};
 use crate::diagnostic::{Diagnostics, Origin};
@@ -22,6 +24,8 @@ pub(super) struct Credentials<'a> {
     api: &'a Api,
     curation: &'a Curation,
     schemes: &'a Schemes<'a>,
+    /// Those that the curation has a rule for, whether or not a request needs them.
+    curated: HashMap<&'a str, Credential>,
     /// Each with the place that declares it.
     used: Vec<(Credential, Origin)>,
 }
@@ -35,19 +39,24 @@ impl<'a> Credentials<'a> {
         schemes: &'a Schemes<'a>,
         diagnostics: &mut Diagnostics,
     ) -> Self {
-        for (name, rule) in &curation.credentials {
-            let origin = curation.origin.child("credentials").child(name);
-            check_placement(rule, &origin, diagnostics);
-            check_source(rule, &origin, diagnostics);
-            check_scheme_exists(name, rule, api, &origin, diagnostics);
-        }
         let mut credentials = Self {
             server_name,
             api,
             curation,
             schemes,
+            curated: HashMap::new(),
             used: Vec::new(),
         };
+        for (name, rule) in &curation.credentials {
+            let origin = curation.origin.child("credentials").child(name);
+            check_placement(rule, &origin, diagnostics);
+            check_source(rule, &origin, diagnostics);
+            check_scheme_exists(name, rule, api, &origin, diagnostics);
+            if let Some(mut credential) = credentials.declared(name) {
+                sign_in::apply(rule, &mut credential, &origin, api, curation, diagnostics);
+                credentials.curated.insert(name, credential);
+            }
+        }
         for name in &schemes.common {
             if let Some(credential) = credentials.of_scheme(name) {
                 credential.applies = Applies::Always;
@@ -150,28 +159,31 @@ impl<'a> Credentials<'a> {
         }
     }
 
+    /// A scheme's credential, before the curation says where its value comes from.
+    fn declared(&self, name: &str) -> Option<Credential> {
+        let kind = self.schemes.kind(name)?;
+        let mut credential = Credential::new(name.to_owned(), self.variable(name), kind);
+        credential.alias = self.alias(name);
+        sign_in::add_issuer(&mut credential, self.api);
+        Some(credential)
+    }
+
     /// The credential of a scheme, added on first use. `None` for a scheme that needs none.
     fn of_scheme(&mut self, name: &str) -> Option<&mut Credential> {
         let known = self.iter().position(|credential| credential.name == name);
         if let Some(index) = known {
             return Some(&mut self.used[index].0);
         }
-        let mut credential = Credential::new(
-            name.to_owned(),
-            self.variable(name),
-            self.schemes.kind(name)?,
-        );
-        credential.alias = self.alias(name);
         let mut origin = self.curation.origin.child("credentials").child(name);
-        if let Some(rule) = self.curation.credentials.get(name) {
-            if let Some(variable) = &rule.env {
-                credential.variable = variable.clone().into();
-                credential.alias = None;
+        let credential = match self.curated.remove(name) {
+            Some(credential) => credential,
+            None => {
+                if let Some(scheme) = self.api.schemes.get(name) {
+                    origin = scheme.origin.clone();
+                }
+                self.declared(name)?
             }
-            credential.caller_header = rule.from_header.clone().map(Into::into);
-        } else if let Some(scheme) = self.api.schemes.get(name) {
-            origin = scheme.origin.clone();
-        }
+        };
         self.used.push((credential, origin));
         self.used.last_mut().map(|(credential, _)| credential)
     }
@@ -218,10 +230,15 @@ impl<'a> Credentials<'a> {
             return None;
         }
         let token = self.variable("token");
-        if self.iter().any(|own| own.variable == token)
-            || contracts.variables().any(|(_, pinned)| pinned == token)
-        {
+        if contracts.variables().any(|(_, pinned)| pinned == token) {
             return None;
+        }
+        // An operation with a `token` parameter gets the value there, and the others still need it.
+        if let Some(parameter) = self.iter().find(|own| own.variable == token) {
+            let mut operations = contracts.tools.iter().flat_map(Tool::operations);
+            if operations.all(|operation| operation.takes(parameter)) {
+                return None;
+            }
         }
         Some(
             Credential::new("token", token, CredentialKind::bearer()).applies(Applies::WheneverSet),

@@ -10,6 +10,7 @@ mod expressions;
 mod fields;
 mod hopeless;
 mod input;
+mod login;
 mod loose;
 mod names;
 mod narrow;
@@ -25,6 +26,7 @@ mod request;
 mod resources;
 mod select;
 mod selector;
+mod sign_in;
 mod suggest;
 mod tool;
 mod trim;
@@ -144,6 +146,7 @@ fn compile_api(
         includes_nothing: matches!(&curation.include, Some(Include::Matching(all)) if all.is_empty()),
         warnings: Vec::new(),
         replies: replies.objects,
+        login: crate::judge::login::find(api, &judge.schemes),
         details: tools.details,
     }
 }

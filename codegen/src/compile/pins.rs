@@ -13,12 +13,7 @@ pub(super) fn headers(curation: &Curation, diagnostics: &mut Diagnostics) -> Vec
     for (name, header) in &curation.headers {
         let origin = curation.origin.child("headers").child(name);
         check_header(name, &origin, diagnostics);
-        let source = match header {
-            Header::Text(text) => Some(Source::Value(text.as_str().into())),
-            Header::Number(number) => Some(Source::Value(number.as_str().into())),
-            Header::Flag(flag) => Some(Source::Value(flag.to_string().into())),
-            Header::Pinned(pinned) => source(pinned, &origin, diagnostics),
-        };
+        let source = header_source(header, &origin, diagnostics);
         let is_credential =
             is_credential_parameter(name, &Schema::default(), Some(Location::Header));
         match source {
@@ -43,6 +38,19 @@ pub(super) fn headers(curation: &Curation, diagnostics: &mut Diagnostics) -> Vec
         }
     }
     headers
+}
+
+pub(super) fn header_source(
+    header: &Header,
+    origin: &Origin,
+    diagnostics: &mut Diagnostics,
+) -> Option<Source> {
+    match header {
+        Header::Text(text) => Some(Source::Value(text.as_str().into())),
+        Header::Number(number) => Some(Source::Value(number.as_str().into())),
+        Header::Flag(flag) => Some(Source::Value(flag.to_string().into())),
+        Header::Pinned(pinned) => source(pinned, origin, diagnostics),
+    }
 }
 
 /// Where a pinned value comes from. `None` if nothing is pinned.

@@ -1,5 +1,6 @@
 //! The curation file. Its doc comments become the descriptions in the file's JSON Schema.
 
+mod credential;
 mod read;
 mod tool;
 
@@ -13,6 +14,7 @@ use serde_json::Value;
 
 use crate::diagnostic::Origin;
 
+pub(crate) use credential::*;
 #[cfg(feature = "scaffold")]
 pub(crate) use read::json_schema;
 pub(crate) use read::load;
@@ -83,41 +85,6 @@ impl Curation {
             .keys()
             .any(|own| own.eq_ignore_ascii_case(name))
     }
-}
-
-#[derive(Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub(crate) struct CredentialRule {
-    /// Needed for a scheme that the spec forgot, which is then sent with every request.
-    #[serde(rename = "type")]
-    pub kind: Option<CredentialType>,
-    /// Where an `api_key` goes; by default a header.
-    #[serde(rename = "in")]
-    pub place: Option<KeyPlace>,
-    /// The header, query parameter or cookie of an `api_key`.
-    pub name: Option<String>,
-    /// The variable that holds it, or the stem of those that do.
-    pub env: Option<String>,
-    /// What goes before the value, such as "token ".
-    pub prefix: Option<String>,
-    /// Each HTTP caller gives their own in this header of the MCP request.
-    pub from_header: Option<String>,
-}
-
-#[derive(Clone, Copy, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum CredentialType {
-    Bearer,
-    Basic,
-    ApiKey,
-}
-
-#[derive(Clone, Copy, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum KeyPlace {
-    Header,
-    Query,
-    Cookie,
 }
 
 #[derive(Deserialize, JsonSchema)]

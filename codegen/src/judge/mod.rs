@@ -7,6 +7,7 @@ mod declared;
 mod description;
 pub(crate) mod effect;
 pub(crate) mod kind;
+pub(crate) mod login;
 pub(crate) mod reply;
 pub(crate) mod request;
 pub(crate) mod schemes;

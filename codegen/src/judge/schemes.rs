@@ -1,7 +1,7 @@
 //! The API's security schemes, as the curation corrects them.
 
 use indexmap::IndexMap;
-use openapi2mcp_contract::{CredentialKind, Input, Place};
+use openapi2mcp_contract::{CredentialKind, Csrf, Input, Place};
 
 use crate::curation::{CredentialRule, CredentialType, KeyPlace};
 use crate::spec::model::{Api, Operation, SchemeKind};
@@ -40,13 +40,8 @@ impl<'a> Schemes<'a> {
 
     /// Whether the scheme puts its value where this input goes.
     pub fn fills(&self, scheme: &str, input: &Input) -> bool {
-        let Some(kind) = self.kind(scheme) else {
-            return false;
-        };
-        let Some((place, name, _)) = kind.placement() else {
-            return false;
-        };
-        place == input.place && name.eq_ignore_ascii_case(&input.wire)
+        self.kind(scheme)
+            .is_some_and(|kind| kind.fills(input.place, &input.wire))
     }
 
     /// `None` for mutual TLS, which needs no credential: `--client-cert` meets it.
@@ -57,6 +52,11 @@ impl<'a> Schemes<'a> {
             (None, Some(declared)) => declared_kind(&declared.kind)?,
             (None, None) => CredentialKind::bearer(),
         };
+        if let Some(rule) = rule
+            && is_session(rule, &kind)
+        {
+            return Some(session(rule));
+        }
         if let Some(rule) = rule
             && let Some(prefix) = &rule.prefix
             && let Some((place, name, _)) = kind.placement()
@@ -92,6 +92,7 @@ fn declared_kind(kind: &SchemeKind) -> Option<CredentialKind> {
         SchemeKind::OAuth {
             token_url,
             refresh_url,
+            ..
         } => CredentialKind::OAuth {
             token_url: token_url.clone().map(Into::into),
             refresh_url: refresh_url.clone().map(Into::into),
@@ -108,8 +109,30 @@ fn curated_kind(rule: &CredentialRule) -> Option<CredentialKind> {
     Some(match rule.kind? {
         CredentialType::Bearer => CredentialKind::bearer(),
         CredentialType::Basic => CredentialKind::Basic,
+        CredentialType::Oauth => CredentialKind::oauth(None, None),
+        CredentialType::Cookies => session(rule),
         CredentialType::ApiKey => {
             CredentialKind::key(place, rule.name.clone().unwrap_or_default(), "")
         }
     })
+}
+
+/// A login that gives no token sets the cookie that the spec asks for.
+fn is_session(rule: &CredentialRule, kind: &CredentialKind) -> bool {
+    match (kind, &rule.login) {
+        (CredentialKind::Cookies { .. }, _) => true,
+        (CredentialKind::Key { place, .. }, Some(login)) => {
+            *place == Place::Cookie && login.token.is_none()
+        }
+        _ => false,
+    }
+}
+
+fn session(rule: &CredentialRule) -> CredentialKind {
+    let csrf = rule.csrf.as_ref().map(|csrf| Csrf {
+        cookie: csrf.cookie.clone().into(),
+        header: csrf.header.clone().into(),
+        from: csrf.from.clone().map(Into::into),
+    });
+    CredentialKind::Cookies { csrf }
 }

@@ -9,7 +9,7 @@ use super::known::Known;
 use crate::sync::lock;
 
 /// Obtained tokens that are still searched for after they were replaced.
-const REMEMBERED_TOKENS: usize = 32;
+const REMEMBERED_TOKENS: usize = 64;
 
 #[derive(Default)]
 pub(crate) struct Secrets(Mutex<Held>);
@@ -28,8 +28,17 @@ impl Secrets {
         held.index();
     }
 
+    /// Called at each use, so that a token in use is never the one to be forgotten.
     pub fn add_obtained(&self, token: &SecretString) {
         let mut held = lock(&self.0);
+        let is_same = |known: &SecretString| known.expose_secret() == token.expose_secret();
+        if held.configured.iter().any(is_same) {
+            return;
+        }
+        if let Some(index) = held.obtained.iter().position(is_same) {
+            held.obtained.make_contiguous()[..=index].rotate_right(1);
+            return;
+        }
         held.obtained.push_front(token.clone());
         held.obtained.truncate(REMEMBERED_TOKENS);
         held.index();

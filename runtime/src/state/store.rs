@@ -3,12 +3,15 @@
 use std::collections::HashMap;
 use std::sync::Mutex;
 #[cfg(feature = "http")]
-use std::time::Duration;
 use std::time::Instant;
+use std::time::{Duration, SystemTime};
 
-use secrecy::{ExposeSecret, SecretString};
+use secrecy::SecretString;
 
 use crate::sync::lock;
+
+/// How long before its end a token is renewed, if it lasts twice that.
+const EARLY: Duration = Duration::from_secs(60);
 
 #[derive(Default)]
 pub(crate) struct Store {
@@ -22,13 +25,42 @@ pub(crate) struct Store {
 pub(crate) struct TokenKey {
     pub credential: String,
     pub scope: String,
+    /// A digest of what the token was granted on, such as a password or a caller's own token. It
+    /// is as easy to guess as that, so it must not leave the process as it is.
+    pub grant: String,
 }
 
+/// Times are the wall clock's, which goes on while a laptop sleeps.
 #[derive(Clone)]
 pub(crate) struct Token {
     pub value: SecretString,
+    /// Also tells it from the next token under the same key.
+    obtained: SystemTime,
     /// `None` if it lasts until the API refuses it.
-    pub renew_at: Option<Instant>,
+    pub expires: Option<SystemTime>,
+}
+
+impl Token {
+    pub fn new(value: SecretString, expires: Option<SystemTime>) -> Self {
+        Self {
+            value,
+            obtained: SystemTime::now(),
+            expires,
+        }
+    }
+
+    pub fn is_valid(&self, now: SystemTime) -> bool {
+        self.expires.is_none_or(|end| now < end)
+    }
+
+    /// Whether it is time to get the next one.
+    pub fn is_due(&self, now: SystemTime) -> bool {
+        let Some(end) = self.expires else {
+            return false;
+        };
+        let life = end.duration_since(self.obtained).unwrap_or_default();
+        now + EARLY.min(life / 2) >= end
+    }
 }
 
 /// `count` requests in each `period`, which may all come at once.
@@ -40,24 +72,44 @@ pub(crate) struct Rate {
 }
 
 impl Store {
-    /// A token that is not yet due for renewal.
-    pub fn token(&self, key: &TokenKey, now: Instant) -> Option<SecretString> {
+    /// A token that has not run out.
+    pub fn token(&self, key: &TokenKey, now: SystemTime) -> Option<Token> {
         let tokens = lock(&self.tokens);
-        let token = tokens.get(key)?;
-        if token.renew_at.is_some_and(|due| due <= now) {
-            return None;
-        }
-        Some(token.value.clone())
+        tokens.get(key).filter(|token| token.is_valid(now)).cloned()
     }
 
     pub fn keep_token(&self, key: TokenKey, token: Token) {
-        lock(&self.tokens).insert(key, token);
+        let mut tokens = lock(&self.tokens);
+        if tokens.len() == tokens.capacity() {
+            let now = SystemTime::now();
+            tokens.retain(|_, token| token.is_valid(now));
+        }
+        tokens.insert(key, token);
     }
 
-    /// Goes by its value, since another call may have replaced it already.
-    pub fn forget_token(&self, refused: &SecretString) {
-        let refused = refused.expose_secret();
-        lock(&self.tokens).retain(|_, token| token.value.expose_secret() != refused);
+    /// Changes a token's value, unless another call has replaced that token already.
+    pub fn update_token(
+        &self,
+        key: &TokenKey,
+        used: &Token,
+        change: impl FnOnce(&SecretString) -> SecretString,
+    ) {
+        if let Some(token) = lock(&self.tokens).get_mut(key)
+            && token.obtained == used.obtained
+        {
+            token.value = change(&token.value);
+        }
+    }
+
+    /// Forgets a token, unless another call has replaced it already.
+    pub fn forget_token(&self, key: &TokenKey, refused: &Token) {
+        let mut tokens = lock(&self.tokens);
+        if tokens
+            .get(key)
+            .is_some_and(|token| token.obtained == refused.obtained)
+        {
+            tokens.remove(key);
+        }
     }
 
     /// Takes one request from a caller's allowance, or says how long they must wait.

@@ -18,6 +18,7 @@ mod requester;
 mod routes;
 mod send;
 mod target;
+mod tls;
 pub(crate) mod transport;
 
 pub(crate) use encode::Request;

@@ -11,7 +11,7 @@ use tokio::time::{Instant, sleep};
 use url::Url;
 
 use super::bind::Binder;
-use super::credentials::TokenRequest;
+use super::credentials::{RoundTrip, TokenRequest};
 use super::encode::{Request, set_header};
 use super::guard::Guard;
 use super::target::Upstream;
@@ -178,10 +178,9 @@ impl<'s, 'a> Sender<'s, 'a> {
         let token_request = TokenRequest {
             operation: self.operation,
             base_url: &self.upstream.base_url(self.operation)?,
-            transport: &self.upstream.transport,
             deadline: self.deadline,
         };
-        let mut may_renew = true;
+        let mut is_repeat = false;
         loop {
             let mut request = self.with_common_headers(bare)?;
             let obtained = credentials
@@ -193,13 +192,16 @@ impl<'s, 'a> Sender<'s, 'a> {
                 return Err(Error::new("This was a dry run: nothing was sent."));
             }
             let received = self.send_with_retries(&request).await?;
-            match obtained {
-                Some(token) if received.status == StatusCode::UNAUTHORIZED && may_renew => {
-                    credentials.discard(&token);
-                }
-                _ => return Ok(received),
+            let trip = RoundTrip {
+                operation: self.operation,
+                request: &request,
+                received: &received,
+                is_repeat,
+            };
+            if !credentials.review(&obtained, &trip)? {
+                return Ok(received);
             }
-            may_renew = false;
+            is_repeat = true;
         }
     }
 
@@ -300,7 +302,7 @@ fn pause_after(outcome: &Result<Received, Fault>, retry: u32) -> Option<Duration
     }
 }
 
-fn redirect_target(received: &Received, from: &Url) -> Option<Url> {
+pub(super) fn redirect_target(received: &Received, from: &Url) -> Option<Url> {
     if !matches!(received.status.as_u16(), 301..=303 | 307 | 308) {
         return None;
     }
@@ -321,7 +323,7 @@ fn wait_advice(received: &Received) -> String {
     format!(" It asks to wait {seconds} seconds before trying again.")
 }
 
-fn retry_after(headers: &HeaderMap) -> Option<Duration> {
+pub(super) fn retry_after(headers: &HeaderMap) -> Option<Duration> {
     let text = headers.get(header::RETRY_AFTER)?.to_str().ok()?.trim();
     if let Ok(seconds) = text.parse() {
         return Duration::try_from_secs_f64(seconds).ok();

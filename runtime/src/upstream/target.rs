@@ -2,10 +2,10 @@
 
 use std::sync::{Arc, OnceLock};
 
-use openapi2mcp_contract::{Contracts, Definitions, Operation, Tool, naming};
+use openapi2mcp_contract::{Contracts, Definitions, Operation, Tool};
 use url::Url;
 
-use super::credentials::{Credentials, Variables};
+use super::credentials::{Credentials, Services, Variables, no_server};
 use super::routes::Routes;
 use super::transport::Transport;
 use crate::caller::Caller;
@@ -18,7 +18,7 @@ use crate::state::Store;
 pub(crate) struct Upstream {
     pub contracts: Arc<Contracts>,
     pub credentials: Credentials,
-    pub transport: Transport,
+    pub transport: Arc<Transport>,
     /// Stands in place of the spec's servers.
     base_url: Option<Url>,
     read_only: bool,
@@ -38,9 +38,15 @@ impl Upstream {
         if let Some(url) = &settings.base_url {
             parse_base_url(url.as_str()).map_err(|problem| format!("--base-url: {problem}"))?;
         }
+        let transport = Arc::new(Transport::new(&contracts.name, settings)?);
+        let services = Services {
+            transport: Arc::clone(&transport),
+            store: Arc::clone(store),
+            secrets: Arc::clone(secrets),
+        };
         Ok(Self {
-            credentials: Credentials::read(&contracts, variables, settings, secrets, store)?,
-            transport: Transport::new(&contracts.name, settings)?,
+            credentials: Credentials::read(&contracts, variables, settings, services)?,
+            transport,
             base_url: settings.base_url.clone(),
             read_only: settings.read_only,
             secrets: Arc::clone(secrets),
@@ -58,10 +64,7 @@ impl Upstream {
         {
             return Ok(url);
         }
-        let variable = naming::setting(&self.contracts.name, "base-url");
-        Err(Error::new(format!(
-            "the spec names no usable server; give --base-url or set {variable}"
-        )))
+        Err(no_server(&self.contracts.name))
     }
 
     /// Whether a caller may use one of this API's tools, by its name or by its route.

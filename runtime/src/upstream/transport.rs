@@ -2,25 +2,24 @@
 
 use std::error::Error as _;
 use std::io;
-use std::path::Path;
 use std::sync::OnceLock;
 use std::time::Duration;
 
 use openapi2mcp_contract::size::show_size;
 use reqwest::header::{ACCEPT_ENCODING, HeaderMap, HeaderValue};
-use reqwest::{Certificate, Client, Identity, Response, StatusCode};
+use reqwest::{Client, Response, StatusCode};
 use tokio::sync::OwnedSemaphorePermit;
 use tokio::time::{Instant, timeout_at};
 
 use super::body::Body;
 use super::budget::{self, Budget, SMALL_REPLY};
+use super::tls::{self, Tls};
 use crate::error::Error;
 use crate::settings::Settings;
 
 pub(crate) struct Transport {
     user_agent: String,
-    authorities: Vec<Certificate>,
-    identity: Option<Identity>,
+    tls: Tls,
     max_reply_size: usize,
     budget: Budget,
     timeout: Duration,
@@ -51,18 +50,9 @@ pub(crate) enum Fault {
 
 impl Transport {
     pub fn new(name: &str, settings: &Settings) -> Result<Self, String> {
-        let authorities = match &settings.ca_file {
-            Some(path) => read_authorities(path)?,
-            None => Vec::new(),
-        };
         Ok(Self {
             user_agent: format!("{name}-mcp openapi2mcp/{}", crate::VERSION),
-            authorities,
-            identity: settings
-                .client_cert
-                .as_deref()
-                .map(read_identity)
-                .transpose()?,
+            tls: Tls::read(settings)?,
             max_reply_size: settings.max_reply_size,
             budget: Budget::new(settings.reply_budget),
             timeout: settings.timeout,
@@ -152,19 +142,16 @@ impl Transport {
     }
 
     pub fn build(&self) -> Result<Client, String> {
-        let builder = || {
-            let builder = client_builder()
-                .user_agent(&self.user_agent)
-                .no_gzip()
-                .redirect(reqwest::redirect::Policy::none());
-            self.identity
-                .iter()
-                .cloned()
-                .fold(builder, reqwest::ClientBuilder::identity)
-        };
-        // A system with no certificates of its own can still reach `http://` and `--ca-file` hosts.
-        (builder().tls_certs_merge(self.authorities.clone()).build())
-            .or_else(|_| builder().tls_certs_only(self.authorities.clone()).build())
+        let builder = client_builder();
+        let config = self.tls.config();
+        let config =
+            config.map_err(|error| format!("--ca-file or --client-cert is unusable ({error})"))?;
+        builder
+            .user_agent(&self.user_agent)
+            .no_gzip()
+            .redirect(reqwest::redirect::Policy::none())
+            .tls_backend_preconfigured(config)
+            .build()
             .map_err(describe)
     }
 }
@@ -195,27 +182,6 @@ pub fn client_builder() -> reqwest::ClientBuilder {
     Client::builder()
 }
 
-fn read_authorities(path: &Path) -> Result<Vec<Certificate>, String> {
-    match Certificate::from_pem_bundle(&read("--ca-file", path)?) {
-        Ok(found) if !found.is_empty() => Ok(found),
-        _ => Err(format!(
-            "--ca-file: {} holds no certificate in PEM form",
-            path.display()
-        )),
-    }
-}
-
-fn read_identity(path: &Path) -> Result<Identity, String> {
-    Identity::from_pem(&read("--client-cert", path)?).map_err(|_| {
-        let path = path.display();
-        format!("--client-cert: {path} holds no certificate with its key in PEM form")
-    })
-}
-
-fn read(flag: &str, path: &Path) -> Result<Vec<u8>, String> {
-    std::fs::read(path).map_err(|error| format!("{flag}: cannot read {}: {error}", path.display()))
-}
-
 impl From<reqwest::Error> for Fault {
     fn from(error: reqwest::Error) -> Self {
         if error.is_connect() || error.is_builder() {
@@ -229,7 +195,11 @@ impl From<reqwest::Error> for Fault {
 /// The innermost cause, which is the one that says something.
 pub fn describe(error: reqwest::Error) -> String {
     let error = error.without_url();
-    std::iter::successors(error.source(), |&cause| cause.source())
+    let causes = std::iter::successors(error.source(), |&cause| cause.source());
+    if let Some(words) = causes.clone().find_map(tls::explain) {
+        return words;
+    }
+    causes
         .last()
         .map_or_else(|| error.to_string(), ToString::to_string)
 }

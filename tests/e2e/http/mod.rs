@@ -2,6 +2,7 @@
 
 mod audit;
 mod embedded;
+mod exchange;
 mod extending;
 mod limits;
 mod mounted;

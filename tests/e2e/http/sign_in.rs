@@ -169,13 +169,13 @@ fn only_the_callers_own_credential_reaches_the_api() {
 const AUDIENCE: &str = "https://mcp.example/mcp";
 
 /// An issuer at the project's second stand-in, which publishes only its own key.
-struct Issuer {
+pub(super) struct Issuer {
     url: String,
     key: KeyPair,
 }
 
 impl Issuer {
-    fn publish(project: &Project) -> Self {
+    pub fn publish(project: &Project) -> Self {
         let (url, key) = (
             project.other.url.clone(),
             KeyPair::generate_for(&rcgen::PKCS_ED25519).unwrap(),
@@ -205,7 +205,7 @@ impl Issuer {
         )
     }
 
-    fn signed(&self, changes: Value) -> String {
+    pub fn signed(&self, changes: Value) -> String {
         self.token(json!({"alg": "EdDSA"}), changes)
     }
 }
@@ -214,7 +214,7 @@ fn now() -> u64 {
     SystemTime::UNIX_EPOCH.elapsed().unwrap().as_secs()
 }
 
-fn serve_with_oauth(project: &Project) -> Served {
+pub(super) fn serve_with_oauth(project: &Project) -> Served {
     Served::start(
         project,
         &[

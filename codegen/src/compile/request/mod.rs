@@ -17,7 +17,7 @@ use openapi2mcp_contract::words::has_other_script;
 use openapi2mcp_contract::{Definitions, Effect, Format, Input, Operation, Schema, Source};
 
 pub(super) use overwrite::{overwrites, resource_of};
-pub(super) use route::unexposed_route;
+pub(super) use route::{path as operation_path, unexposed_route};
 pub(super) use schemas::inline;
 
 use self::schemas::{RequestSchemas, Secrets};

@@ -5,7 +5,7 @@ use openapi2mcp_contract::template::{self, Part, Variable};
 use crate::spec::model::{Location, Operation};
 
 /// The path without its fragment, and with each value as `{name}`.
-pub(super) fn path(operation: &Operation) -> String {
+pub(in crate::compile) fn path(operation: &Operation) -> String {
     write_path(operation, &[])
 }
 

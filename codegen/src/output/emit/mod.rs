@@ -4,6 +4,7 @@
 //! module from compiling until it is emitted too.
 
 mod chain;
+mod credential;
 mod docs;
 mod input;
 mod literal;

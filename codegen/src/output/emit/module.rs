@@ -6,7 +6,7 @@ use proc_macro2::{TokenStream, TokenTree};
 use quote::{format_ident, quote};
 
 /// What generated code may name from the runtime's `contract` module.
-const IMPORTS: &str = "Applies Body Contracts Credential CredentialKind Encoding FieldRule Format Input Keep Member \
+const IMPORTS: &str = "Applies Body Contracts Credential CredentialKind Csrf Encoding Endpoint FieldRule Format Input Keep Login Member \
     Method Operation Paging PagingKind Pin Place Poll Prompt Resource Source Step Style Task Tool Treatment \
     Type json";
 

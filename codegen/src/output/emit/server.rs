@@ -2,14 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use openapi2mcp_contract::{
-    Applies, Backing, Contracts, Credential, CredentialKind, Member, Prompt, Resource, Shape, Text,
-    Treatment,
-};
+use openapi2mcp_contract::{Backing, Contracts, Member, Prompt, Resource, Shape, Treatment};
 use proc_macro2::TokenStream;
 use quote::quote;
 
 use super::chain::{Chain, Expr};
+use super::credential::credential;
 use super::input;
 use super::literal::{self, raw_json};
 use super::module::Module;
@@ -121,58 +119,6 @@ fn shape(Shape { name, members }: &Shape) -> TokenStream {
         Member::Also(shape) => quote!(Member::also(#shape)),
     });
     quote!((#name, &[#(#members),*]))
-}
-
-fn credential(credential: &Credential, locals: &mut Names) -> Expr {
-    let Credential {
-        name,
-        variable,
-        alias,
-        kind,
-        applies,
-        caller_header,
-    } = credential;
-    let kind = Expr::from(credential_kind(kind)).bind_if_long("kind", locals);
-    let arguments = Expr::list([name.into(), variable.into(), kind]);
-    let mut chain = Chain::new(quote!(Credential), arguments);
-    if *applies != Applies::WhereNamed {
-        chain.call("applies", literal::applies(*applies));
-    }
-    chain.each("alias", alias);
-    chain.each("caller_header", caller_header);
-    chain.bind(name, locals)
-}
-
-fn credential_kind(kind: &CredentialKind) -> TokenStream {
-    if *kind == CredentialKind::bearer() {
-        return quote!(CredentialKind::bearer());
-    }
-    match kind {
-        CredentialKind::Key {
-            place,
-            name,
-            prefix,
-        } => {
-            let place = literal::place(*place);
-            quote!(CredentialKind::key(#place, #name, #prefix))
-        }
-        CredentialKind::Basic => quote!(CredentialKind::Basic),
-        CredentialKind::OAuth {
-            token_url,
-            refresh_url,
-        } => {
-            let (token_url, refresh_url) = (optional(token_url), optional(refresh_url));
-            quote!(CredentialKind::oauth(#token_url, #refresh_url))
-        }
-        CredentialKind::Parameter => quote!(CredentialKind::Parameter),
-    }
-}
-
-fn optional(text: &Option<Text>) -> TokenStream {
-    match text {
-        Some(text) => quote!(Some(#text)),
-        None => quote!(None),
-    }
 }
 
 fn resource(resource: &Resource, locals: &mut Names) -> Expr {

@@ -61,6 +61,8 @@ pub(super) fn fact(kind: Option<Fact>, difference: Difference<'_>) -> Impact {
     };
     match (kind, difference) {
         (Fact::Confirm, Changed(..)) => HARMLESS,
+        // Nothing goes there until the user signs in that way.
+        (Fact::Issuer, Added(_)) => HARMLESS,
         (Fact::Request, Changed(old, new)) if is_same_request(old, new) => HARMLESS,
         // The model never sees the read, and every call that worked still does.
         (Fact::Keep, Added(_)) => HARMLESS,
@@ -93,6 +95,7 @@ fn by_kind(kind: Fact, difference: Difference<'_>) -> Impact {
         Encoding | Events => BREAKS,
         // What is outside an envelope does not come back.
         Envelope => guard(difference),
+        Issuer | Login => capability(difference),
         // Without one of these, something else is sent or more comes back.
         Default | MaxBytes | Output | Sends | Url => WIDENS,
         Effect | Keep | Header | MaskSecret => WIDENS,

@@ -5,6 +5,7 @@
 
 mod changes;
 mod correction;
+mod credential;
 mod judge;
 mod provenance;
 mod record;

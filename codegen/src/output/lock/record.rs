@@ -4,13 +4,13 @@
 
 use openapi2mcp_contract::sensitive::{Class, Kind, judge_name};
 use openapi2mcp_contract::{
-    Applies, Backing, Body, Contracts, Credential, CredentialKind, Encoding, FieldRule, Input,
-    Keep, Operation, Paging, PagingKind, Pin, Poll, Prompt, Resource, Source, Step, Target, Task,
-    Text, Tool, Treatment, Work,
+    Backing, Body, Contracts, Encoding, FieldRule, Input, Keep, Operation, Paging, PagingKind, Pin, Poll, Prompt,
+    Resource, Source, Step, Target, Task, Text, Tool, Treatment, Work,
 };
 use serde_json::{Map, json};
 
 use super::correction::{NEVER_SENT, left_to_the_api};
+use super::credential::credential;
 use super::vocabulary::{Fact, Key, Personal, Section, Title, Word};
 use super::{Facts, Sections, schema};
 use crate::compiled::Compiled;
@@ -64,50 +64,6 @@ pub(super) fn sections(compiled: &Compiled) -> Sections {
         schema::record(facts, "value", shared, Map::new());
     }
     sections
-}
-
-fn credential(facts: &mut Facts, credential: &Credential) {
-    let Credential {
-        name,
-        variable,
-        alias,
-        kind,
-        applies,
-        caller_header,
-    } = credential;
-    if alias.is_some() {
-        facts.set(Fact::Variable.of(name), variable);
-    }
-    let variable = alias.as_ref().unwrap_or(variable);
-    let from = match caller_header {
-        Some(header) => format!("the caller's {header}"),
-        None => format!("${variable}"),
-    };
-    let how = match kind {
-        CredentialKind::Key {
-            place,
-            name,
-            prefix,
-        } => format!("{} {name}: {prefix}{from}", place.word()),
-        CredentialKind::Basic => format!("basic, from {from}"),
-        CredentialKind::OAuth {
-            token_url,
-            refresh_url,
-        } => {
-            let mut text = format!("OAuth, from {from}");
-            for url in token_url.iter().chain(refresh_url) {
-                text += &format!(", through {url}");
-            }
-            text
-        }
-        CredentialKind::Parameter => format!("a parameter, from {from}"),
-    };
-    let when = match applies {
-        Applies::WhereNamed => "",
-        Applies::Always => ", on every request",
-        Applies::WheneverSet => ", on every request if set",
-    };
-    facts.set(Fact::Credential.of(name), how + when);
 }
 
 fn tool(compiled: &Compiled, tool: &Tool) -> Facts {
@@ -518,7 +474,7 @@ fn rule(facts: &mut Facts, FieldRule { treatment, target }: &FieldRule) {
     facts.flag(kind.of(target), true);
 }
 
-fn source(source: &Source) -> String {
+pub(super) fn source(source: &Source) -> String {
     match source {
         Source::Value(value) => value.to_string(),
         Source::Variable(name) => format!("${name}"),

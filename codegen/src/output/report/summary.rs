@@ -105,6 +105,13 @@ pub(super) fn servers(compiled: &Compiled) -> IndexSet<&str> {
             servers.extend(token_url.as_deref());
             servers.extend(refresh_url.as_deref());
         }
+        servers.extend(credential.endpoints.iter().map(|(_, url)| &**url));
+        if let Some(login) = &credential.login {
+            servers.extend(login.server.as_deref());
+            if !login.path.starts_with('/') {
+                servers.insert(&login.path);
+            }
+        }
     }
     servers
 }
@@ -122,7 +129,7 @@ pub(crate) fn variables(compiled: &Compiled) -> Vec<Variable> {
         };
         Variable {
             set: credential.to_set(),
-            purpose: format!("the {place}{optional}"),
+            purpose: format!("the {place}{}{optional}", way(credential)),
         }
     });
     let pinned = contracts.variables().map(|(target, name)| Variable {
@@ -145,6 +152,28 @@ pub(crate) fn variables(compiled: &Compiled) -> Vec<Variable> {
         }
     }
     all
+}
+
+/// How a credential's value is come by, where its variables do not say.
+fn way(credential: &Credential) -> String {
+    let mut text = String::new();
+    if let Some(login) = &credential.login {
+        text += &format!(", by signing in at {}", login.route());
+    } else if credential.exchange {
+        text += ", in exchange for each caller's token";
+    } else if credential.has_browser_flow() && credential.caller_header.is_none() {
+        text += ", which the server's `login` can fetch";
+    }
+    if let CredentialKind::Cookies { csrf: Some(csrf) } = &credential.kind {
+        text += &format!(", with the cookie {} in {}", csrf.cookie, csrf.header);
+    }
+    if credential.encoded {
+        text += ", encoded already";
+    }
+    for (name, _) in &credential.parameters {
+        text += &format!(", with `{name}`");
+    }
+    text
 }
 
 /// Whether every operation that takes this credential takes another in its place.

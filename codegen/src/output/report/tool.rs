@@ -270,9 +270,14 @@ fn credential(credential: &Credential, operation: &Operation) -> Option<Addition
         (Applies::WheneverSet, 0) => false,
         (_, count) => count == alternatives.len(),
     };
+    let from = match &credential.login {
+        Some(login) => format!("{}, with {}", login.route(), credential.to_set()),
+        None if credential.exchange => "an exchange of the caller's token".to_owned(),
+        None => credential.to_set(),
+    };
     Some(Addition {
         what: placement(&credential.kind)?,
-        from: credential.to_set() + if is_needed { "" } else { ", if set" },
+        from: from + if is_needed { "" } else { ", if set" },
     })
 }
 

@@ -133,6 +133,7 @@ pub(super) fn variables(contracts: &Contracts) -> BTreeSet<String> {
     let mut variables = BTreeSet::new();
     for credential in &contracts.credentials {
         variables.extend(credential.variables());
+        variables.extend(credential.login_variables());
     }
     for (_, variable) in contracts.variables() {
         variables.insert(variable.to_owned());

@@ -1,5 +1,6 @@
 //! A commented curation file to start from. See [`Compiled::starter`].
 
+mod login;
 mod paging;
 
 use indexmap::IndexMap;
@@ -62,6 +63,7 @@ impl Compiled {
                     .map(|variable| format!("{}, for {}", variable.set, variable.purpose)),
             ),
             scheme: schemes.next().map(|credential| scalar(&credential.name)),
+            login: (self.login.as_ref()).map(|found| login::sample(found, &contracts.name)),
             withheld: lines(withheld.map(|(name, (reason, tools))| {
                 format!("{name}: {reason} ({})", count(tools, "tool"))
             })),

@@ -18,7 +18,7 @@ mod tests;
 mod upload;
 
 use indexmap::IndexMap;
-use openapi2mcp_contract::{Method, Place, Schema, Style};
+use openapi2mcp_contract::{Endpoint, Method, Place, Schema, Style};
 
 use self::reader::Reader;
 pub(crate) use self::schema::is_annotation;
@@ -246,6 +246,9 @@ pub(crate) enum SchemeKind {
     OAuth {
         token_url: Option<String>,
         refresh_url: Option<String>,
+        endpoints: Vec<(Endpoint, String)>,
+        /// Some URL is relative to a server that ends in a slash, which its operations' URL drops.
+        in_folder: bool,
     },
     MutualTls,
 }

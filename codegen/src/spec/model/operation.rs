@@ -2,7 +2,7 @@
 
 use super::parameter::{Declared, Place};
 use super::reader::Reader;
-use super::{Location, Operation, path, postgrest, security, server, upload};
+use super::{Location, Operation, path, postgrest, server, upload};
 use crate::diagnostic::Origin;
 use crate::spec::load::Node;
 
@@ -109,7 +109,7 @@ impl<'d> Reader<'d> {
         let root = self.document.root();
         operation.server = server::url(self.document, node, item.get("servers"));
         operation.security =
-            security::requirements(node.get("security").or_else(|| root.get("security")));
+            self.requirements(node.get("security").or_else(|| root.get("security")));
         let requirements = operation.security.iter().flatten();
         self.spend(
             requirements

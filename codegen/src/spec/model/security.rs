@@ -1,6 +1,7 @@
 //! Reads security schemes and the requirements that name them.
 
 use indexmap::IndexMap;
+use openapi2mcp_contract::Endpoint;
 
 use super::parameter::Place;
 use super::reader::Reader;
@@ -28,7 +29,7 @@ impl Reader<'_> {
                 let Ok(scheme) = self.follow(node) else {
                     continue;
                 };
-                match kind(scheme.node) {
+                match kind(scheme.node, root) {
                     Some(kind) => drop(schemes.insert(
                         name.to_owned(),
                         Scheme {
@@ -52,9 +53,42 @@ impl Reader<'_> {
         }
         schemes
     }
+
+    /// The alternatives of a `security`, in which a scheme may go by a URI (OpenAPI 3.2).
+    pub(super) fn requirements(&self, security: Option<Node>) -> Vec<Vec<Requirement>> {
+        let mut alternatives = alternatives(security);
+        for requirement in alternatives.iter_mut().flatten() {
+            if requirement.scheme.contains(['#', '/'])
+                && let Some(name) = self.scheme_at(&requirement.scheme)
+            {
+                requirement.scheme = name;
+            }
+        }
+        alternatives
+    }
+
+    /// The name of the scheme that a URI leads to, unless that is itself a scheme's name.
+    fn scheme_at(&self, uri: &str) -> Option<String> {
+        let root = self.document.root();
+        let schemes = root.get("components")?.get("securitySchemes")?;
+        if schemes.has(uri) {
+            return None;
+        }
+        let target = self.document.resolve(root, uri).ok()?;
+        for (name, scheme) in schemes.members() {
+            let referred = scheme
+                .reference()
+                .map(|to| self.document.resolve(scheme, to));
+            let mut nodes = referred.into_iter().flatten().chain([scheme]);
+            if nodes.any(|node| node.identity() == target.identity()) {
+                return Some(name.to_owned());
+            }
+        }
+        None
+    }
 }
 
-pub(super) fn requirements(security: Option<Node>) -> Vec<Vec<Requirement>> {
+fn alternatives(security: Option<Node>) -> Vec<Vec<Requirement>> {
     let single = security.filter(|node| node.members().next().is_some());
     security
         .into_iter()
@@ -80,7 +114,7 @@ fn alternative(node: Node) -> Vec<Requirement> {
         .collect()
 }
 
-fn kind(node: Node) -> Option<SchemeKind> {
+fn kind(node: Node, root: Node) -> Option<SchemeKind> {
     Some(match node.text("type")?.to_ascii_lowercase().as_str() {
         "http" => SchemeKind::Http(node.text("scheme")?.trim().to_owned()),
         word @ ("basic" | "bearer") => SchemeKind::Http(word.to_owned()),
@@ -93,13 +127,52 @@ fn kind(node: Node) -> Option<SchemeKind> {
             },
             _ => return None,
         },
-        "oauth2" | "openidconnect" => SchemeKind::OAuth {
-            token_url: flow_url(node, "tokenUrl"),
-            refresh_url: flow_url(node, "refreshUrl"),
-        },
+        "oauth2" | "openidconnect" => oauth(node, root),
         "mutualtls" => SchemeKind::MutualTls,
         _ => return None,
     })
+}
+
+fn oauth(scheme: Node, root: Node) -> SchemeKind {
+    let code = flow(scheme, "authorizationCode", "accessCode");
+    let device = flow(scheme, "deviceAuthorization", "deviceAuthorization");
+    let password = flow(scheme, "password", "password");
+    let mut endpoints = Vec::new();
+    for (endpoint, holder, key) in [
+        (Endpoint::Discovery, Some(scheme), "openIdConnectUrl"),
+        (Endpoint::Discovery, Some(scheme), "oauth2MetadataUrl"),
+        (Endpoint::Authorization, code, "authorizationUrl"),
+        (Endpoint::CodeToken, code, "tokenUrl"),
+        (Endpoint::Device, device, "deviceAuthorizationUrl"),
+        (Endpoint::DeviceToken, device, "tokenUrl"),
+        (Endpoint::PasswordToken, password, "tokenUrl"),
+    ] {
+        if let Some(url) = holder.and_then(|holder| holder.text(key))
+            && !url.trim().is_empty()
+        {
+            endpoints.push((endpoint, url.trim().to_owned()));
+        }
+    }
+    let token_url = flow_url(scheme, "tokenUrl");
+    let refresh_url = flow_url(scheme, "refreshUrl");
+    let others = endpoints.iter().map(|(_, url)| url);
+    let mut urls = token_url.iter().chain(&refresh_url).chain(others);
+    let server = root.list("servers").find_map(|server| server.text("url"));
+    SchemeKind::OAuth {
+        in_folder: server.is_some_and(|url| url.trim().ends_with('/'))
+            && urls.any(|url| !url.starts_with('/') && !url.contains("://")),
+        token_url,
+        refresh_url,
+        endpoints,
+    }
+}
+
+/// A flow by its name in OpenAPI 3, or by that in Swagger 2.0.
+fn flow<'d>(scheme: Node<'d>, name: &str, old_name: &str) -> Option<Node<'d>> {
+    if scheme.text("flow") == Some(old_name) {
+        return Some(scheme);
+    }
+    scheme.get("flows")?.get(name)
 }
 
 /// A URL of the flow that suits a server best. Swagger 2.0 has one flow, in the scheme itself.

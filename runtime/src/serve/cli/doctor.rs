@@ -1,10 +1,12 @@
-//! `doctor`: which variables are set, and whether the API answers. It shows no value.
+//! `doctor`: which variables are set, whether the API answers, and whether it takes the credentials.
+//! It shows no value.
 
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use reqwest::Method;
 
+use super::trial::{self, Outcome};
 use super::{Status, print};
 use crate::caller::Caller;
 use crate::engine::Engine;
@@ -17,6 +19,8 @@ enum State {
     Ok,
     /// Not set, and not needed.
     Unset,
+    /// Set, but neither taken nor refused.
+    Unproven,
     Missing,
     Failed,
 }
@@ -26,6 +30,7 @@ impl State {
         match self {
             Self::Ok => "ok",
             Self::Unset => "unset",
+            Self::Unproven => "unproven",
             Self::Missing => "missing",
             Self::Failed => "failed",
         }
@@ -39,7 +44,7 @@ pub(super) async fn run(engine: &Engine) -> Result<Status, String> {
     let tools: Vec<&Tool> = engine.tools.of(&caller).collect();
     let mut rows = Vec::new();
     for credential in &engine.contracts.credentials {
-        rows.push(check_credential(engine, credential, &tools));
+        rows.push(check_credential(engine, credential, &tools).await);
     }
     let variables: BTreeSet<_> = engine.contracts.variables().map(|(_, name)| name).collect();
     for name in variables {
@@ -72,19 +77,28 @@ pub(super) async fn run(engine: &Engine) -> Result<Status, String> {
             status = Status::Findings;
         }
     }
-    report += "\nNo credential was sent. To try yours, `call` a tool that only reads.\n";
     print(report)?;
     Ok(status)
 }
 
-fn check_credential(engine: &Engine, credential: &Credential, tools: &[&Tool]) -> Row {
+async fn check_credential(engine: &Engine, credential: &Credential, tools: &[&Tool]) -> Row {
     let to_set = credential.to_set();
     if credential.caller_header.is_some() {
         return (State::Ok, format!("each caller gives {to_set}"));
     }
-    if is_given(engine, &credential.name) {
-        return (State::Ok, format!("{to_set} is set"));
+    if credential.exchange {
+        let what = format!("each caller's token is exchanged, with {to_set}");
+        return (State::Unproven, what);
     }
+    if is_given(engine, &credential.name) {
+        let (state, rest) = match trial::run(engine, credential, tools).await {
+            Outcome::Works(rest) => (State::Ok, rest),
+            Outcome::Unproven(rest) => (State::Unproven, rest),
+            Outcome::Fails(rest) => (State::Failed, rest),
+        };
+        return (state, format!("{to_set} is set{rest}"));
+    }
+    let to_set = engine.upstream.credentials.to_set(&credential.name);
     let needing = tools
         .iter()
         .filter(|tool| {
@@ -106,7 +120,7 @@ fn check_credential(engine: &Engine, credential: &Credential, tools: &[&Tool]) -
 fn is_given(engine: &Engine, name: &str) -> bool {
     let mut credentials = engine.contracts.credentials.iter();
     engine.upstream.credentials.is_set(name, &Caller::default())
-        || credentials.any(|own| own.name == name && own.caller_header.is_some())
+        || credentials.any(|own| own.name == name && (own.caller_header.is_some() || own.exchange))
 }
 
 fn needs(engine: &Engine, operation: &Operation, credential: &Credential) -> bool {

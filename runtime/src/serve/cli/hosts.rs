@@ -137,12 +137,15 @@ fn local(host: Host, engine: &Engine) -> Result<Entry, String> {
             .is_set(&credential.name, &context.caller)
     });
     for credential in credentials {
-        let usual = if credential.kind == CredentialKind::Basic {
-            2
-        } else {
-            1
+        let mut names = credential.login_variables();
+        let usual = match credential.kind {
+            _ if credential.login.is_some() => names.len(),
+            CredentialKind::Basic => 2,
+            _ => 1,
         };
-        let names = credential.variables().into_iter().enumerate();
+        names.extend(credential.variables());
+        names.extend(credential.spare_variables());
+        let names = names.into_iter().enumerate();
         // Some hosts refuse an entry that names an unset variable, so what is in use decides.
         variables.extend(
             names

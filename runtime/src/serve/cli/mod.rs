@@ -2,7 +2,9 @@
 
 mod doctor;
 mod hosts;
+mod login;
 mod tools;
+mod trial;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -41,8 +43,12 @@ enum Action {
     Call(tools::CallCommand),
     /// Print this server's entry for an MCP host's configuration file
     Config(hosts::Config),
-    /// Check the variables, and whether the API answers
+    /// Check the variables, and whether the API answers and takes the credentials
     Doctor,
+    /// Sign in to the API in a browser, and store the tokens
+    Login(login::LoginCommand),
+    /// Forget the tokens that `login` stored
+    Logout(login::LogoutCommand),
     /// Make an API key for callers over HTTP, and print it
     #[cfg(feature = "http")]
     Key(crate::serve::http::NewKey),
@@ -87,6 +93,7 @@ pub(crate) fn runtime() -> Result<tokio::runtime::Runtime, String> {
 pub(crate) fn run(contracts: Contracts, extensions: Extensions, command: Command) -> ExitCode {
     const SERVE: &str = "serve";
     let name = &contracts.name;
+    let is_served_from_spec = command.find_subcommand(SERVE).is_some();
     let command = match command.find_subcommand(SERVE) {
         Some(_) => command.mut_subcommand(SERVE, |serve| with_variables(serve, name)),
         None => with_variables(command, name),
@@ -96,7 +103,7 @@ pub(crate) fn run(contracts: Contracts, extensions: Extensions, command: Command
         Some((SERVE, serve)) => Flags::from_arg_matches(serve),
         _ => Flags::from_arg_matches(&matches),
     });
-    let flags = match flags {
+    let mut flags = match flags {
         Ok(flags) => flags,
         Err(error) => {
             let _ = error.print();
@@ -107,6 +114,7 @@ pub(crate) fn run(contracts: Contracts, extensions: Extensions, command: Command
             };
         }
     };
+    flags.settings.is_served_from_spec = is_served_from_spec;
     start_logging();
     match act(contracts, extensions, flags) {
         Ok(Status::Done) => ExitCode::SUCCESS,
@@ -136,6 +144,8 @@ fn act(contracts: Contracts, extensions: Extensions, flags: Flags) -> Result<Sta
         ),
         Some(Action::Config(config)) => config.run(&engine),
         Some(Action::Doctor) => runtime.block_on(doctor::run(&engine)),
+        Some(Action::Login(login)) => runtime.block_on(login.run(&engine)),
+        Some(Action::Logout(logout)) => runtime.block_on(logout.run(&engine)),
         #[cfg(feature = "http")]
         Some(Action::Key(key)) => key
             .run()
@@ -153,6 +163,7 @@ fn act(contracts: Contracts, extensions: Extensions, flags: Flags) -> Result<Sta
             .and_then(|()| runtime.block_on(mcp::stdio::serve(Arc::clone(&engine))))
             .map(|()| Status::Done),
     };
+    runtime.block_on(engine.upstream.credentials.settle());
     // A read of standard input may still block, and freeing the contracts would only cost time.
     runtime.shutdown_background();
     std::mem::forget(engine);

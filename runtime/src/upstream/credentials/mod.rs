@@ -1,88 +1,148 @@
-//! An API's credentials: which of them a request needs, and how each is put on it.
+//! An API's credentials: which of them a request needs, how each is obtained, and how it is put on
+//! the request.
 
 mod attach;
-mod oauth;
+mod authorize;
+mod choose;
+mod command;
+mod cookies;
+mod login;
+pub(crate) mod oauth;
+mod renewal;
+mod session;
 mod source;
 mod variables;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Duration;
 
-use openapi2mcp_contract::naming::MARK;
-use openapi2mcp_contract::{Applies, Contracts, Credential, Operation, Text, sensitive};
+use openapi2mcp_contract::naming::{self, MARK};
+use openapi2mcp_contract::{Applies, Contracts, Credential, Source, Text, Tool, sensitive, words};
 use secrecy::{ExposeSecret, SecretString};
+use url::Url;
 
-pub(crate) use oauth::TokenRequest;
+pub(crate) use authorize::{RoundTrip, TokenRequest};
+pub(crate) use renewal::Services;
 pub(crate) use variables::{Variables, placeholder};
 
-use super::encode::Request;
 use crate::caller::Caller;
 use crate::context::Context;
 use crate::error::Error;
-use crate::filter::Secrets;
-use crate::settings::Settings;
-use crate::state::Store;
-use attach::{attach, same_slot};
+use crate::settings::{Settings, parse_base_url};
+use crate::value::plain;
+use choose::lacks;
+use oauth::OAuthClient;
+use renewal::Renewer;
 use source::TokenSource;
+use variables::{Reader, Variable};
+
+/// How long a server that stops waits for a renewal.
+const SETTLING_TIME: Duration = Duration::from_secs(10);
 
 pub(crate) struct Credentials {
+    contracts: Arc<Contracts>,
     schemes: Vec<Scheme>,
-    /// The variables that pin arguments and headers.
-    variables: BTreeMap<String, SecretString>,
+    /// The variables that pin arguments and headers, or that a login reads.
+    variables: BTreeMap<String, Variable>,
     /// A request goes out even if a credential is missing.
     anonymous: bool,
-    secrets: Arc<Secrets>,
-    store: Arc<Store>,
+    /// `--base-url`.
+    moved_to: Option<Url>,
+    services: Services,
 }
 
 struct Scheme {
-    credential: Credential,
+    credential: Arc<Credential>,
     source: TokenSource,
+    /// For an OAuth scheme, whichever way is in use.
+    client: Option<Arc<OAuthClient>>,
+    renewer: Renewer,
 }
 
 impl Credentials {
     pub fn read(
-        contracts: &Contracts,
+        contracts: &Arc<Contracts>,
         variables: &Variables,
         settings: &Settings,
-        secrets: &Arc<Secrets>,
-        store: &Arc<Store>,
+        services: Services,
     ) -> Result<Self, String> {
-        let mut configured = Vec::new();
-        let mut schemes = Vec::new();
+        let mut credentials = Self {
+            contracts: Arc::clone(contracts),
+            schemes: Vec::new(),
+            variables: BTreeMap::new(),
+            anonymous: settings.anonymous,
+            moved_to: settings.base_url.clone(),
+            services: services.clone(),
+        };
+        let mut reader = Reader::new(contracts, variables, &services.secrets);
+        let base_url = credentials.base_url(None).ok();
         for credential in &contracts.credentials {
-            schemes.push(Scheme {
-                credential: credential.clone(),
-                source: TokenSource::read(
-                    &variables.locate(credential),
-                    variables,
-                    &mut configured,
-                )?,
+            let credential = Arc::new(variables.locate(credential));
+            let may_log_in = credentials.read_login(&credential, &mut reader)?;
+            let home = oauth::Home {
+                base_url: base_url.clone(),
+                login_command: login_command(&contracts.name, settings),
+            };
+            let client = OAuthClient::read(&credential, home, &services, &mut reader)?;
+            let client = client.map(Arc::new);
+            credentials.schemes.push(Scheme {
+                source: TokenSource::read(&credential, client.clone(), may_log_in, &mut reader)?,
+                credential,
+                client,
+                renewer: Renewer::default(),
             });
         }
-        let mut pinned = BTreeMap::new();
         for (target, name) in contracts.variables() {
-            let Some(value) = variables.get(name)? else {
-                continue;
-            };
-            if sensitive::names_a_secret(target) || sensitive::names_a_secret(name) {
-                configured.push(value.clone());
-            }
-            pinned.insert(name.to_owned(), value);
+            let is_secret = sensitive::names_a_secret(target) || sensitive::names_a_secret(name);
+            credentials.read_variable(name, is_secret, &mut reader)?;
         }
-        secrets.add_configured(configured);
-        Ok(Self {
-            schemes,
-            variables: pinned,
-            anonymous: settings.anonymous,
-            secrets: Arc::clone(secrets),
-            store: Arc::clone(store),
-        })
+        reader.finish();
+        Ok(credentials)
     }
 
-    pub fn variable(&self, name: &str) -> Result<&str, Error> {
+    /// Says whether the credential has a login, and all that it needs.
+    fn read_login(
+        &mut self,
+        credential: &Credential,
+        reader: &mut Reader<'_>,
+    ) -> Result<bool, String> {
+        let Some(login) = &credential.login else {
+            return Ok(false);
+        };
+        let mut is_complete = true;
+        for (target, name) in login.variables() {
+            let is_secret = sensitive::names_a_secret(target)
+                || sensitive::names_a_secret(name)
+                || !(names_an_account(target) || names_an_account(name));
+            self.read_variable(name, is_secret, reader)?;
+            is_complete &= self.variables.contains_key(name);
+        }
+        Ok(is_complete)
+    }
+
+    fn read_variable(
+        &mut self,
+        name: &str,
+        is_secret: bool,
+        reader: &mut Reader<'_>,
+    ) -> Result<(), String> {
+        let known = match self.variables.remove(name) {
+            Some(known) => Some(known),
+            None => reader.get(name)?,
+        };
+        if let Some(mut variable) = known {
+            if is_secret {
+                reader.conceal(&mut variable);
+            }
+            self.variables.insert(name.to_owned(), variable);
+        }
+        Ok(())
+    }
+
+    pub fn variable(&self, name: &str) -> Result<String, Error> {
         match self.variables.get(name) {
-            Some(value) => Ok(value.expose_secret()),
+            Some(variable) => Ok(variable.text()),
             None => Err(Error::new(format!(
                 "The server lacks a value for this tool: set {name}."
             ))),
@@ -102,10 +162,12 @@ impl Credentials {
         context: &Context,
         is_required: bool,
     ) -> Result<Option<String>, Error> {
+        let (caller, secrets) = (&context.caller, &self.services.secrets);
         if let Some(scheme) = self.scheme(name)
-            && let Some(value) = scheme.source.at_hand(&context.caller)
+            && let Some(value) = scheme.source.at_hand(caller, secrets)
         {
-            return Ok(Some(value.expose_secret().to_owned()));
+            let value = attach::decoded(&scheme.credential, value.expose_secret());
+            return Ok(Some(value.into_owned()));
         }
         if !is_required || self.anonymous {
             return Ok(None);
@@ -113,121 +175,108 @@ impl Credentials {
         if context.dry_run {
             return Ok(Some(MARK.to_owned()));
         }
-        Err(lacks(&self.to_set(name)))
+        match self.scheme(name) {
+            Some(Scheme { credential, .. }) if self.is_set(name, caller) => {
+                let variable = &credential.variable;
+                Err(lacks(&format!(
+                    "{variable}, since a parameter takes no fetched token"
+                )))
+            }
+            _ => Err(lacks(&self.to_set(name))),
+        }
     }
 
-    /// Puts the operation's credentials on a request. Gives the token that it obtained, if any.
-    pub(super) async fn authorize(
-        &self,
-        request: &mut Request<'_>,
-        token_request: &TokenRequest<'_>,
-        context: &Context,
-    ) -> Result<Option<SecretString>, Error> {
-        let mut obtained = None;
-        for Scheme { credential, source } in self.choose(token_request.operation, context)? {
-            let secret = if context.dry_run {
-                MARK.into()
-            } else if let Some(secret) = source.at_hand(&context.caller) {
-                secret.clone()
-            } else if let Some(token) = source
-                .obtain(token_request, &self.store, &self.secrets)
-                .await?
+    /// The OAuth schemes that a person could sign in to.
+    pub fn oauth_clients(&self) -> impl Iterator<Item = &OAuthClient> {
+        let own = self.schemes.iter().filter(|own| !own.credential.exchange);
+        own.filter_map(|scheme| scheme.client.as_deref())
+    }
+
+    /// Whether what `login` stores would be used, or a variable stands before it.
+    pub fn would_use_stored_login(&self, name: &str) -> bool {
+        use oauth::Grant::{Client, Person};
+        self.scheme(name)
+            .is_some_and(|own| matches!(own.source, TokenSource::OAuth(_, Client | Person)))
+    }
+
+    /// Lets a renewal reach the file of tokens before the process ends.
+    pub async fn settle(&self) {
+        for scheme in &self.schemes {
+            if let Some(client) = &scheme.client
+                && client.has_stored_login()
             {
-                obtained = Some(token.clone());
-                token
-            } else {
-                continue;
+                let _ = tokio::time::timeout(SETTLING_TIME, scheme.renewer.settle()).await;
+            }
+        }
+    }
+
+    /// Those of `sources` that are the same for every caller, as text.
+    pub fn constants(&self, sources: &[(Text, Source)]) -> Result<Vec<(String, String)>, Error> {
+        let mut values = Vec::new();
+        for (name, source) in sources {
+            let value = match source {
+                Source::Value(value) => plain(value).into_owned(),
+                Source::Variable(variable) => self.variable(variable)?,
+                _ => continue,
             };
-            attach(&credential.kind, secret.expose_secret(), request).map_err(|problem| {
-                let variable = credential.to_set();
-                Error::new(format!("The credential in {variable} {problem}."))
-            })?;
+            values.push((name.to_string(), value));
         }
-        Ok(obtained)
+        Ok(values)
     }
 
-    /// Forgets an obtained token that the API refused.
-    pub(super) fn discard(&self, token: &SecretString) {
-        self.store.forget_token(token);
-    }
-
-    /// The credentials that every request carries, and the first alternative that is configured.
-    fn choose(&self, operation: &Operation, context: &Context) -> Result<Vec<&Scheme>, Error> {
-        let caller = &context.caller;
-        let mut schemes = self.common(caller);
-        let mut missing = Vec::new();
-        for scheme in &schemes {
-            if !scheme.source.is_set(caller) {
-                missing.push(scheme.credential.to_set());
+    /// The server's own values that go with every request, and so with a login.
+    fn always_at_hand(&self) -> Vec<(Arc<Credential>, SecretString)> {
+        let (nobody, secrets) = (Caller::default(), &self.services.secrets);
+        let mut found = Vec::new();
+        for scheme in &self.schemes {
+            if scheme.credential.applies == Applies::Always
+                && let Some(secret) = scheme.source.at_hand(&nobody, secrets)
+            {
+                found.push((Arc::clone(&scheme.credential), secret));
             }
         }
-        let security = &operation.security;
-        let is_optional = security.is_empty() || security.iter().any(Vec::is_empty);
-        let mut chosen = security
-            .iter()
-            .find(|names| !names.is_empty() && names.iter().all(|name| self.is_set(name, caller)));
-        if chosen.is_none() && !is_optional {
-            if context.dry_run {
-                chosen = security.first();
-            } else if !self.is_replaced(security, &schemes) {
-                let alternatives = security.iter().map(|names| self.unset_among(names, caller));
-                missing.push(alternatives.collect::<Vec<_>>().join(", or "));
-            }
-        }
-        if !missing.is_empty() && !self.anonymous && !context.dry_run {
-            return Err(lacks(&missing.join(" and ")));
-        }
-        if let Some(names) = chosen {
-            schemes.extend(names.iter().filter_map(|name| self.scheme(name)));
-        }
-        Ok(schemes)
+        found
     }
 
-    fn common(&self, caller: &Caller) -> Vec<&Scheme> {
-        let schemes = self.schemes.iter();
-        let common = schemes.filter(|scheme| match scheme.credential.applies {
-            Applies::Always => true,
-            Applies::WheneverSet => scheme.source.is_set(caller),
-            Applies::WhereNamed => false,
-        });
-        common.collect()
-    }
-
-    /// A credential that the curation adds may be just what the spec's scheme stands for.
-    fn is_replaced(&self, security: &[Vec<Text>], common: &[&Scheme]) -> bool {
-        let mut declared = security
-            .iter()
-            .flatten()
-            .filter_map(|name| self.scheme(name));
-        declared.any(|declared| {
-            let kind = &declared.credential.kind;
-            common
-                .iter()
-                .any(|own| same_slot(&own.credential.kind, kind))
-        })
-    }
-
-    fn unset_among(&self, names: &[Text], caller: &Caller) -> String {
-        let unset = names.iter().filter(|name| !self.is_set(name, caller));
-        let variables: Vec<String> = unset.map(|name| self.to_set(name)).collect();
-        variables.join(" and ")
+    /// Where the API as a whole is, unless a request has its `own` server.
+    fn base_url(&self, own: Option<&str>) -> Result<Url, Error> {
+        if let Some(url) = &self.moved_to {
+            return Ok(url.clone());
+        }
+        let operations = self.contracts.tools.iter().flat_map(Tool::operations);
+        let others = operations.filter_map(|operation| operation.server.as_deref());
+        let usual = self.contracts.server.as_deref();
+        let mut servers = own.into_iter().chain(usual).chain(others);
+        match servers.find_map(|server| parse_base_url(server).ok()) {
+            Some(url) => Ok(url),
+            None => Err(no_server(&self.contracts.name)),
+        }
     }
 
     fn scheme(&self, name: &str) -> Option<&Scheme> {
         let mut schemes = self.schemes.iter();
         schemes.find(|scheme| scheme.credential.name == name)
     }
-
-    fn to_set(&self, name: &str) -> String {
-        match self.scheme(name) {
-            Some(scheme) => scheme.credential.to_set(),
-            None => name.to_owned(),
-        }
-    }
 }
 
-fn lacks(variables: &str) -> Error {
+pub(super) fn no_server(name: &str) -> Error {
+    let variable = naming::setting(name, "base-url");
     Error::new(format!(
-        "The server lacks a credential for this tool: set {variables}."
+        "the spec names no usable server; give --base-url or set {variable}"
     ))
+}
+
+fn login_command(name: &str, settings: &Settings) -> String {
+    if settings.is_served_from_spec {
+        return "`openapi2mcp serve SPEC login` with this server's flags".to_owned();
+    }
+    format!("`{name}-mcp login`")
+}
+
+/// Whatever else a login sends counts as a secret. Replies may well show who is signed in.
+fn names_an_account(name: &str) -> bool {
+    const WORDS: &str = "account client database db domain email id identifier identity login \
+        mail name org organization project realm site tenant user username usr workspace";
+    let last = words::split(name).last().unwrap_or_default();
+    WORDS.split_whitespace().any(|word| word == last)
 }

@@ -1,96 +1,117 @@
 //! Where a token comes from. Each way of signing in is one [`TokenSource`].
 
+use std::sync::Arc;
+
 use openapi2mcp_contract::{Credential, CredentialKind, Text, sensitive};
-use secrecy::{ExposeSecret, SecretString};
+use secrecy::SecretString;
 
 use super::attach::basic;
-use super::oauth::{OAuthClient, TokenRequest};
-use super::variables::Variables;
+use super::oauth::{Grant, OAuthClient};
+use super::session::History;
+use super::variables::{Reader, Variable};
 use crate::caller::Caller;
-use crate::error::Error;
 use crate::filter::Secrets;
-use crate::state::Store;
 
 pub(super) enum TokenSource {
     Unset,
     /// What goes on the wire, after any leading word.
-    Fixed(SecretString),
+    Given(Variable),
+    Basic {
+        user: Variable,
+        password: Option<Variable>,
+    },
     /// Each HTTP caller gives their own, in this header.
     Caller(Text),
-    OAuth(Box<OAuthClient>),
+    /// A shell's command line.
+    Command(String),
+    /// The API's own login, whose variables are set.
+    Login(History),
+    OAuth(Arc<OAuthClient>, Grant),
 }
 
 impl TokenSource {
-    /// Reads one credential's variables, and adds what is secret in them to `secrets`.
+    /// Reads one credential's variables. Where they allow several ways, the first here wins.
     pub fn read(
         credential: &Credential,
-        variables: &Variables,
-        secrets: &mut Vec<SecretString>,
+        client: Option<Arc<OAuthClient>>,
+        may_log_in: bool,
+        reader: &mut Reader<'_>,
     ) -> Result<Self, String> {
         if let Some(header) = &credential.caller_header {
             return Ok(Self::Caller(header.clone()));
         }
-        let client = OAuthClient::read(credential, variables, secrets)?;
-        let token = match credential.kind {
-            CredentialKind::Basic => read_basic(credential, variables, secrets)?,
-            _ => variables.get(&credential.variable)?,
-        };
-        if let Some(token) = &token {
-            secrets.push(token.clone());
+        if credential.kind == CredentialKind::Basic {
+            return read_basic(credential, reader);
         }
-        Ok(match (client, token) {
-            (Some(client), _) => Self::OAuth(Box::new(client)),
-            (None, Some(token)) => Self::Fixed(token),
-            (None, None) => Self::Unset,
+        let grant = match &client {
+            Some(client) => client.read_grant(reader)?,
+            None => None,
+        };
+        let token = reader.secret(credential, "")?;
+        let command = reader.command(credential);
+        if token.is_some() && command.is_some() {
+            let name = &credential.variable;
+            return Err(format!("both {name} and {name}_COMMAND are set; unset one"));
+        }
+        Ok(match (client, grant, token, command) {
+            _ if may_log_in => Self::Login(History::default()),
+            (Some(client), Some(grant), ..) => Self::OAuth(client, grant),
+            (.., Some(token), _) => Self::Given(token),
+            (.., Some(command)) => Self::Command(command),
+            (Some(client), ..) => Self::OAuth(client, Grant::Person),
+            (None, ..) => Self::Unset,
         })
     }
 
     pub fn is_set(&self, caller: &Caller) -> bool {
-        matches!(self, Self::OAuth(_)) || self.at_hand(caller).is_some()
-    }
-
-    /// The token, if there is one that takes no request to get.
-    pub fn at_hand<'a>(&'a self, caller: &'a Caller) -> Option<&'a SecretString> {
         match self {
-            Self::Fixed(token) => Some(token),
-            Self::Caller(header) => caller.credentials.get(&**header),
-            Self::Unset | Self::OAuth(_) => None,
+            Self::Unset => false,
+            Self::Caller(header) => caller.credentials.contains_key(&**header),
+            Self::OAuth(_, Grant::Exchange) => caller.token.is_some(),
+            Self::OAuth(client, Grant::Person) => client.has_stored_login(),
+            _ => true,
         }
     }
 
-    /// The token, if this source asks someone for it. It is kept in `store` and joins `secrets`.
-    pub async fn obtain(
-        &self,
-        request: &TokenRequest<'_>,
-        store: &Store,
-        secrets: &Secrets,
-    ) -> Result<Option<SecretString>, Error> {
+    /// The token, if there is one that takes no request to get.
+    pub fn at_hand(&self, caller: &Caller, secrets: &Secrets) -> Option<SecretString> {
         match self {
-            Self::OAuth(client) => Ok(Some(client.token(request, store, secrets).await?)),
-            Self::Unset | Self::Fixed(_) | Self::Caller(_) => Ok(None),
+            Self::Given(token) => Some(token.current()),
+            Self::Basic { user, password } => {
+                let encoded = encode_basic(user, password.as_ref());
+                secrets.add_obtained(&encoded);
+                Some(encoded)
+            }
+            Self::Caller(header) => caller.credentials.get(&**header).cloned(),
+            Self::Unset | Self::Command(_) | Self::Login(_) | Self::OAuth(..) => None,
         }
     }
 }
 
-fn read_basic(
-    credential: &Credential,
-    variables: &Variables,
-    secrets: &mut Vec<SecretString>,
-) -> Result<Option<SecretString>, String> {
-    let user = variables.part(credential, "USERNAME")?;
-    let password = variables.part(credential, "PASSWORD")?.unwrap_or_default();
-    let Some(user) = user else {
-        return Ok(None);
+fn read_basic(credential: &Credential, reader: &mut Reader<'_>) -> Result<TokenSource, String> {
+    let user = reader.part(credential, "_USERNAME")?;
+    let mut password = reader.part(credential, "_PASSWORD")?;
+    let Some(mut user) = user else {
+        return Ok(TokenSource::Unset);
     };
-    let (name, word) = (user.expose_secret(), password.expose_secret());
+    let name = user.text();
+    let word = password.as_ref().map(Variable::text).unwrap_or_default();
     // Some APIs take their key as the user, with no password or a fixed one.
     let is_placeholder = word.len() < 4;
-    let is_key = !name.contains('@') && (name.len() >= 20 || sensitive::names_a_secret(word));
+    let is_key = !name.contains('@') && (name.len() >= 20 || sensitive::names_a_secret(&word));
     if is_placeholder || is_key {
-        secrets.push(user.clone());
+        reader.conceal(&mut user);
     }
-    if !is_placeholder {
-        secrets.push(password.clone());
+    if !is_placeholder && let Some(password) = &mut password {
+        reader.conceal(password);
     }
-    Ok(Some(basic(name, word)))
+    reader.conceal_value(basic(&name, &word));
+    Ok(TokenSource::Basic { user, password })
+}
+
+fn encode_basic(user: &Variable, password: Option<&Variable>) -> SecretString {
+    basic(
+        &user.text(),
+        &password.map(Variable::text).unwrap_or_default(),
+    )
 }

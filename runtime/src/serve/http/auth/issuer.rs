@@ -77,6 +77,7 @@ impl Issuer {
             name: Some(name),
             scopes: Some(scopes(&claims)),
             claims,
+            token: Some(token.into()),
             ..Caller::default()
         })
     }

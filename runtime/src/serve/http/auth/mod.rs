@@ -81,6 +81,10 @@ impl Gate {
                     .into(),
             );
         }
+        let exchanges = engine.contracts.credentials.iter().any(|own| own.exchange);
+        if exchanges && options.oauth_issuer.is_none() {
+            return Err("`exchange` trades each caller's token; give --oauth-issuer".into());
+        }
         let everyone = Caller::default();
         let scopes: BTreeSet<_> = engine
             .tools

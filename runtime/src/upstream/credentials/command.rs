@@ -1,0 +1,67 @@
+//! A token that a program prints, such as a cloud's command line.
+
+use std::io::Read;
+use std::process::{Child, ChildStdout, Command, ExitStatus, Stdio};
+use std::time::Duration;
+
+use serde_json::Value;
+use tokio::task::spawn_blocking;
+use tokio::time::{Instant, sleep, timeout_at};
+
+use super::renewal::{Failure, expiring};
+use crate::state::Token;
+
+const MAX_OUTPUT: u64 = 64 << 10;
+const SHELL: [&str; 2] = if cfg!(windows) {
+    ["cmd", "/C"]
+} else {
+    ["/bin/sh", "-c"]
+};
+
+/// Neither the command nor what it says is ever shown, since either may hold a secret.
+pub(super) async fn run(variable: &str, line: &str, deadline: Instant) -> Result<Token, Failure> {
+    let failure = |what: &str| Failure::trouble(format!("The command in {variable} {what}."));
+    // Standard input belongs to the MCP client.
+    let started = Command::new(SHELL[0])
+        .args([SHELL[1], line])
+        .stdin(Stdio::null())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null())
+        .spawn();
+    let mut child = started.map_err(|error| failure(&format!("could not start: {error}")))?;
+    let Ok(Some((output, status))) = timeout_at(deadline, finish(&mut child)).await else {
+        let _ = child.kill();
+        spawn_blocking(move || child.wait());
+        return Err(failure("did not end; it must ask no question"));
+    };
+    if !status.success() {
+        return Err(failure(&format!(
+            "failed ({status}); run it yourself to see why"
+        )));
+    }
+    let token = str::from_utf8(&output).unwrap_or_default().trim();
+    if token.is_empty() || token.contains(char::is_control) || token.starts_with('{') {
+        return Err(failure("must print the token alone, on one line"));
+    }
+    Ok(expiring(token.into(), &Value::Null))
+}
+
+async fn finish(child: &mut Child) -> Option<(Vec<u8>, ExitStatus)> {
+    let stdout = child.stdout.take()?;
+    let output = spawn_blocking(move || read(stdout)).await.ok()?;
+    loop {
+        if let Some(status) = child.try_wait().ok()? {
+            return Some((output, status));
+        }
+        sleep(Duration::from_millis(5)).await;
+    }
+}
+
+/// Nothing, if it is too much to be a token.
+fn read(stdout: ChildStdout) -> Vec<u8> {
+    let mut output = Vec::new();
+    match stdout.take(MAX_OUTPUT).read_to_end(&mut output) {
+        Ok(size) if (size as u64) < MAX_OUTPUT => output,
+        _ => Vec::new(),
+    }
+}

@@ -1,0 +1,8 @@
+version: 1
+credentials:
+  sso:
+    type: oauth
+    parameters:
+      grant_type: password
+      api_secret: letmein
+      tenant: {claim: tenant}

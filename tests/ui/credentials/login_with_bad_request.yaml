@@ -1,0 +1,4 @@
+version: 1
+credentials:
+  bearerAuth:
+    login: {request: auth/token, token: reply.token}

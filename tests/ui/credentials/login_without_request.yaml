@@ -1,0 +1,3 @@
+version: 1
+credentials:
+  bearerAuth: {login: {token: reply.token}}
