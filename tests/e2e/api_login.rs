@@ -336,6 +336,30 @@ fn a_refusal_that_a_new_session_does_not_mend_causes_no_more_logins() {
 }
 
 #[test]
+fn a_login_is_no_tool_and_is_on_record() {
+    let project = Project::new("GET /books as read:\nPOST /door as knock: {body: {who: string}}")
+        .curation(
+            "
+        credentials:
+          desk:
+            type: bearer
+            login: {operation: knock, arguments: {who: {env: WHO}}, token: reply.stamp}",
+        );
+    assert_eq!(project.serve().tool_names(), ["read"]);
+    run(project.command("generate").args(["--out", "library-mcp"])).assert_code(0);
+    let lock = fs::read_to_string(project.path("library-mcp/contracts.lock")).unwrap();
+    assert_has(
+        &lock,
+        &[
+            "login desk",
+            "/door",
+            r#"who {"env":"WHO"}"#,
+            "token reply.stamp",
+        ],
+    );
+}
+
+#[test]
 fn init_writes_a_login_that_works_and_reports_name_it() {
     let project = with_account(Project::new(SPEC));
     run(project.command("init").args(["--out", "curation.yaml"])).assert_code(0);

@@ -16,7 +16,7 @@ const SPEC: &str = r##"
       reply: {books: [Book], next: string}
     GET /books/{isbn} as getBook: {tags: [Books & Maps], reply: Book, cookie: {font: string}}
     PUT /books/{isbn} as type: {tags: [mod], header: {X-Edition!: {type: string, enum: ['2']}}, body: Book}
-    POST /items as self: {tags: ['2nd floor'], body: Item, security: [{sso: [write]}, {staff: []}]}
+    POST /items as self: {tags: ['2nd floor'], body: Item, security: [{sso: [write]}, {staff: []}, {visit: []}, {pass: []}, {portal: []}]}
     POST /scans as upload: {tags: [mod], media: multipart/form-data, body: {page!: file, dpi: {type: number, maximum: 1200.5}}}
     POST /records as record: {media: application/xml, body: {id: {type: integer, xml: {attribute: true}}, Self: string}}
     POST /fines as fine:
@@ -38,13 +38,26 @@ const SPEC: &str = r##"
     securitySchemes:
       desk: {type: http, scheme: bearer}
       staff: {type: http, scheme: basic}
-      sso: {type: oauth2, flows: {clientCredentials: {tokenUrl: '$OTHER/token', scopes: {write: Write.}}}}"##;
+      visit: {type: apiKey, in: cookie, name: visit}
+      pass: {type: apiKey, in: header, name: X-Pass}
+      portal: {type: apiKey, in: query, name: portal}
+      sso:
+        type: oauth2
+        flows:
+          clientCredentials: {tokenUrl: '$OTHER/token', scopes: {write: Write.}}
+          authorizationCode: {authorizationUrl: authorize, tokenUrl: token}"##;
 
 /// Each feature of a curation.
 const CURATION: &str = r#"
     instructions: Help "readers".
     credentials:
       desk: {env: DESK_TOKEN}
+      sso: {exchange: true, parameters: {audience: books}}
+      portal: {encoded: true}
+      visit:
+        login: {request: POST /visits, arguments: {who: {name: {env: VISITOR}}}, basic: {user: a, password: {env: VISIT_PIN}}}
+        csrf: {cookie: guard, header: X-Guard, from: /guard}
+      pass: {login: {request: GET /pass, arguments: {for: {env: VISITOR}}, token: reply.pass, expires_in: reply.life}}
       union: {type: api_key, in: header, name: X-Union, env: UNION_KEY, prefix: "Key "}
     headers: {X-Client: kiosk, X-Council: {env: COUNCIL}}
     error_when: reply.failed

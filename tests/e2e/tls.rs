@@ -136,9 +136,10 @@ fn a_self_signed_certificate_is_trusted_for_its_own_name_and_dates() {
     ] {
         let (api, pem) = self_signed(common_name, names, years);
         let call = lend(trusting(&api, &pem));
-        match fault {
-            None => assert_eq!(call.data(), json!({})),
-            Some(words) => drop(call.assert_fails(&[words])),
+        if let Some(words) = fault {
+            call.assert_fails(&[words]);
+        } else {
+            call.result();
         }
         assert_eq!(api.take_requests().is_empty(), fault.is_some());
     }

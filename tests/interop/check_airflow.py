@@ -10,6 +10,7 @@ import anyio
 from mcp import Client
 
 from airflow import DAG, ERRORS, LOG_LINES, RUN, Airflow, start_airflow
+from airflow_sign_in import sign_in_by_password
 from support import Json, data, inspect, stdio
 
 SECRET = "Zq7-made-up-Lantern9"
@@ -77,6 +78,7 @@ JOBS: list[Callable[[Airflow], Awaitable[None]]] = [
     change_variable,
     change_connection,
     find_error_in_log,
+    sign_in_by_password,
 ]
 
 

@@ -25,6 +25,8 @@ pub(crate) struct RequestJudge<'a> {
     pub schemes: Schemes<'a>,
     /// The curation's `fields.allow`, which clears a false alarm in a request too.
     allowed: &'a [String],
+    /// The ids or routes of the curation's logins.
+    logins: Vec<&'a str>,
     /// The members that at least half of the API's request bodies have. Few APIs need them.
     common_members: OnceCell<HashSet<&'a str>>,
 }
@@ -35,6 +37,10 @@ impl<'a> RequestJudge<'a> {
             api,
             schemes: Schemes::new(api, &curation.credentials),
             allowed: &curation.fields.allow,
+            logins: (curation.credentials.values())
+                .filter_map(|rule| rule.login.as_ref())
+                .filter_map(|login| login.operation.as_deref().or(login.request.as_deref()))
+                .collect(),
             common_members: OnceCell::new(),
         }
     }
@@ -47,6 +53,12 @@ impl<'a> RequestJudge<'a> {
     ) -> Option<String> {
         if let Some(reason) = credential_operation(self.api, operation) {
             return Some(reason);
+        }
+        let is_login = self.logins.iter().any(|named| {
+            operation.id.as_deref() == Some(named) || operation.route().eq_ignore_ascii_case(named)
+        });
+        if is_login {
+            return Some("the server signs in with it".to_owned());
         }
         let path = self.secret_in_body(operation, media_type)?;
         Some(format!("its body requires the secret `{path}`"))

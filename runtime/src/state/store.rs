@@ -49,6 +49,17 @@ impl Token {
         }
     }
 
+    /// One that is an hour old, and has most of a minute left.
+    #[cfg(test)]
+    pub fn due(value: SecretString) -> Self {
+        let now = SystemTime::now();
+        Self {
+            value,
+            obtained: now - Duration::from_secs(3600),
+            expires: Some(now + Duration::from_secs(59)),
+        }
+    }
+
     pub fn is_valid(&self, now: SystemTime) -> bool {
         self.expires.is_none_or(|end| now < end)
     }

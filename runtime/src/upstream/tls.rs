@@ -202,6 +202,9 @@ pub(super) fn explain(mut error: &(dyn std::error::Error + 'static)) -> Option<S
     // An I/O error's `source` skips the error that it wraps.
     while let Some(outer) = error.downcast_ref::<std::io::Error>() {
         error = outer.get_ref()?;
+        if outer.kind() == std::io::ErrorKind::UnexpectedEof && error.to_string().contains("TLS") {
+            return Some("it hung up without ending TLS, so the reply may be cut".to_owned());
+        }
     }
     let error = error.downcast_ref::<Error>()?;
     let text = match (error, cause(error)) {

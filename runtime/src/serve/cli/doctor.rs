@@ -96,7 +96,8 @@ async fn check_credential(engine: &Engine, credential: &Credential, tools: &[&To
             Outcome::Unproven(rest) => (State::Unproven, rest),
             Outcome::Fails(rest) => (State::Failed, rest),
         };
-        return (state, format!("{to_set} is set{rest}"));
+        let way = engine.upstream.credentials.way_in_use(credential);
+        return (state, way + &rest);
     }
     let to_set = engine.upstream.credentials.to_set(&credential.name);
     let needing = tools

@@ -7,7 +7,7 @@ use openapi2mcp_contract::{CredentialKind, Operation};
 use reqwest::StatusCode;
 use reqwest::header::SET_COOKIE;
 use secrecy::ExposeSecret;
-use tokio::time::Instant;
+use tokio::time::{Instant, timeout_at};
 use url::Url;
 
 use super::attach::attach;
@@ -23,7 +23,7 @@ use crate::error::Error;
 use crate::state::{Token, TokenKey};
 use crate::sync::lock;
 use crate::upstream::encode::{Request, set_header};
-use crate::upstream::transport::Received;
+use crate::upstream::transport::{Fault, Received};
 
 /// What a token is wanted for.
 pub(crate) struct TokenRequest<'a> {
@@ -118,10 +118,12 @@ impl Credentials {
             return Ok(None);
         };
         let key = sign_in.key.clone();
-        let renewer = &scheme.renewer;
-        let token = renewer
-            .token(sign_in, &self.services, wanted.deadline)
-            .await?;
+        let (services, deadline) = (&self.services, wanted.deadline);
+        let token = scheme.renewer.token(sign_in, &services.store, deadline);
+        let token = match timeout_at(deadline, token).await {
+            Ok(outcome) => outcome.map_err(Error::new)?,
+            Err(_) => return Err(services.transport.explain(&Fault::TimedOut)),
+        };
         let is_session = matches!(scheme.credential.kind, CredentialKind::Cookies { .. });
         if !is_session && !scheme.credential.exchange {
             self.services.secrets.add_obtained(&token.value);

@@ -1,8 +1,10 @@
 //! Which credentials a request carries, and what to say when one is missing.
 
-use openapi2mcp_contract::{Applies, CredentialKind, Operation, Text};
+use openapi2mcp_contract::{Applies, Credential, CredentialKind, Operation, Text};
 
 use super::attach::stands_for;
+use super::oauth::Grant;
+use super::source::TokenSource;
 use super::{Credentials, Scheme};
 use crate::caller::Caller;
 use crate::context::Context;
@@ -108,6 +110,32 @@ impl Credentials {
         let unset = names.iter().filter(|name| !self.is_set(name, caller));
         let variables: Vec<String> = unset.map(|name| self.to_set(name)).collect();
         variables.join(" and ")
+    }
+
+    /// Says which way is in use, for a credential that is set.
+    pub fn way_in_use(&self, credential: &Credential) -> String {
+        let stem = &credential.variable;
+        let both = |one: &str, other: &str| format!("{stem}_{one} and {stem}_{other} are set");
+        let Some(Scheme { source, .. }) = self.scheme(&credential.name) else {
+            return format!("{stem} is set");
+        };
+        match source {
+            TokenSource::Login(_) => match &credential.login_variables()[..] {
+                [] => "the login needs no variable".to_owned(),
+                [only] => format!("{only} is set"),
+                several => format!("{} are set", several.join(" and ")),
+            },
+            TokenSource::Command(_) => format!("{stem}_COMMAND is set"),
+            TokenSource::Basic { .. } | TokenSource::OAuth(_, Grant::Password { .. }) => {
+                both("USERNAME", "PASSWORD")
+            }
+            TokenSource::OAuth(_, Grant::Refresh(_)) => format!("{stem}_REFRESH_TOKEN is set"),
+            TokenSource::OAuth(client, _) if client.has_stored_login() => {
+                format!("a login is stored for {stem}")
+            }
+            TokenSource::OAuth(..) => both("CLIENT_ID", "CLIENT_SECRET"),
+            _ => format!("{stem} is set"),
+        }
     }
 
     /// What a person has to do for a credential, to follow the word "set".

@@ -154,20 +154,17 @@ pub(super) struct Renewer {
 }
 
 impl Renewer {
+    /// The caller bounds the wait. `deadline` only keeps an early renewal from using up its time.
     pub async fn token(
         &self,
         sign_in: SignIn,
-        services: &Services,
+        store: &Arc<Store>,
         deadline: Instant,
-    ) -> Result<Token, Error> {
-        let (key, store) = (sign_in.key.clone(), &services.store);
-        let Some(old) = store.token(&key, SystemTime::now()) else {
-            return match timeout_at(deadline, self.renew(sign_in, store)).await {
-                Ok(outcome) => outcome.map_err(Error::new),
-                Err(_) => Err(services.transport.explain(&Fault::TimedOut)),
-            };
+    ) -> Result<Token, String> {
+        let Some(old) = store.token(&sign_in.key, SystemTime::now()) else {
+            return self.renew(sign_in, store).await;
         };
-        if !old.is_due(SystemTime::now()) || self.turn(&key).try_lock().is_err() {
+        if !old.is_due(SystemTime::now()) || self.turn(&sign_in.key).try_lock().is_err() {
             return Ok(old);
         }
         let now = Instant::now();
@@ -308,9 +305,32 @@ fn own_expiry(token: &SecretString) -> Option<SystemTime> {
 
 #[cfg(test)]
 mod tests {
+    use futures::FutureExt;
+    use futures::future::{pending, ready};
     use serde_json::json;
 
     use super::*;
+
+    #[tokio::test]
+    async fn only_a_renewal_that_succeeds_replaces_a_token_that_is_due() {
+        let key = TokenKey {
+            credential: "DESK".to_owned(),
+            scope: String::new(),
+            grant: String::new(),
+        };
+        for (run, expected) in [
+            (ready(Err(Failure::refusal("No."))).boxed(), "old"),
+            (pending().boxed(), "old"),
+            (ready(Ok(Token::new("new".into(), None))).boxed(), "new"),
+        ] {
+            let store = Arc::<Store>::default();
+            store.keep_token(key.clone(), Token::due("old".into()));
+            let (renewer, key) = (Renewer::default(), key.clone());
+            let deadline = Instant::now() + Duration::from_secs(1);
+            let token = renewer.token(SignIn { key, run }, &store, deadline).await;
+            assert_eq!(token.unwrap().value.expose_secret(), expected);
+        }
+    }
 
     #[test]
     fn pauses_double_up_to_a_limit() {

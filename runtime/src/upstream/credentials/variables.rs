@@ -161,6 +161,11 @@ impl<'a> Reader<'a> {
         Ok(variable)
     }
 
+    /// A server that is given its variables is kept from the user's folders too.
+    pub fn sees_the_user(&self) -> bool {
+        matches!(self.variables, Variables::Process)
+    }
+
     /// A command has no `_FILE` form, so that whoever can write a file cannot run a program.
     pub fn command(&self, credential: &Credential) -> Option<String> {
         self.variables.raw(&self.own_name(credential, "_COMMAND")?)

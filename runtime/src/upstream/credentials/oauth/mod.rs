@@ -86,7 +86,10 @@ impl OAuthClient {
         if !is_oauth || credential.caller_header.is_some() {
             return Ok(None);
         }
-        let api = home.base_url.as_ref();
+        let file = match &home.base_url {
+            Some(api) if reader.sees_the_user() => TokenFile::locate(credential, api),
+            _ => None,
+        };
         Ok(Some(Self {
             credential: Arc::clone(credential),
             login_command: home.login_command,
@@ -94,7 +97,7 @@ impl OAuthClient {
             client_id: reader.part(credential, "_CLIENT_ID")?,
             client_secret: reader.secret(credential, "_CLIENT_SECRET")?,
             secret_in_form: AtomicBool::new(false),
-            file: api.and_then(|api| TokenFile::locate(credential, api)),
+            file,
             base_url: home.base_url,
             taken: Mutex::default(),
             services: services.clone(),
