@@ -48,6 +48,12 @@ impl<'a> Schemes<'a> {
     pub fn kind(&self, scheme: &str) -> Option<CredentialKind> {
         let rule = self.rules.get(scheme);
         let kind = match (rule.and_then(curated_kind), self.api.schemes.get(scheme)) {
+            // Saying what the spec says already loses none of its URLs.
+            (Some(CredentialKind::OAuth { .. }), Some(declared))
+                if matches!(declared.kind, SchemeKind::OAuth { .. }) =>
+            {
+                declared_kind(&declared.kind)?
+            }
             (Some(kind), _) => kind,
             (None, Some(declared)) => declared_kind(&declared.kind)?,
             (None, None) => CredentialKind::bearer(),

@@ -4,8 +4,8 @@
 
 use openapi2mcp_contract::sensitive::{Class, Kind, judge_name};
 use openapi2mcp_contract::{
-    Backing, Body, Contracts, Encoding, FieldRule, Input, Keep, Operation, Paging, PagingKind, Pin, Poll, Prompt,
-    Resource, Source, Step, Target, Task, Text, Tool, Treatment, Work,
+    Backing, Body, Contracts, Encoding, FieldRule, Input, Keep, Operation, Paging, PagingKind, Pin,
+    Poll, Prompt, Resource, Source, Step, Target, Task, Text, Tool, Treatment, Work,
 };
 use serde_json::{Map, json};
 

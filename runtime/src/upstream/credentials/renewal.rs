@@ -57,7 +57,7 @@ impl Services {
                 Fault::Unreachable(cause) => format!("{party} could not be reached: {cause}."),
                 Fault::Lost(cause) => format!("{party} gave no whole answer: {cause}."),
                 Fault::TimedOut => format!("{party} did not answer in time."),
-                Fault::TooLarge(_) => format!("{party} gave a reply over --max-reply-size."),
+                Fault::TooLarge(_) | Fault::Busy(_) => format!("{party} gave too large a reply."),
             })
         })
     }
