@@ -17,8 +17,16 @@ credentials:
   HTTPBearer:
     login:
       request: POST /auth/token
-      arguments: {username: {env: AIRFLOW_USER}, password: {env: AIRFLOW_PASSWORD}}
+      arguments: {username: {env: AIRFLOW_USERNAME}, password: {env: AIRFLOW_PASSWORD}}
       token: reply.access_token
+"""
+
+# Airflow's spec also offers the same login as OAuth's password flow.
+PASSWORD_FLOW = """
+version: 1
+include: [{operation: get_variable}]
+credentials:
+  OAuth2PasswordBearer: {env: AIRFLOW}
 """
 
 
@@ -33,7 +41,7 @@ async def sign_in_by_password(airflow: Airflow) -> None:
     }
 
     def connect(curation: str, password: str = PASSWORD) -> Client:
-        return Client(stdio(brief.serve(curation=curation), AIRFLOW_USER=USER, AIRFLOW_PASSWORD=password))
+        return Client(stdio(brief.serve(curation=curation), AIRFLOW_USERNAME=USER, AIRFLOW_PASSWORD=password))
 
     command: list[Word] = [pypi(*PACKAGES) / "airflow", "api-server", "--apps", "core"]
     with listening(port, command, cwd=airflow.home, env=brief.environment) as log:
@@ -49,6 +57,9 @@ async def sign_in_by_password(airflow: Airflow) -> None:
                     assert airflow.ask(f"/api/v2/variables/{key}")["value"] == "written"
                     await anyio.sleep(TOKEN_LIFE + 1 if key.startswith("before") else 0.5)
             assert count(401) == number, log.read_text()
+
+        async with connect(PASSWORD_FLOW) as client:
+            assert data(await client.call_tool("get_variable", {"variable_key": "before_0"}))["value"] == "written"
 
         async with connect(CURATION, "made-up-typo") as client:
             for _ in range(5):
