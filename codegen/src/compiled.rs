@@ -101,6 +101,8 @@ pub(crate) struct ReplyField {
     pub kind: Kind,
     pub is_list: bool,
     pub holds: Option<String>,
+    /// The texts of its `enum`.
+    pub choices: Vec<String>,
 }
 
 /// A declared field of one tool's reply, and what becomes of it.
@@ -216,6 +218,7 @@ pub(crate) fn fields_of<'a>(
         kind: Kind::Object,
         is_list: false,
         holds: None,
+        choices: Vec::new(),
     };
     let mut fields = IndexMap::<_, (_, Vec<&str>)>::new();
     for object in with_branches(replies, names) {
@@ -255,4 +258,16 @@ fn with_branches<'a>(replies: &'a ReplyObjects, names: &[&str]) -> Vec<&'a Reply
         objects.push(object);
     }
     objects
+}
+
+/// The field `name` in each of these objects and their branches that declares it.
+pub(crate) fn declarations_of<'a>(
+    replies: &'a ReplyObjects,
+    names: &[&str],
+    name: &str,
+) -> Vec<&'a ReplyField> {
+    let objects = with_branches(replies, names).into_iter();
+    objects
+        .filter_map(|object| object.fields.get(name))
+        .collect()
 }

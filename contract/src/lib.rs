@@ -86,7 +86,7 @@ pub use prompt::Prompt;
 pub use resource::{Backing, Resource};
 pub use schema::{Definitions, LazySchema, Schema, Type, Xml};
 pub use sign_in::{Csrf, Endpoint, Login};
-pub use task::{Paging, PagingKind, Poll, Step, Task};
+pub use task::{ForEach, Paging, PagingKind, Poll, Step, Task};
 pub use tool::{Effect, Tool, Work};
 pub use wire_name::WireName;
 

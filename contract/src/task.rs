@@ -29,6 +29,17 @@ pub struct Step {
     pub operation: Operation,
     /// JSON whose strings are templates, by argument name.
     pub arguments: Vec<(Text, Value)>,
+    pub for_each: Option<ForEach>,
+    /// An expression without which the step, or one of its items, is skipped.
+    pub when: Option<Text>,
+    /// A template of the question that the person must agree to first.
+    pub confirm: Option<Text>,
+    /// Here `max_items` is the most that the whole list may have.
+    pub paging: Option<Box<Paging>>,
+    /// The statuses that are no failure.
+    pub accept: Vec<u16>,
+    /// It changes nothing, whatever its method suggests.
+    pub read_only: bool,
     pub poll: Option<Poll>,
     /// An expression that must hold after the step, and a template of the error if it does not.
     pub require: Option<(Text, Text)>,
@@ -40,12 +51,39 @@ impl Step {
             id: id.into(),
             operation,
             arguments: Vec::new(),
+            for_each: None,
+            when: None,
+            confirm: None,
+            paging: None,
+            accept: Vec::new(),
+            read_only: false,
             poll: None,
             require: None,
         }
     }
 
-    setters!(some poll: Poll);
+    setters! {
+        some when: Text,
+        some confirm: Text,
+        some paging: Box<Paging>,
+        flag read_only,
+        some poll: Poll,
+    }
+
+    pub fn for_each(mut self, list: impl Into<Text>, max: usize) -> Self {
+        let list = list.into();
+        self.for_each = Some(ForEach { list, max });
+        self
+    }
+
+    pub fn accept(mut self, status: u16) -> Self {
+        self.accept.push(status);
+        self
+    }
+
+    pub fn is_read(&self) -> bool {
+        self.read_only || self.operation.is_read()
+    }
 
     pub fn argument(mut self, name: impl Into<Text>, template: impl Into<Value>) -> Self {
         self.arguments.push((name.into(), template.into()));
@@ -56,6 +94,20 @@ impl Step {
         self.require = Some((that.into(), otherwise.into()));
         self
     }
+}
+
+/// Runs a step once for each item of a list.
+#[derive(Clone, Debug)]
+pub struct ForEach {
+    /// An expression.
+    pub list: Text,
+    /// With more items to run than this, none is run.
+    pub max: usize,
+}
+
+impl ForEach {
+    /// What expressions call the item.
+    pub const ITEM: &str = "item";
 }
 
 /// Repeats a step until an expression holds.

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{FieldRule, Input, Keep, Operation, Paging, Schema, Task, Text};
+use super::{FieldRule, Input, Keep, Operation, Paging, Schema, Step, Task, Text};
 
 #[derive(Clone, Debug)]
 pub struct Tool {
@@ -158,6 +158,18 @@ impl Tool {
             Some(last) if self.select.is_empty() && self.output().is_none() => &last.reply_headers,
             _ => &[],
         }
+    }
+
+    pub fn steps(&self) -> &[Step] {
+        match &self.work {
+            Work::Task(task) => &task.steps,
+            _ => &[],
+        }
+    }
+
+    /// Whether the person is asked, before the call or before one of its steps.
+    pub fn asks(&self) -> bool {
+        self.confirm.is_some() || self.steps().iter().any(|step| step.confirm.is_some())
     }
 
     /// The template that stands in place of a task's last reply.

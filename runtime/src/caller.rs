@@ -34,8 +34,11 @@ impl Caller {
 pub(crate) trait Asker: Send + Sync {
     fn progress(&self, message: String) -> BoxFuture<'_, ()>;
 
-    /// Asks the person. An answer counts only for the same `subject`.
+    /// Asks the person. An answer counts only for the same `question` and `subject`.
     fn confirm<'a>(&'a self, question: &'a str, subject: &'a str) -> BoxFuture<'a, Answer>;
+
+    /// Whether `confirm` waits while the person thinks, so that what was read before it is stale.
+    fn waits(&self) -> bool;
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

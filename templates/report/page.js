@@ -132,9 +132,12 @@ function contract(tool) {
     el("div", part("Comes back", reply(tool)))));
 }
 
-function step({ id, operation, arguments: given, poll, require }) {
+function step({ id, operation, arguments: given, for_each, when, confirm, paging, accept, read_only, poll, require }) {
   return el("li", code(`${id} = ${operation}`),
     Object.entries(given).map(([name, value]) => el("div.dim", `${name}: `, template(value))),
+    for_each && el("div", "For each of ", code(for_each)), when && el("div", "Only if ", code(when)),
+    confirm && el("div", "Asks ", code(confirm)), paging && el("div", `Pages ${paging}`),
+    accept && el("div", `Accepts ${accept.join(", ")}`), read_only && el("div", "Only reads, as the curation says"),
     poll && el("div", `Repeats ${poll}`), require && el("div", "Requires ", code(require)));
 }
 

@@ -15,6 +15,8 @@ mod envelope;
 mod filter;
 mod filter_forms;
 mod filter_guarantees;
+mod flow_properties;
+mod flows;
 mod generated;
 mod http;
 mod large;

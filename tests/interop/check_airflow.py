@@ -11,6 +11,7 @@ from mcp import Client
 
 from airflow import DAG, ERRORS, LOG_LINES, RUN, Airflow, start_airflow
 from airflow_sign_in import sign_in_by_password
+from airflow_tasks import clear_failed_jobs, explain_failed_run, run_dag, set_variable_key
 from support import Json, data, inspect, stdio
 
 SECRET = "Zq7-made-up-Lantern9"
@@ -79,6 +80,10 @@ JOBS: list[Callable[[Airflow], Awaitable[None]]] = [
     change_connection,
     find_error_in_log,
     sign_in_by_password,
+    explain_failed_run,
+    set_variable_key,
+    run_dag,
+    clear_failed_jobs,
 ]
 
 

@@ -1,11 +1,14 @@
 //! Checks the curation's expressions at generation: their syntax and their names.
 
-use openapi2mcp_contract::Input;
 use openapi2mcp_contract::expression::{
-    is_path, paths_in, sole_expression, unknown_functions, whole_paths_in,
+    braced, comparisons, is_path, known_functions, paths_in, paths_mentioned, pattern_faults,
+    sole_expression, unknown_functions, whole_paths_in,
 };
+use openapi2mcp_contract::naming::{HEADERS, STATUS, nearest};
+use openapi2mcp_contract::{ForEach, Input, Schema};
 use serde_json::Value;
 
+use super::choices;
 use super::fields::field_names;
 use super::paths::{Exposure, ReplyPath, first_key};
 use super::suggest::suggest;
@@ -22,8 +25,19 @@ pub(super) struct Scope<'a> {
     pub values: Vec<(&'a str, Vec<String>)>,
     /// The task's steps. One that is not among the values has not run yet.
     pub steps: Vec<&'a str>,
+    /// The paged steps, each with the path of its list in a reply.
+    pub lists: Vec<(&'a str, String)>,
+    /// Inside a loop.
+    pub item: Option<Item>,
     /// What the expressions so far have read from the values.
     pub reads: Vec<ReplyPath>,
+}
+
+/// What is known of a loop's items.
+pub(super) struct Item {
+    /// The path of the list that they are chosen from.
+    pub source: Option<String>,
+    pub is_from_replies: bool,
 }
 
 impl Scope<'_> {
@@ -104,18 +118,124 @@ impl Scope<'_> {
             }
         };
         for (usage, name) in unknown_functions(template) {
-            diagnostics.error(
-                origin,
-                format!("there is no {usage} `{name}`"),
-                "use one that is built into minijinja",
-            );
+            let help = match nearest(name, known_functions(usage)) {
+                Some(meant) => format!("did you mean `{meant}`?"),
+                None => "use one of minijinja's own, or of those in the manual on tasks".to_owned(),
+            };
+            diagnostics.error(origin, format!("there is no {usage} `{name}`"), help);
+        }
+        for fault in pattern_faults(template) {
+            let message = format!("a regular expression does not compile: {fault}");
+            diagnostics.error(origin, message, "write it in the syntax of Rust's `regex`");
         }
         for path in &paths {
             self.read(path, exposure, origin, diagnostics);
         }
+        let mut seen = Vec::new();
+        for comparison in comparisons(template) {
+            // A name that the template binds itself is not among its paths.
+            let root = first_key(&comparison.0);
+            if paths.iter().any(|path| first_key(path) == root) && !seen.contains(&comparison) {
+                self.compare(&comparison.0, &comparison.1, origin, diagnostics);
+                seen.push(comparison);
+            }
+        }
     }
 
-    fn read(
+    /// Such a value may be a secret, since neither the model nor the curation holds it.
+    pub fn is_from_replies(&self, template: &str) -> bool {
+        let is_item_given = self.item.as_ref().is_some_and(|item| !item.is_from_replies);
+        let is_given = paths_mentioned(template).iter().any(|path| {
+            first_key(path) == "input" || (first_key(path) == ForEach::ITEM && is_item_given)
+        });
+        !is_given && paths_in(template).is_ok_and(|paths| !paths.is_empty())
+    }
+
+    pub fn names_reply(&self, path: &str) -> bool {
+        self.values.iter().any(|(name, _)| *name == first_key(path))
+    }
+
+    /// A path from `item`, as one from the list that it is chosen from.
+    fn through_item(&self, path: &str) -> Option<String> {
+        let source = self.item.as_ref()?.source.as_ref()?;
+        let (root, rest) = path.split_once('.')?;
+        (root == ForEach::ITEM).then(|| format!("{source}.{rest}"))
+    }
+
+    /// `None` unless the path leads into a reply's body.
+    fn reply_path(&self, path: &str, exposure: Exposure, origin: &Origin) -> Option<ReplyPath> {
+        let (root, rest) = path.split_once('.').unwrap_or((path, ""));
+        let (_, roots) = self.values.iter().find(|(name, _)| *name == root)?;
+        if is_of_head(rest) {
+            return None;
+        }
+        let path = match self.lists.iter().find(|(name, _)| *name == root) {
+            Some((_, items)) if rest.is_empty() => items.clone(),
+            Some((_, items)) => format!("{items}.{rest}"),
+            None => rest.to_owned(),
+        };
+        Some(ReplyPath {
+            roots: roots.clone(),
+            path,
+            exposure,
+            compared: None,
+            origin: origin.clone(),
+        })
+    }
+
+    /// The schema at a path from `input`. A list stands for its items.
+    fn input_schema(&self, path: &str) -> Option<&Schema> {
+        let mut names = path.strip_prefix("input.")?.split('.');
+        let first = names.next()?;
+        let input = self.inputs?.iter().find(|input| input.is_named(first))?;
+        let mut schema = input.schema.get();
+        loop {
+            schema = schema.items.as_deref().unwrap_or(schema);
+            let Some(name) = names.next() else {
+                return Some(schema);
+            };
+            schema = schema.properties.get(name)?;
+        }
+    }
+
+    fn compare(&mut self, path: &str, text: &str, origin: &Origin, diagnostics: &mut Diagnostics) {
+        let path = self.through_item(path).unwrap_or_else(|| path.to_owned());
+        if let Some(mut read) = self.reply_path(&path, Exposure::Internal, origin) {
+            read.compared = Some(text.to_owned());
+            self.reads.push(read);
+        } else if let Some(schema) = self.input_schema(&path) {
+            choices::check(
+                &path,
+                text,
+                &choices::of_schema(schema),
+                origin,
+                diagnostics,
+            );
+        }
+    }
+
+    fn read_item(
+        &mut self,
+        path: &str,
+        exposure: Exposure,
+        origin: &Origin,
+        diagnostics: &mut Diagnostics,
+    ) {
+        let Some(path) = self.through_item(path) else {
+            return;
+        };
+        self.reads.extend(self.reply_path(&path, exposure, origin));
+        if let Some((parent, name)) = path.rsplit_once('.')
+            && let Some(schema) = self.input_schema(parent)
+            && !schema.properties.is_empty()
+            && !schema.properties.contains_key(name)
+        {
+            let help = suggest(name, schema.properties.keys().map(String::as_str));
+            diagnostics.error(origin, format!("`{parent}` has no `{name}`"), help);
+        }
+    }
+
+    pub fn read(
         &mut self,
         path: &str,
         exposure: Exposure,
@@ -123,13 +243,11 @@ impl Scope<'_> {
         diagnostics: &mut Diagnostics,
     ) {
         let (root, rest) = path.split_once('.').unwrap_or((path, ""));
-        if let Some((_, roots)) = self.values.iter().find(|(name, _)| *name == root) {
-            self.reads.push(ReplyPath {
-                roots: roots.clone(),
-                path: rest.into(),
-                exposure,
-                origin: origin.clone(),
-            });
+        if self.names_reply(root) {
+            self.reads.extend(self.reply_path(path, exposure, origin));
+            check_header_name(rest, origin, diagnostics);
+        } else if root == ForEach::ITEM && self.item.is_some() {
+            self.read_item(path, exposure, origin, diagnostics);
         } else if root == "input"
             && let Some(inputs) = self.inputs
         {
@@ -142,7 +260,13 @@ impl Scope<'_> {
             diagnostics.error(
                 origin,
                 format!("the step `{root}` has not run yet"),
-                "an expression sees only `input` and earlier steps, and `confirm` comes before them",
+                "an expression sees only `input` and earlier steps, and a tool's `confirm` comes before them",
+            );
+        } else if root == ForEach::ITEM && !self.steps.is_empty() {
+            diagnostics.error(
+                origin,
+                "there is no `item` here",
+                "only `arguments`, `when` and `poll` have one, on a step with `for_each`",
             );
         } else {
             let mut known: Vec<&str> = self.values.iter().map(|(name, _)| *name).collect();
@@ -178,7 +302,8 @@ impl Scope<'_> {
         let is_input = root == "input" && self.has_input(member);
         // `order.created` may well be the name of an event.
         let is_step = self.steps.contains(&root) && (after_dollar.is_some() || member == "id");
-        if is_input || is_step {
+        let is_item = root == ForEach::ITEM && self.item.is_some();
+        if is_input || is_step || is_item {
             Some(path)
         } else {
             None
@@ -191,8 +316,18 @@ pub(super) fn bare(expression: &str) -> &str {
     sole_expression(expression).unwrap_or(expression)
 }
 
-fn braced(expression: &str) -> String {
-    format!("{{{{ {expression} }}}}")
+/// Whether a path from a reply leads to its status or its headers.
+fn is_of_head(path: &str) -> bool {
+    [STATUS, HEADERS].contains(&first_key(path))
+}
+
+fn check_header_name(path: &str, origin: &Origin, diagnostics: &mut Diagnostics) {
+    if let Some((HEADERS, name)) = path.split_once('.')
+        && name.contains(|c: char| c.is_ascii_uppercase())
+    {
+        let help = format!("write `{}`", name.to_ascii_lowercase());
+        diagnostics.error(origin, "the names in `_headers` are in lower case", help);
+    }
 }
 
 /// Each tool has other replies, so a field need only be in one of them. One that is in none would
@@ -212,6 +347,7 @@ pub(super) fn check_common_error_when(
     }
     for path in paths_in(&braced(&expression)).unwrap_or_default() {
         if let Some(field) = path.split('.').nth(1)
+            && !is_of_head(field)
             && field_names(replies).all(|own| own != field)
         {
             diagnostics.warning(

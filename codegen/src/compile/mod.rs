@@ -4,6 +4,7 @@
 //! earlier ones returned, reports into one collector and carries on, so one run shows every mistake.
 
 mod arguments;
+mod choices;
 mod credentials;
 mod envelope;
 mod expressions;

@@ -7,6 +7,7 @@ use openapi2mcp_contract::naming::glob_matches;
 use openapi2mcp_contract::sensitive::Kind;
 use openapi2mcp_contract::{Contracts, Field, Policy, Tool, Verdict};
 
+use super::choices;
 use super::suggest::suggest;
 use crate::compiled::{ReplyObjects, fields_of};
 use crate::diagnostic::{Diagnostics, Origin};
@@ -17,6 +18,8 @@ pub(super) struct ReplyPath {
     pub roots: Vec<String>,
     pub path: String,
     pub exposure: Exposure,
+    /// A text that it is compared with. Only that is checked then.
+    pub compared: Option<String>,
     pub origin: Origin,
 }
 
@@ -48,6 +51,10 @@ pub(super) fn check_reads(
         };
         let policy = contracts.policy(tool);
         for read in reads {
+            if let Some(text) = &read.compared {
+                choices::check_reply(read, text, replies, diagnostics);
+                continue;
+            }
             let policy = match read.exposure {
                 Exposure::Shown => Some(&policy),
                 Exposure::Internal => None,
@@ -159,7 +166,12 @@ pub(super) fn below<'p>(path: &'p str, parent: &str) -> Option<&'p str> {
 
 /// A paged tool's paths start at an item. This gives one from the root of the reply.
 pub(super) fn from_root(path: &str, tool: &Tool) -> String {
-    match tool.items_path() {
+    let of_step = tool.steps().last().and_then(|last| last.paging.as_ref());
+    let of_result = match (of_step, tool.output()) {
+        (Some(paging), None) => paging.items.as_deref(),
+        _ => tool.items_path(),
+    };
+    match of_result {
         Some(items) => format!("{items}.{path}"),
         None => path.to_owned(),
     }

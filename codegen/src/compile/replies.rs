@@ -7,6 +7,7 @@ use openapi2mcp_contract::sensitive::Class;
 use openapi2mcp_contract::template::is_literal;
 use openapi2mcp_contract::{Contracts, Member, Schema, Shape, Shapes, Target, Treatment, Type};
 
+use super::choices;
 use crate::compiled::{ReplyField, ReplyObject, ReplyObjects};
 use crate::judge::kind::{self, has_structure};
 use crate::judge::reply::judge_field;
@@ -172,6 +173,7 @@ impl<'a> ReplyGraph<'a> {
                     kind,
                     is_list,
                     holds,
+                    choices: choices::of_schema(self.api.resolve(property).0),
                 },
             );
         }

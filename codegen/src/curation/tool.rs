@@ -237,7 +237,7 @@ pub(crate) struct Paginate {
     pub next: Option<String>,
     /// The dotted path of the list in a reply, unless the reply is the list.
     pub items: Option<String>,
-    /// The most items in one result; by default 100.
+    /// The most items in one result (100), or in a step's whole list (1,000).
     pub max_items: Option<std::num::NonZeroUsize>,
     /// The first page number (1) or offset (0).
     pub first: Option<u64>,
@@ -278,6 +278,20 @@ pub(crate) struct StepRule {
     pub arguments: IndexMap<String, Value>,
     /// The path arguments whose values may span segments.
     pub slashes: Vec<String>,
+    /// An expression for a list. The step runs for each `item`, and gives the list of replies.
+    pub for_each: Option<String>,
+    /// With more items to run than this, none is run. By default 100.
+    pub max: Option<usize>,
+    /// An expression without which the step, or the item, is skipped. Its value is then none.
+    pub when: Option<String>,
+    /// Gathers every page. The step gives the list.
+    pub paginate: Option<Paginate>,
+    /// Statuses that are no failure. Expressions read them as `_status`.
+    pub accept: Vec<u16>,
+    /// A question over `input` and earlier replies that the person must agree to before this step.
+    pub confirm: Option<String>,
+    /// For a POST that only searches or rehearses.
+    pub read_only: Option<bool>,
     pub require: Option<Require>,
     pub poll: Option<PollRule>,
 }

@@ -3,8 +3,10 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
+use super::program::{Cache, Program};
 use super::syntax::{pieces, tokens};
-use super::{ENVIRONMENT, Scope, is_path, ordering};
+use super::{ENVIRONMENT, Scope, is_path};
+use crate::naming::{HEADERS, STATUS};
 
 /// How an expression calls a function: after `|`, or after `is`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,18 +24,73 @@ impl fmt::Display for Usage {
     }
 }
 
-/// Whether a template says itself what happens if a value is missing.
-pub fn has_fallback(template: &str) -> bool {
-    const WORDS: [&str; 6] = ["if", "or", "default", "d", "defined", "undefined"];
-    code_tokens(template).any(|token| WORDS.contains(&token))
+/// What a running task must know of a template, worked out once.
+pub struct Outline {
+    /// As [`paths_in`] gives them.
+    pub paths: BTreeSet<String>,
+    /// The first names of [`paths_mentioned`].
+    pub names: BTreeSet<String>,
+    /// The expression of each `{{ }}`.
+    pub parts: Vec<&'static str>,
+    /// It says itself what happens if a value is missing.
+    pub has_fallback: bool,
+    /// It asks a reply for `_status` or `_headers`.
+    pub reads_head: bool,
+}
+
+impl Outline {
+    pub fn of(template: &str) -> &'static Self {
+        static OUTLINES: Cache<Outline> = Cache::new();
+        OUTLINES.get(template, |template| {
+            let mut names = BTreeSet::new();
+            for path in paths_mentioned(template) {
+                names.extend(path.split('.').next().map(str::to_owned));
+            }
+            let code = pieces(template).filter(|piece| piece.is_code);
+            let mut parts: Vec<&str> = code.map(|piece| piece.text.trim()).collect();
+            parts.retain(|part| Program::of_expression(part).is_ok());
+            Self {
+                paths: paths_in(template).unwrap_or_default(),
+                names,
+                parts,
+                has_fallback: has_fallback(template),
+                reads_head: reads_head(template),
+            }
+        })
+    }
+}
+
+/// The template that is nothing but this expression.
+pub fn braced(expression: &str) -> String {
+    format!("{{{{ {expression} }}}}")
+}
+
+/// A step may be named `d` or `default`, so those count only where they are called.
+fn has_fallback(template: &str) -> bool {
+    let tokens: Vec<&str> = code_tokens(template).collect();
+    (0..tokens.len()).any(|start| {
+        matches!(
+            tokens[start..],
+            ["if" | "or", ..]
+                | ["|" | "filter", "default" | "d", ..]
+                | ["default", "=", ..]
+                | ["is" | "not", "defined" | "undefined", ..]
+        )
+    })
+}
+
+pub(super) fn reads_head(template: &str) -> bool {
+    code_tokens(template).any(|token| {
+        let mut names = token.split(['.', '"', '\'']);
+        names.any(|name| name == STATUS || name == HEADERS)
+    })
 }
 
 /// The dotted paths that a template reads, each up to its first subscript, or why the template
 /// does not compile.
 pub fn paths_in(template: &str) -> Result<BTreeSet<String>, String> {
-    let source = ordering::in_template(template);
     let compiled = ENVIRONMENT
-        .template_from_str(&source)
+        .template_from_str(template)
         .map_err(|error| error.detail().unwrap_or("bad syntax").to_owned())?;
     let mut paths = BTreeSet::from_iter(compiled.undeclared_variables(true));
     for (builtin, _) in ENVIRONMENT.globals() {
@@ -93,13 +150,32 @@ pub fn unknown_functions(template: &str) -> Vec<(Usage, &str)> {
     unknown
 }
 
+/// The filters or the tests that a misspelt one may mean. minijinja has no list of its own.
+pub fn known_functions(usage: Usage) -> impl Iterator<Item = &'static str> {
+    let names = match usage {
+        Usage::Filter => {
+            "abs add_time attr b64decode b64encode batch bool capitalize chain count default \
+             dictsort escape first float format fromjson groupby indent int items join last \
+             length lines list lower map max merge min regex_findall regex_replace regex_search \
+             reject rejectattr replace reverse rfc3339 round select selectattr slice sort split \
+             string sum timestamp title tojson trim unique upper urlencode zip"
+        }
+        Usage::Test => {
+            "boolean defined divisibleby endingwith eq equalto even false float ge gt in integer \
+             iterable le lower lt mapping matching ne none number odd sequence startingwith \
+             string true undefined upper"
+        }
+    };
+    names.split(' ')
+}
+
 /// Whether `name` is a filter or a test that expressions know.
 pub fn knows(usage: &str, name: &str) -> bool {
     Scope::default().holds(&format!("{name:?} is {usage}")) == Ok(true)
 }
 
 /// The tokens of every block of code, less white space.
-fn code_tokens(template: &str) -> impl Iterator<Item = &str> {
+pub(super) fn code_tokens(template: &str) -> impl Iterator<Item = &str> {
     pieces(template)
         .filter(|piece| piece.is_code)
         .flat_map(|piece| tokens(piece.text))
@@ -152,6 +228,15 @@ mod tests {
             unknown_functions(template),
             [(Usage::Filter, "uper"), (Usage::Test, "od")]
         );
+    }
+
+    #[test]
+    fn every_function_that_is_suggested_exists() {
+        for usage in [Usage::Filter, Usage::Test] {
+            for name in known_functions(usage) {
+                assert!(knows(&usage.to_string(), name), "{name}");
+            }
+        }
     }
 
     #[test]

@@ -3,61 +3,67 @@
 //! Only text from the curation is ever compiled. Arguments and replies enter as values.
 
 mod analysis;
+mod filters;
+mod literals;
+mod operand;
 mod ordering;
+mod program;
 mod syntax;
+mod times;
 mod values;
 
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
 
-use minijinja::value::ValueKind;
 use minijinja::{Environment, Error, ErrorKind, UndefinedBehavior};
 use serde_json::Value;
 
 pub use analysis::{
-    Usage, has_fallback, knows, paths_in, paths_mentioned, unknown_functions, whole_paths_in,
+    Outline, Usage, braced, known_functions, knows, paths_in, paths_mentioned, unknown_functions,
+    whole_paths_in,
 };
-use values::{Digits, from_json, to_json};
+pub use literals::{comparisons, list_chosen_from, pattern_faults};
+pub use operand::{List, Members, Operand, Record};
+use program::Program;
+use values::{Manner, operand, view};
 
 /// Instructions that one expression may run.
 const FUEL: u64 = 200_000;
-/// The name of a template that is only read by someone.
-const PROSE: &str = "prose";
+/// Where this is defined, a template is only read by someone.
+const PROSE: &str = "is prose";
 
 static ENVIRONMENT: LazyLock<Environment<'static>> = LazyLock::new(|| {
     let mut environment = Environment::new();
     environment.set_fuel(Some(FUEL));
     // `reply.error.code` of a reply with no `error` is undefined, not a failure.
     environment.set_undefined_behavior(UndefinedBehavior::Chainable);
-    environment.set_formatter(|out, state, value| match value.kind() {
-        ValueKind::Undefined if state.name() == PROSE => Ok(()),
-        ValueKind::Undefined => Err(ErrorKind::UndefinedError.into()),
-        ValueKind::String => Ok(write!(out, "{value}")?),
-        _ => Ok(write!(out, "{}", to_json(value))?),
+    environment.set_formatter(|out, state, value| {
+        if value.is_undefined() && state.lookup(PROSE).is_some() {
+            return Ok(());
+        }
+        if value.is_undefined() {
+            return Err(ErrorKind::UndefinedError.into());
+        }
+        let value = operand(value);
+        match value.as_plain() {
+            Some(plain) => Ok(out.write_str(plain)?),
+            None => Ok(out.write_str(&value.to_json_text())?),
+        }
     });
-    // minijinja's own goes through serde, which does not know exact numbers.
-    environment.add_filter("tojson", |value: minijinja::Value| {
-        to_json(&value).to_string()
-    });
+    filters::add(&mut environment);
+    times::add(&mut environment);
     ordering::add_tests(&mut environment);
     environment
 });
 
-/// The values that expressions can name.
+/// The values that expressions can name. It is cheap to clone.
 #[derive(Clone, Default)]
 pub struct Scope {
-    values: Vec<Named>,
+    values: Members,
     is_prose: bool,
 }
 
-#[derive(Clone)]
-struct Named {
-    name: String,
-    json: Arc<Value>,
-    converted: minijinja::Value,
-}
-
 impl Scope {
-    pub fn with(name: &str, value: &Value) -> Self {
+    pub fn with(name: &str, value: impl Into<Operand>) -> Self {
         let mut scope = Self::default();
         scope.set(name, value);
         scope
@@ -65,20 +71,22 @@ impl Scope {
 
     /// Writes a missing value as nothing. In a request that could change the meaning, so it fails.
     #[must_use]
-    pub fn for_prose(self) -> Self {
-        Self {
-            is_prose: true,
-            ..self
-        }
+    pub fn for_prose(mut self) -> Self {
+        self.set(PROSE, Operand::Bool(true));
+        self.is_prose = true;
+        self
     }
 
-    pub fn set(&mut self, name: &str, value: &Value) {
-        self.values.retain(|named| named.name != name);
-        self.values.push(Named {
-            name: name.to_owned(),
-            json: Arc::new(value.clone()),
-            converted: from_json(value, Digits::Kept),
-        });
+    pub fn set(&mut self, name: &str, value: impl Into<Operand>) {
+        self.values.insert(name.to_owned(), value.into());
+    }
+
+    /// Makes `now()` give one and the same time in all these scopes.
+    pub fn stop_clocks<const N: usize>(scopes: [&mut Self; N]) {
+        let now = times::now();
+        for scope in scopes {
+            scope.set(times::NOW, &*now);
+        }
     }
 
     pub fn holds(&self, expression: &str) -> Result<bool, String> {
@@ -92,22 +100,23 @@ impl Scope {
 
     /// The value of an expression, unless it is undefined.
     pub fn value(&self, expression: &str) -> Result<Option<Value>, String> {
+        Ok(self.operand(expression)?.map(|value| value.to_json()))
+    }
+
+    /// As `value`, with no copy of what it takes from a reply.
+    pub fn operand(&self, expression: &str) -> Result<Option<Operand>, String> {
         if let Some(value) = self.at(expression) {
-            return Ok(Some(value.clone()));
+            return Ok(Some(value));
         }
         let value = self.evaluate(expression, None)?;
         if value.is_undefined() {
             return Ok(None);
         }
-        Ok(Some(to_json(&value)))
+        Ok(Some(operand(&value)))
     }
 
     pub fn text(&self, template: &str) -> Result<String, String> {
-        let name = if self.is_prose { PROSE } else { "value" };
-        let source = ordering::in_template(template);
-        let text = self.run(None, |context| {
-            ENVIRONMENT.render_named_str(name, &source, context)
-        })?;
+        let (_, text) = self.run(Program::of_template(template), None)?;
         // minijinja drops a last line break, which in a request is part of the value.
         let is_dropped = template.ends_with('\n') && !self.is_prose;
         Ok(if is_dropped { text + "\n" } else { text })
@@ -116,69 +125,80 @@ impl Scope {
     /// Fills in every string of a JSON value. One that is a single `{{ }}` keeps its value's type.
     /// If that is undefined, prose has null in its place, and a request has nothing.
     pub fn fill(&self, template: &Value) -> Result<Option<Value>, String> {
+        Ok(self.fill_operand(template)?.map(|filled| filled.to_json()))
+    }
+
+    /// As `fill`, with no copy of what it takes from a reply.
+    pub fn fill_operand(&self, template: &Value) -> Result<Option<Operand>, String> {
         let filled = match template {
             Value::String(text) => match sole_expression(text) {
-                Some(expression) => self.value(expression)?,
-                None => Some(self.text(text)?.into()),
+                Some(expression) => self.operand(expression)?,
+                None => Some(self.text(text)?.as_str().into()),
             },
             Value::Array(items) => {
-                let items = items.iter().filter_map(|item| self.fill(item).transpose());
-                Some(items.collect::<Result<_, _>>()?)
-            }
-            Value::Object(members) => {
-                let mut filled = serde_json::Map::new();
-                for (key, member) in members {
-                    filled.extend(self.fill(member)?.map(|member| (key.clone(), member)));
+                let mut filled = Vec::new();
+                for item in items {
+                    filled.extend(self.fill_operand(item)?);
                 }
                 Some(filled.into())
             }
-            literal => Some(literal.clone()),
+            Value::Object(members) => {
+                let mut filled = Members::new();
+                for (key, member) in members {
+                    if let Some(member) = self.fill_operand(member)? {
+                        filled.insert(key.clone(), member);
+                    }
+                }
+                Some(filled.into())
+            }
+            literal => Some(literal.into()),
         };
         if filled.is_none() && self.is_prose {
-            return Ok(Some(Value::Null));
+            return Ok(Some(Operand::Null));
         }
         Ok(filled)
     }
 
     /// The value at a dotted path, spelled as it came.
-    fn at(&self, path: &str) -> Option<&Value> {
+    fn at(&self, path: &str) -> Option<Operand> {
         if !is_path(path) {
             return None;
         }
         let mut keys = path.split('.');
-        let name = keys.next()?;
-        let named = self.values.iter().find(|named| named.name == name)?;
-        keys.try_fold(&*named.json, |value, key| value.get(key))
+        let named = self.values.member(keys.next()?)?;
+        keys.try_fold(named, |value, key| value.member(key))
     }
 
     fn evaluate(&self, expression: &str, flag: Option<&str>) -> Result<minijinja::Value, String> {
-        let source = ordering::in_expression(expression);
-        self.run(flag, |context| {
-            ENVIRONMENT.compile_expression(&source)?.eval(context)
-        })
+        Ok(self.run(Program::of_expression(expression), flag)?.0)
     }
 
     /// Arithmetic fails on a number that is kept as its digits, and is then done on a rounded one.
-    fn run<T>(
+    fn run(
         &self,
+        program: Result<&Program, Error>,
         flag: Option<&str>,
-        work: impl Fn(minijinja::Value) -> Result<T, Error>,
-    ) -> Result<T, String> {
-        let done = match work(self.context(Digits::Kept, flag)) {
-            Err(error) if error.kind() == ErrorKind::InvalidOperation => {
-                work(self.context(Digits::Rounded, flag))
+    ) -> Result<(minijinja::Value, String), String> {
+        let done = program.and_then(|program| {
+            let mut manner = Manner {
+                rounds: false,
+                reads_head: program.reads_head,
+            };
+            match program.run(self.context(manner, flag)) {
+                Err(error) if error.kind() == ErrorKind::InvalidOperation => {
+                    manner.rounds = true;
+                    program.run(self.context(manner, flag))
+                }
+                done => done,
             }
-            done => done,
-        };
+        });
         // Only the kind of an error: its detail may quote a value that must not be shown.
         done.map_err(|error| error.kind().to_string())
     }
 
-    fn context(&self, digits: Digits, flag: Option<&str>) -> minijinja::Value {
-        let values = self.values.iter().map(|named| match digits {
-            Digits::Kept => (&*named.name, named.converted.clone()),
-            Digits::Rounded => (&*named.name, from_json(&named.json, digits)),
-        });
+    fn context(&self, manner: Manner, flag: Option<&str>) -> minijinja::Value {
+        let values = self.values.iter();
+        let values = values.map(|(name, value)| (&**name, view(value.clone(), manner)));
         let flag = flag.map(|name| (name, true.into()));
         minijinja::Value::from_pairs(values.chain(flag))
     }
@@ -201,7 +221,7 @@ pub fn sole_expression(template: &str) -> Option<&str> {
     let inner = inner.strip_prefix(['-', '+']).unwrap_or(inner);
     let inner = inner.strip_suffix(['-', '+']).unwrap_or(inner).trim();
     let may_be_two = inner.contains("{{") || inner.contains("}}");
-    if may_be_two && ENVIRONMENT.compile_expression(inner).is_err() {
+    if may_be_two && Program::of_expression(inner).is_err() {
         return None;
     }
     Some(inner)
@@ -216,7 +236,7 @@ mod tests {
     #[test]
     fn a_lone_expression_keeps_its_type_and_every_digit() {
         let text = r#"{"n":7,"big":123456789012345678901234567890123456789012,"rate":0.10000000000000000001,"half":0.5}"#;
-        let scope = Scope::with("a", &serde_json::from_str(text).unwrap());
+        let scope = Scope::with("a", &text.parse::<Value>().unwrap());
         assert_eq!(
             scope.fill(&json!("{{ a }}")).unwrap().unwrap().to_string(),
             text
@@ -232,7 +252,7 @@ mod tests {
         let scope = Scope::with(
             "a",
             &r#"{"n":5,"price":12.50,"long":0.50000000000000001}"#
-                .parse()
+                .parse::<Value>()
                 .unwrap(),
         );
         for (template, filled) in [
@@ -246,6 +266,27 @@ mod tests {
             let value = scope.fill(&template.into()).unwrap().unwrap();
             assert_eq!(value.to_string(), filled);
         }
+    }
+
+    #[test]
+    fn any_reply_has_a_status_and_headers_that_are_no_members() {
+        let head = Operand::from(&json!({"_status": 404, "_headers": {"etag": "v1"}}));
+        for body in [
+            json!({"id": 1}),
+            json!([1]),
+            json!("not found"),
+            json!(null),
+        ] {
+            let scope = Scope::with("a", Operand::from(&body).with_head(head.clone()));
+            let expression = "a._status == 404 and [a] | map(attribute='_headers.etag') | first";
+            assert_eq!(scope.value(expression), Ok(Some(json!("v1"))));
+            assert_eq!(scope.value("a if a._status"), Ok(Some(body)));
+        }
+        let text = Scope::with("a", Operand::from("not found").with_head(head.clone()));
+        assert_eq!(text.holds("a._status and 'found' in a"), Ok(true));
+        assert_eq!(text.holds("a is string"), Ok(true));
+        let own = Operand::from(&json!({"_status": "OK"})).with_head(head);
+        assert_eq!(Scope::with("a", own).holds("a._status == 'OK'"), Ok(true));
     }
 
     #[test]

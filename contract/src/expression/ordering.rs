@@ -1,17 +1,17 @@
 //! Gives `<`, `<=`, `>` and `>=` a meaning that a guard can rely on.
 //!
 //! minijinja orders values of different kinds by their kind, so `"0.50" >= 100` holds, and so does
-//! `missing <= 100`. Its operators cannot be replaced but its tests can, so [`in_expression`] writes
-//! each operator as a test, and [`add_tests`] defines those.
+//! `missing <= 100`. Its operators cannot be replaced but its tests can, so [`add_tests`] defines
+//! those, and [`redirect_operators`] has compiled code call them.
 
-use std::borrow::Cow;
 use std::cmp::Ordering;
 
+use minijinja::machinery::{Instruction, Instructions};
 use minijinja::{Environment, Error, ErrorKind, State, Value};
-use serde_json::{Number, Value as Json};
+use serde_json::Number;
 
-use super::syntax::{Piece, pieces, tokens};
-use super::values::to_json;
+use super::operand::Operand;
+use super::values::operand;
 use crate::decimal;
 
 /// Where this is defined, values that have no order are an error. Elsewhere the test is false.
@@ -46,11 +46,6 @@ const TESTS: [Test; 4] = [
     },
 ];
 
-/// What binds less tightly than a comparison, or as tightly, and so ends its operands.
-const BOUNDARIES: [&str; 12] = [
-    "and", "or", "not", "if", "elif", "else", "in", ",", ":", "=", "==", "!=",
-];
-
 pub(super) fn add_tests(environment: &mut Environment<'static>) {
     for Test {
         operator,
@@ -59,8 +54,8 @@ pub(super) fn add_tests(environment: &mut Environment<'static>) {
     } in TESTS
     {
         let test = move |state: &State, left: &Value, right: &Value| match compare(
-            &to_json(left),
-            &to_json(right),
+            &operand(left),
+            &operand(right),
         ) {
             None if state.lookup(STRICT).is_some() => Err(Error::from(ErrorKind::InvalidOperation)),
             order => Ok(order.is_some_and(holds)),
@@ -71,88 +66,71 @@ pub(super) fn add_tests(environment: &mut Environment<'static>) {
     }
 }
 
-fn compare(left: &Json, right: &Json) -> Option<Ordering> {
+fn compare(left: &Operand, right: &Operand) -> Option<Ordering> {
     match (number(left), number(right)) {
         (Some(left), Some(right)) => Some(decimal::compare(&left, &right)),
-        (None, None) => Some(left.as_str()?.cmp(right.as_str()?)),
+        (None, None) => Some(left.as_plain()?.cmp(right.as_plain()?)),
         _ => None,
     }
 }
 
 /// Many APIs write amounts as text, so digits count as the number that they spell.
-fn number(value: &Json) -> Option<Number> {
-    let Json::String(text) = value else {
-        return value.as_number().cloned();
-    };
+fn number(value: &Operand) -> Option<Number> {
+    let text = value.as_plain()?;
     // JSON has no `007`, `+7` or `.7`.
     text.parse()
         .ok()
         .or_else(|| Number::from_f64(text.parse().ok()?))
 }
 
-pub(super) fn in_template(template: &str) -> String {
-    let mut rewritten = String::with_capacity(template.len());
-    for Piece { text, is_code } in pieces(template) {
-        if is_code {
-            rewritten += &in_expression(text);
-        } else {
-            rewritten += text;
+pub(super) fn redirect_operators(code: &mut Instructions<'static>) {
+    let mut at = 0;
+    while let Some(instruction) = code.get_mut(at) {
+        match instruction {
+            Instruction::Lt => *instruction = perform("lt"),
+            Instruction::Lte => *instruction = perform("le"),
+            Instruction::Gt => *instruction = perform("gt"),
+            Instruction::Gte => *instruction = perform("ge"),
+            // minijinja does not export this operator's type.
+            Instruction::CompareAndPreserve(operator) => match &*format!("{operator:?}") {
+                "Lt" => redirect_link(code, at, "lt"),
+                "Lte" => redirect_link(code, at, "le"),
+                "Gt" => redirect_link(code, at, "gt"),
+                "Gte" => redirect_link(code, at, "ge"),
+                _ => {}
+            },
+            _ => {}
         }
+        at += 1;
     }
-    rewritten
 }
 
-pub(super) fn in_expression(code: &str) -> Cow<'_, str> {
-    if !code.contains(['<', '>']) {
-        return code.into();
-    }
-    let mut tokens = tokens(code).peekable();
-    let mut rewritten = String::new();
-    while tokens.peek().is_some() {
-        rewritten += &up_to_bracket(&mut tokens);
-    }
-    rewritten.into()
+fn perform(test: &'static str) -> Instruction<'static> {
+    const NOT_CACHED: u8 = u8::MAX;
+    Instruction::PerformTest(test, Some(2), NOT_CACHED)
 }
 
-/// Rewrites the tokens up to the first closing bracket that they did not open, and that one too.
-fn up_to_bracket<'t>(tokens: &mut impl Iterator<Item = &'t str>) -> String {
-    let (mut done, mut chain) = (String::new(), Chain::default());
-    while let Some(token) = tokens.next() {
-        if let Some(test) = TESTS.iter().find(|test| test.operator == token) {
-            let left = std::mem::take(&mut chain.last);
-            chain.links.push((left, test.names[0]));
-        } else if matches!(token, ")" | "]" | "}") {
-            return done + &chain.text() + token;
-        } else if BOUNDARIES.contains(&token) {
-            done = done + &std::mem::take(&mut chain).text() + token;
-        } else {
-            chain.last += token;
-            if matches!(token, "(" | "[" | "{") {
-                chain.last += &up_to_bracket(tokens);
-            }
+/// A link of a chain such as `a < b <= c` leaves its right operand for the next. That takes more
+/// than one instruction, so they go after the end, with a jump there and back.
+fn redirect_link(code: &mut Instructions<'static>, at: u32, test: &'static str) {
+    const LEFT: &str = "left operand";
+    const RIGHT: &str = "right operand";
+    let old_end = code.add(Instruction::Jump(0));
+    for instruction in [
+        Instruction::StoreLocal(RIGHT),
+        Instruction::StoreLocal(LEFT),
+        Instruction::Lookup(RIGHT),
+        Instruction::Lookup(LEFT),
+        Instruction::Lookup(RIGHT),
+        perform(test),
+    ] {
+        code.add(instruction);
+    }
+    let new_end = code.add(Instruction::Jump(at + 1)) + 1;
+    for (from, to) in [(at, old_end + 1), (old_end, new_end)] {
+        if let Some(instruction) = code.get_mut(from) {
+            *instruction = Instruction::Jump(to);
         }
-    }
-    done + &chain.text()
-}
-
-/// Such as `a < b <= c`: each operand with the test that follows it, and then the last.
-#[derive(Default)]
-struct Chain {
-    links: Vec<(String, &'static str)>,
-    last: String,
-}
-
-impl Chain {
-    fn text(self) -> String {
-        if self.links.is_empty() {
-            return self.last;
-        }
-        let rights = self.links.iter().skip(1).map(|(operand, _)| operand);
-        let pairs = self.links.iter().zip(rights.chain([&self.last]));
-        let tests: Vec<_> = pairs
-            .map(|((left, test), right)| format!("({left}) is {test}({right})"))
-            .collect();
-        format!(" ({}) ", tests.join(" and "))
     }
 }
 
@@ -162,8 +140,8 @@ mod tests {
 
     fn scope() -> Scope {
         let values = r#"{"n": 5, "cents": "0.50", "fine": 100.00000000000000000001, "none": null,
-            "day": "2031-05-06", "list": [1, 9], "in": 2}"#;
-        Scope::with("a", &values.parse().unwrap())
+            "day": "2031-05-06", "list": [1, 9], "in": 2, "padded": "0900", "grouped": "1,000"}"#;
+        Scope::with("a", &values.parse::<serde_json::Value>().unwrap())
     }
 
     #[test]
@@ -173,8 +151,9 @@ mod tests {
             ("a.cents < 100", true),
             ("a.fine <= 100", false),
             ("a.day > '2031-01-01'", true),
-            ("'0900' <= '100'", false),
-            ("'007' <= 100", true),
+            ("a.padded <= '100'", false),
+            ("a.padded <= 1000", true),
+            ("a.cents < 1 <= a.n > a.cents >= '0.5' == '0.5'", true),
             ("1 < a.n <= 5", true),
             ("1 < a.n < 5", false),
             ("not a.n + 1 > 6 and a.list | length >= a.in", true),
@@ -193,7 +172,8 @@ mod tests {
             "a.gone <= 9",
             "a.none < 9",
             "a.day > 9",
-            "'1,000' <= '200'",
+            "a.grouped <= '200'",
+            "a.gone < 1 < 2",
             "a.list >= 0",
         ] {
             assert_eq!(scope().holds(expression), Ok(false), "{expression}");

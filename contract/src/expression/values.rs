@@ -1,48 +1,110 @@
-//! JSON as minijinja's values and back, with every digit.
+//! Operands as minijinja's values and back, with every digit.
 
 use std::fmt;
 use std::sync::Arc;
 
-use minijinja::value::{Object, ObjectRepr, ValueKind};
-use serde_json::{Number, Value};
+use minijinja::Value;
+use minijinja::value::{Enumerator, Object, ObjectRepr, ValueKind};
+use serde_json::Number;
 
-/// A number that no machine type holds exactly, kept as its digits.
-#[derive(Debug)]
-struct Exact(Number);
+use super::operand::{Members, Operand};
 
-impl Object for Exact {
+/// How one evaluation sees its operands.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Manner {
+    /// A number that no machine type holds exactly is rounded, and not kept as its digits.
+    pub rounds: bool,
+    /// The expression asks for `_status` or `_headers`, which minijinja's strings cannot have.
+    pub reads_head: bool,
+}
+
+/// A list, a record, a reply, or a number that no machine type holds exactly.
+struct View {
+    operand: Operand,
+    manner: Manner,
+}
+
+impl Object for View {
     fn repr(self: &Arc<Self>) -> ObjectRepr {
-        ObjectRepr::Plain
+        match (&self.operand, self.operand.body()) {
+            (Operand::Number(_), _) => ObjectRepr::Plain,
+            (_, Operand::List(_)) => ObjectRepr::Seq,
+            _ => ObjectRepr::Map,
+        }
+    }
+
+    fn get_value(self: &Arc<Self>, key: &Value) -> Option<Value> {
+        match (self.operand.body(), key.as_str()) {
+            (Operand::List(list), None) => Some(view(list.item(key.as_usize()?)?, self.manner)),
+            // minijinja answers `in` by this lookup.
+            (Operand::Text(text), Some(part)) if self.operand.member(part).is_none() => {
+                text.contains(part).then(|| key.clone())
+            }
+            (_, name) => self.get_value_by_str(name?),
+        }
+    }
+
+    fn get_value_by_str(self: &Arc<Self>, name: &str) -> Option<Value> {
+        Some(view(self.operand.member(name)?, self.manner))
+    }
+
+    fn enumerate(self: &Arc<Self>) -> Enumerator {
+        let manner = self.manner;
+        match self.operand.body() {
+            Operand::List(list) => Enumerator::Seq(list.length()),
+            Operand::Record(record) => {
+                let members = record.members().into_iter();
+                let pairs = members.map(move |(name, member)| (name.into(), view(member, manner)));
+                Enumerator::RevKeyValueIter(Box::new(pairs))
+            }
+            _ => Enumerator::NonEnumerable,
+        }
+    }
+
+    fn enumerator_len(self: &Arc<Self>) -> Option<usize> {
+        match self.operand.body() {
+            Operand::List(list) => Some(list.length()),
+            Operand::Record(record) => Some(record.members().len()),
+            Operand::Text(text) => Some(text.chars().count()),
+            _ => None,
+        }
     }
 
     fn render(self: &Arc<Self>, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(self.0.as_str())
+        if let Some(plain) = self.operand.as_plain() {
+            return formatter.write_str(plain);
+        }
+        match self.enumerate() {
+            Enumerator::RevKeyValueIter(pairs) => formatter.debug_map().entries(pairs).finish(),
+            Enumerator::Seq(length) => {
+                let items = (0..length).filter_map(|index| self.get_value(&index.into()));
+                formatter.debug_list().entries(items).finish()
+            }
+            _ => formatter.write_str(&self.operand.to_json_text()),
+        }
     }
 }
 
-/// What becomes of a number that no machine type holds exactly.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Digits {
-    Kept,
-    Rounded,
-}
-
-pub(super) fn from_json(value: &Value, digits: Digits) -> minijinja::Value {
-    match value {
-        Value::Null => ().into(),
-        Value::Bool(flag) => (*flag).into(),
-        Value::String(text) => text.into(),
-        Value::Array(items) => items.iter().map(|item| from_json(item, digits)).collect(),
-        Value::Object(members) => minijinja::Value::from_pairs(
-            members
-                .iter()
-                .map(|(key, member)| (key, from_json(member, digits))),
-        ),
-        Value::Number(number) => from_number(number, digits),
+impl fmt::Debug for View {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.operand.to_json_text())
     }
 }
 
-fn from_number(number: &Number, digits: Digits) -> minijinja::Value {
+pub(super) fn view(operand: Operand, manner: Manner) -> Value {
+    match operand.body() {
+        Operand::List(_) | Operand::Record(_) => {}
+        _ if manner.reads_head && matches!(operand, Operand::Reply { .. }) => {}
+        Operand::Null => return ().into(),
+        Operand::Bool(flag) => return (*flag).into(),
+        Operand::Text(text) => return Arc::clone(text).into(),
+        Operand::Number(number) => return from_number(number, manner),
+        Operand::Reply { .. } => {}
+    }
+    Value::from_object(View { operand, manner })
+}
+
+fn from_number(number: &Number, manner: Manner) -> Value {
     if let Some(integer) = number.as_i64() {
         return integer.into();
     }
@@ -51,36 +113,41 @@ fn from_number(number: &Number, digits: Digits) -> minijinja::Value {
     }
     if let Some(float) = number.as_f64()
         && let Some(rounded) = Number::from_f64(float)
-        && (digits == Digits::Rounded || crate::decimal::compare(&rounded, number).is_eq())
+        && (manner.rounds || crate::decimal::compare(&rounded, number).is_eq())
     {
         return float.into();
     }
-    minijinja::Value::from_object(Exact(number.clone()))
+    let operand = Operand::Number(number.clone());
+    Value::from_object(View { operand, manner })
 }
 
 /// A lazy sequence costs no fuel to make, so its length is bounded here.
-fn items(value: &minijinja::Value) -> impl Iterator<Item = minijinja::Value> {
+fn items(value: &Value) -> impl Iterator<Item = Value> {
     const MAX_ITEMS: usize = 1_000_000;
     value.try_iter().into_iter().flatten().take(MAX_ITEMS)
 }
 
-pub(super) fn to_json(value: &minijinja::Value) -> Value {
-    if let Some(Exact(number)) = value.downcast_object_ref() {
-        return number.clone().into();
+pub(super) fn operand(value: &Value) -> Operand {
+    if let Some(View { operand, .. }) = value.downcast_object_ref() {
+        return operand.clone();
     }
     match value.kind() {
-        ValueKind::Undefined | ValueKind::None => Value::Null,
-        ValueKind::Bool => value.is_true().into(),
-        ValueKind::Number => value.to_string().parse().map_or(Value::Null, Value::Number),
-        ValueKind::Seq | ValueKind::Iterable => items(value).map(|item| to_json(&item)).collect(),
-        ValueKind::Map => items(value)
-            .map(|key| {
-                (
-                    key.to_string(),
-                    to_json(&value.get_item(&key).unwrap_or_default()),
-                )
-            })
-            .collect(),
-        _ => value.to_string().into(),
+        ValueKind::Undefined | ValueKind::None => Operand::Null,
+        ValueKind::Bool => Operand::Bool(value.is_true()),
+        ValueKind::Number => match value.to_string().parse() {
+            Ok(number) => Operand::Number(number),
+            Err(_) => Operand::Null,
+        },
+        ValueKind::Seq | ValueKind::Iterable => {
+            Vec::from_iter(items(value).map(|item| operand(&item))).into()
+        }
+        ValueKind::Map => {
+            let members = items(value).map(|key| {
+                let member = value.get_item(&key).unwrap_or_default();
+                (key.to_string(), operand(&member))
+            });
+            Members::from_iter(members).into()
+        }
+        _ => Operand::Text(value.to_str().unwrap_or_else(|| value.to_string().into())),
     }
 }

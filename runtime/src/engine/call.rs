@@ -4,15 +4,13 @@ use std::sync::Arc;
 
 use openapi2mcp_contract::expression::Scope;
 use openapi2mcp_contract::naming::{CURSOR, FIELDS};
-use openapi2mcp_contract::validate::canonical;
 use openapi2mcp_contract::{Input, Text, Tool, Work};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::cursor::{Cursor, Cursors};
 use super::keep::Paired;
 use super::marks;
-use super::{Engine, Invocation, arguments, pages, task};
-use crate::caller::Answer;
+use super::{Engine, Invocation, arguments, consent, pages, task};
 use crate::context::Context;
 use crate::error::Error;
 use crate::filter::output::Reading;
@@ -193,34 +191,9 @@ impl<'a> ToolCall<'a> {
     }
 
     async fn confirm(&self, template: &str, arguments: &Arguments) -> Result<(), Error> {
-        // A client answers by repeating the whole call, which would repeat those writes.
-        if !self.context.trail().writes.is_empty() {
-            return Err(Error::new(
-                "This tool needs the person to confirm, so it must be the call's first write.",
-            ));
-        }
         let input = self.requester.input(arguments.clone())?;
-        let question = Scope::with("input", &input).for_prose().text(template);
-        let question = question.map_err(|cause| {
-            Error::new(format!(
-                "The question to confirm could not be written: {cause}."
-            ))
-        })?;
-        let question = self.requester.filter.message(question);
-        let subject = canonical(json!([self.tool.name, arguments]));
-        let answer = match &self.context.client {
-            Some(client) => client.confirm(&question, &subject).await,
-            None => Answer::Unavailable,
-        };
-        match answer {
-            Answer::Yes => Ok(()),
-            Answer::No => Err(Error::new(
-                "The person declined to confirm, so nothing was sent.",
-            )),
-            Answer::Unavailable => Err(Error::new(
-                "This tool needs the person to confirm, and this client cannot ask them. Nothing was sent.",
-            )),
-        }
+        let question = consent::question(&self.requester, template, Scope::with("input", &input))?;
+        consent::ask(&self.requester, &question, arguments).await
     }
 
     async fn run_custom(&self, arguments: Arguments) -> Result<Filtered, Error> {

@@ -6,6 +6,7 @@
 pub(crate) mod arguments;
 mod call;
 pub(crate) mod catalog;
+mod consent;
 mod cursor;
 mod extensions;
 mod keep;

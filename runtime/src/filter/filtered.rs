@@ -40,7 +40,7 @@ pub(crate) enum Kept {
 }
 
 impl Kept {
-    /// For expressions and hand-written code. Bytes have no value.
+    /// For hand-written code. Bytes have no value.
     pub fn value(&self) -> Option<Value> {
         match self {
             Self::Status(status) => Some(status.clone()),
@@ -85,6 +85,16 @@ impl Filtered {
             notices: take(&mut self.notices),
             next: self.next.take(),
         }
+    }
+
+    /// Text of this syntax becomes JSON, if it has fields.
+    pub fn with_fields(mut self, syntax: Option<Syntax>) -> Self {
+        if let (Kept::Text(text), Some(syntax)) = (&self.kept, syntax)
+            && let Some(json) = Document::read(&**text, syntax).to_json()
+        {
+            self.kept = Kept::Json(json);
+        }
+        self
     }
 
     /// Keeps only the list at a dotted path, or gives `None` if the reply lacks the path. XML cannot

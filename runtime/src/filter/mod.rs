@@ -9,6 +9,7 @@ mod filtered;
 pub(crate) mod fit;
 mod headers;
 mod known;
+mod operands;
 pub(crate) mod output;
 mod part;
 mod remarks;
@@ -135,8 +136,9 @@ impl<'a> Filter<'a> {
     }
 
     /// A task's `output`. The curation chose its keys, so only the curation's rules judge them.
-    pub fn output(&self, value: &Value) -> Result<Filtered, Error> {
-        Ok(self.json(document_of(value)?, &[], Scrutiny::Rules))
+    pub fn output(&self, json: String) -> Result<Filtered, Error> {
+        let json = sound(Document::read(json, Syntax::Json))?;
+        Ok(self.json(json, &[], Scrutiny::Rules))
     }
 
     /// The error for a reply that is a failure.

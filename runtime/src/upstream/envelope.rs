@@ -1,12 +1,12 @@
 //! Takes the declared reply out of the member that the curation's `envelope` names: [`open`].
 
-use openapi2mcp_contract::{Envelope, Tool};
+use openapi2mcp_contract::Envelope;
 
 use crate::filter::tree::{Document, Form, Node, Syntax};
 use crate::filter::{Content, Reply};
 
 /// A reply that has nothing there stays whole, since the rest of it may say why.
-pub(super) fn open(reply: &mut Reply<'_>, tool: &Tool) {
+pub(super) fn open(reply: &mut Reply<'_>, is_page: bool) {
     let (Some(Envelope::Closed(path)), Content::Json(json)) = (reply.envelope, &reply.content)
     else {
         return;
@@ -15,7 +15,7 @@ pub(super) fn open(reply: &mut Reply<'_>, tool: &Tool) {
         inside_each_line(json, path)
     } else {
         // Many servers write an empty page as null.
-        inside(json, path, tool.paging.is_some())
+        inside(json, path, is_page)
     };
     if let Some(inside) = inside {
         reply.content = Content::Json(inside);

@@ -1,7 +1,7 @@
 //! One tool's requests within one call.
 
-use openapi2mcp_contract::expression::Scope;
-use openapi2mcp_contract::{Envelope, Input, Operation, Tool};
+use openapi2mcp_contract::expression::{Outline, Scope, braced};
+use openapi2mcp_contract::{Envelope, Input, Operation, Step, Tool};
 use reqwest::StatusCode;
 use serde_json::Value;
 use url::Url;
@@ -101,7 +101,19 @@ impl<'a> Requester<'a> {
         operation: &'a Operation,
         request: Request<'a>,
     ) -> Result<Reply<'a>, Error> {
-        let reply = self.listen(operation, request).await?;
+        self.finished(self.listen(operation, request).await?)
+    }
+
+    /// As `exchange`, on a step's terms.
+    pub async fn exchange_in(
+        &self,
+        step: &'a Step,
+        request: Request<'a>,
+    ) -> Result<Reply<'a>, Error> {
+        self.finished(self.receive(&step.operation, Some(step), request).await?)
+    }
+
+    fn finished(&self, reply: Reply<'a>) -> Result<Reply<'a>, Error> {
         if reply.is_unfinished {
             return Err(self.upstream.transport.explain(&Fault::TimedOut));
         }
@@ -114,13 +126,23 @@ impl<'a> Requester<'a> {
         operation: &'a Operation,
         request: Request<'a>,
     ) -> Result<Reply<'a>, Error> {
-        let sender = Sender::new(
+        self.receive(operation, None, request).await
+    }
+
+    async fn receive(
+        &self,
+        operation: &'a Operation,
+        step: Option<&Step>,
+        request: Request<'a>,
+    ) -> Result<Reply<'a>, Error> {
+        let mut sender = Sender::new(
             self.upstream,
             self.tool,
             operation,
             self.context,
             &self.filter,
         );
+        sender.is_read_only |= step.is_some_and(|step| step.read_only);
         let sent = sender.send(request).await?;
         let status = sent.received.status;
         let reply = decode(sent.received, sent.request).map(|reply| Reply {
@@ -131,6 +153,13 @@ impl<'a> Requester<'a> {
         if status == StatusCode::NOT_MODIFIED {
             return reply;
         }
+        if !status.is_success() && step.is_some_and(|step| step.accept.contains(&status.as_u16())) {
+            // A redirect, or an earlier attempt, may have done the work all the same.
+            if !sender.doubt().is_empty() {
+                sender.note_write();
+            }
+            return reply;
+        }
         if !status.is_success() {
             let message = format!("The API answered {status}.{}", sent.advice);
             return Err(match reply {
@@ -138,7 +167,7 @@ impl<'a> Requester<'a> {
                 Err(error) => error.reworded(|cause| format!("{cause}{}", sent.advice)),
             });
         }
-        let reply = reply.and_then(|reply| Ok((says_it_failed(operation, &reply)?, reply)));
+        let reply = reply.and_then(|mut reply| Ok((says_it_failed(operation, &mut reply)?, reply)));
         if let Ok((true, reply)) = reply {
             let message = format!("The API answered {status} with an error.{}", sender.doubt());
             return Err(self.filter.failure(message, reply));
@@ -146,7 +175,8 @@ impl<'a> Requester<'a> {
         // The write is done, whether or not its reply can be read.
         sender.note_write();
         let (_, mut reply) = reply?;
-        envelope::open(&mut reply, self.tool);
+        let is_page = self.tool.paging.is_some() || step.is_some_and(|step| step.paging.is_some());
+        envelope::open(&mut reply, is_page);
         if operation.events {
             events::list(&mut reply);
         }
@@ -163,11 +193,14 @@ impl<'a> Requester<'a> {
 }
 
 /// Some APIs report a failure in the body of a success.
-fn says_it_failed(operation: &Operation, reply: &Reply<'_>) -> Result<bool, Error> {
-    let (Some(expression), Content::Json(body)) = (&operation.error_when, &reply.content) else {
+fn says_it_failed(operation: &Operation, reply: &mut Reply<'_>) -> Result<bool, Error> {
+    let Some(expression) = &operation.error_when else {
         return Ok(false);
     };
-    let judged = Scope::with("reply", &body.value(&body.root)).holds(expression);
+    if !matches!(reply.content, Content::Json(_)) && !Outline::of(&braced(expression)).reads_head {
+        return Ok(false);
+    }
+    let judged = reply.lend(|reply| Scope::with("reply", reply).holds(expression));
     judged.map_err(|cause| {
         Error::new(format!("`error_when` could not judge the reply: {cause}."))
             .with_status(reply.status.as_u16())

@@ -99,7 +99,7 @@ fn is_open(tool: &Tool, operation: &Operation) -> bool {
     !operation.inputs.iter().any(is_pinned)
         && tool.select.is_empty()
         && tool.rules.is_empty()
-        && tool.confirm.is_none()
+        && !tool.asks()
 }
 
 impl Template {

@@ -34,6 +34,8 @@ pub(super) struct Sender<'s, 'a> {
     context: &'a Context,
     filter: &'s Filter<'a>,
     deadline: Instant,
+    /// The curation says that it changes nothing.
+    pub is_read_only: bool,
     /// Some attempt may have been carried out, whatever the last one says.
     is_in_doubt: AtomicBool,
 }
@@ -68,6 +70,7 @@ impl<'s, 'a> Sender<'s, 'a> {
             context,
             filter,
             deadline: upstream.transport.deadline(),
+            is_read_only: tool.read_only,
             is_in_doubt: AtomicBool::new(false),
         }
     }
@@ -104,7 +107,7 @@ impl<'s, 'a> Sender<'s, 'a> {
     }
 
     fn is_write(&self) -> bool {
-        !self.operation.is_read() && !self.tool.read_only
+        !self.operation.is_read() && !self.is_read_only
     }
 
     /// What to add to any failure of this request.

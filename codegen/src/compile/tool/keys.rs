@@ -79,7 +79,7 @@ fn check_operation_keys(rule: &ToolRule, origin: &Origin, diagnostics: &mut Diag
         diagnostics.error(
             &origin.child("paginate"),
             "`paginate` belongs to a tool with one `operation`",
-            "make the list a tool of its own",
+            "move it to the step that reads the list",
         );
     }
     if rule.keep.is_some() {

@@ -1,6 +1,7 @@
 //! The third stage: tools from built requests, as the spec has them or as the curation says.
 
 mod conditions;
+mod flow;
 mod keys;
 mod paging;
 mod pairing;
@@ -84,7 +85,15 @@ pub(super) fn build<'a>(
                 for erasure in requests.iter().flatten().filter_map(Erasure::of) {
                     erasure.warn(diagnostics);
                 }
-                task::build(name, requests, rule, origin, definitions, diagnostics)
+                task::build(
+                    name,
+                    requests,
+                    rule,
+                    origin,
+                    definitions,
+                    replies,
+                    diagnostics,
+                )
             }
         };
         let Some(mut draft) = draft else { continue };
@@ -186,6 +195,7 @@ impl Draft {
                     roots: self.details.returns.clone(),
                     path: paths::from_root(path, &self.tool),
                     exposure: Exposure::Shown,
+                    compared: None,
                     origin,
                 }),
             }
@@ -245,7 +255,7 @@ fn warn_of_bypass(
 }
 
 fn guards(tool: &Tool, operation: &Operation) -> bool {
-    let has_guard = tool.confirm.is_some() || !tool.scopes.is_empty();
+    let has_guard = tool.asks() || !tool.scopes.is_empty();
     has_guard
         && tool
             .operations()

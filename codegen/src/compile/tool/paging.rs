@@ -55,6 +55,7 @@ pub(super) fn build(
             roots: roots.clone(),
             path,
             exposure: Exposure::Shown,
+            compared: None,
             origin: origin.child("items"),
         });
     } else if !request.replies.may_be_list {

@@ -1,29 +1,51 @@
 //! One step of a task: its arguments, and the conditions on its reply.
 
-use openapi2mcp_contract::expression::paths_in;
 use openapi2mcp_contract::{Definitions, Input, Place, Schema, Source, Step, naming, validate};
 use serde_json::Value;
 
 use super::conditions::{poll, require};
+use super::{flow, paging};
 use crate::compile::arguments::{Address, locate};
 use crate::compile::expressions::Scope;
 use crate::compile::narrow::{check_value, report_misfit};
-use crate::compile::paths::{Exposure, first_key};
+use crate::compile::paths::Exposure;
 use crate::compile::pins;
+use crate::compile::replies::ReplyRoots;
 use crate::compile::request::Request;
+use crate::compiled::ReplyObjects;
 use crate::curation::{Pinned, StepRule};
 use crate::diagnostic::{Diagnostics, Origin};
+
+const DEFAULT_MAX_ITEMS: usize = 1000;
 
 /// Adds the step's reply to `scope`: its arguments cannot see that, but its conditions can.
 pub(super) fn build<'a>(
     given: &'a StepRule,
-    request: Request<'_>,
+    mut request: Request<'_>,
     scope: &mut Scope<'a>,
     origin: &Origin,
     definitions: &Definitions,
+    replies: &ReplyObjects,
     diagnostics: &mut Diagnostics,
 ) -> Step {
+    let mut pages = None;
+    if let Some(paginate) = &given.paginate {
+        let origin = origin.child("paginate");
+        let (mut paging, reads) = paging::build(
+            paginate,
+            &mut request,
+            &origin,
+            definitions,
+            replies,
+            diagnostics,
+        );
+        paging.max_items = paginate.max_items.map_or(DEFAULT_MAX_ITEMS, Into::into);
+        scope.reads.extend(reads);
+        pages = Some(Box::new(paging));
+    }
     let mut step = Step::new(given.id.clone(), request.operation);
+    step.paging = pages;
+    flow::apply(&mut step, given, scope, origin, diagnostics);
     let inputs = &mut step.operation.inputs;
     // A step sends only what the curation gives it.
     for input in inputs.iter_mut() {
@@ -32,7 +54,7 @@ pub(super) fn build<'a>(
     let section = origin.child("arguments");
     for (key, template) in &given.arguments {
         let origin = section.child(key);
-        if let Some(input) = bind(inputs, key, template, &origin, diagnostics) {
+        if let Some(input) = bind(inputs, key, template, scope, &origin, diagnostics) {
             let template = checked(template, input, scope, &origin, definitions, diagnostics);
             step.arguments.push((input.name.clone(), template));
         }
@@ -45,14 +67,29 @@ pub(super) fn build<'a>(
     );
     check_required_are_given(&step, &given.operation, &section, diagnostics);
 
-    scope.values.push((&given.id, request.replies.successes));
-    if let Some(rule) = &given.require {
-        step.require = Some(require(rule, scope, &origin.child("require"), diagnostics));
+    let objects = reply_objects(given, &request.replies);
+    scope.values.push((&given.id, objects));
+    if let Some(items) = step.paging.as_ref().and_then(|pages| pages.items.as_ref()) {
+        scope.lists.push((&given.id, items.to_string()));
     }
     if let Some(rule) = &given.poll {
         step.poll = Some(poll(rule, scope, &origin.child("poll"), diagnostics));
     }
+    // A poll is for one item, and `require` comes after them all.
+    scope.item = None;
+    if let Some(rule) = &given.require {
+        step.require = Some(require(rule, scope, &origin.child("require"), diagnostics));
+    }
     step
+}
+
+/// The objects that a step's reply may be.
+pub(super) fn reply_objects(given: &StepRule, roots: &ReplyRoots) -> Vec<String> {
+    // Where only failures are declared, nothing is known of a success.
+    if given.accept.is_empty() || roots.successes.is_empty() {
+        return roots.successes.clone();
+    }
+    roots.all.clone()
 }
 
 /// The input that the step fills from `template`. `None` if the server sets it, or on a mistake.
@@ -60,6 +97,7 @@ fn bind<'i>(
     inputs: &'i mut [Input],
     key: &str,
     template: &Value,
+    scope: &Scope<'_>,
     origin: &Origin,
     diagnostics: &mut Diagnostics,
 ) -> Option<&'i Input> {
@@ -69,7 +107,11 @@ fn bind<'i>(
         input.source.as_deref(),
         Some(Source::Credential(_) | Source::Nothing)
     );
-    if is_secret && is_from_replies(template) {
+    if is_secret
+        && template
+            .as_str()
+            .is_some_and(|text| scope.is_from_replies(text))
+    {
         input.source = None;
     }
     if !path.is_empty() {
@@ -210,14 +252,6 @@ fn allow_slashes(
             );
         }
     }
-}
-
-/// Such a value may be a secret, since neither the model nor the curation holds it.
-fn is_from_replies(template: &Value) -> bool {
-    let Some(Ok(paths)) = template.as_str().map(paths_in) else {
-        return false;
-    };
-    !paths.is_empty() && paths.iter().all(|path| first_key(path) != "input")
 }
 
 /// `{env: NAME}` and `{claim: NAME}` pin a step's argument, as they do a tool's.

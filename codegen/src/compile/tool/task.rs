@@ -2,13 +2,13 @@
 
 use openapi2mcp_contract::{Definitions, Task, Tool, naming};
 
-use super::{Draft, step};
+use super::{Draft, flow, step};
 use crate::compile::arguments;
 use crate::compile::expressions::Scope;
 use crate::compile::input::local_input;
 use crate::compile::paths::Exposure;
 use crate::compile::request::Request;
-use crate::compiled::ToolDetails;
+use crate::compiled::{ReplyObjects, ToolDetails};
 use crate::curation::{StepRule, ToolRule};
 use crate::diagnostic::{Diagnostics, Origin};
 use crate::judge::effect::Behaviour;
@@ -20,6 +20,7 @@ pub(super) fn build(
     rule: &ToolRule,
     origin: &Origin,
     definitions: &Definitions,
+    replies: &ReplyObjects,
     diagnostics: &mut Diagnostics,
 ) -> Option<Draft> {
     let mut inputs = Vec::new();
@@ -59,22 +60,17 @@ pub(super) fn build(
             scope.values.push((&given.id, Vec::new()));
             continue;
         };
-        if given.poll.is_some() && !request.operation.is_read() && rule.read_only != Some(true) {
-            diagnostics.error(
-                &origin.child("poll"),
-                "a poll would repeat this write",
-                "start the job in one step, and poll a read in the next; \
-                 if no step changes anything, add `read_only: true` to the tool",
-            );
-        }
-        steps.push(step::build(
+        let step = step::build(
             given,
             request,
             &mut scope,
             &origin,
             definitions,
+            replies,
             diagnostics,
-        ));
+        );
+        flow::check(&step, given, &steps, rule, &origin, diagnostics);
+        steps.push(step);
     }
     if let Some(output) = &rule.output {
         scope.templates(
@@ -121,10 +117,14 @@ fn summarize(name: &str, steps: &[StepRule], requests: &[Option<Request<'_>>]) -
             tool.tags = source.tags.iter().cloned().map(Into::into).collect();
             details.operation_id.clone_from(&given.operation);
         }
-        behaviour = behaviour.and(Behaviour::of(source));
+        let curated = ToolRule {
+            read_only: given.read_only,
+            ..ToolRule::default()
+        };
+        behaviour = behaviour.and(Behaviour::of(source).curated(&curated));
         details.operations.push(source.route());
         details.failures.extend(replies.failures());
-        details.returns.clone_from(&replies.successes);
+        details.returns = step::reply_objects(given, replies);
     }
     Draft {
         tool,

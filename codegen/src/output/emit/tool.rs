@@ -1,6 +1,6 @@
 //! The body of the function that builds one tool: [`body`].
 
-use openapi2mcp_contract::{Keep, Paging, Poll, Step, Task, Tool, Work};
+use openapi2mcp_contract::{ForEach, Keep, Paging, Poll, Step, Task, Tool, Work};
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::quote;
 
@@ -143,6 +143,12 @@ fn step(step: &Step, request: Chain, locals: &mut Names) -> Expr {
         id,
         operation: _,
         arguments,
+        for_each,
+        when,
+        confirm,
+        paging: pages,
+        accept,
+        read_only,
         poll: wait,
         require,
     } = step;
@@ -152,6 +158,20 @@ fn step(step: &Step, request: Chain, locals: &mut Names) -> Expr {
         let value = Expr::from(template(value)).bind_if_long(name, locals);
         chain.call("argument", Expr::list([name.into(), value]));
     }
+    if let Some(ForEach { list, max }) = for_each {
+        let list = Expr::from(list).bind_if_long("list", locals);
+        let max = Literal::usize_unsuffixed(*max);
+        chain.call("for_each", Expr::list([list, quote!(#max).into()]));
+    }
+    chain
+        .each("when", when)
+        .each("confirm", confirm)
+        .each("paging", pages.iter().map(|pages| paging(pages, locals)))
+        .each(
+            "accept",
+            accept.iter().copied().map(Literal::u16_unsuffixed),
+        )
+        .flag("read_only", *read_only);
     chain.each("poll", wait.iter().map(|wait| poll(wait, locals)));
     if let Some((that, otherwise)) = require {
         chain.call("require", quote!(#that, #otherwise));

@@ -93,6 +93,9 @@ fn by_kind(kind: Fact, difference: Difference<'_>) -> Impact {
             guard(difference)
         }
         Encoding | Events => BREAKS,
+        Accepts | ForEach | ReadOnly => capability(difference),
+        // It may skip a write, but also a question or a requirement.
+        When => WIDENS,
         // What is outside an envelope does not come back.
         Envelope => guard(difference),
         Issuer | Login => capability(difference),

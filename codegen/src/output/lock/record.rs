@@ -357,6 +357,12 @@ fn step(facts: &mut Facts, step: &Step) {
         id,
         operation: request,
         arguments,
+        for_each,
+        when,
+        confirm,
+        paging: pages,
+        accept,
+        read_only,
         poll: wait,
         require,
     } = step;
@@ -376,6 +382,17 @@ fn step(facts: &mut Facts, step: &Step) {
         facts.some(Fact::Default.of(subject), input.default.as_ref());
         facts.flag(Fact::Slashes.of(subject), input.slashes);
     }
+    if let Some(each) = for_each {
+        let text = format!("{}, at most {}", each.list, each.max);
+        facts.set(Fact::ForEach.of(id), text);
+    }
+    facts.some(Fact::When.of(id), when.as_ref());
+    facts.some(Fact::Confirm.of(id), confirm.as_ref());
+    facts.some(Fact::Paging.of(id), pages.as_deref().map(paging));
+    for status in accept {
+        facts.flag(Fact::Accepts.of(format!("{id}.{status}")), true);
+    }
+    facts.flag(Fact::ReadOnly.of(id), *read_only);
     facts.some(Fact::Poll.of(id), wait.as_ref().map(poll));
     if let Some((that, otherwise)) = require {
         facts.set(Fact::Require.of(id), that);

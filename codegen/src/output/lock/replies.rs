@@ -204,6 +204,7 @@ fn describe(field: &ReplyField) -> String {
         kind,
         is_list,
         holds,
+        choices: _,
     } = field;
     let kind = holds.as_deref().unwrap_or(kind.word());
     if *is_list {

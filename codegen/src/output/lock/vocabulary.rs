@@ -58,6 +58,7 @@ words! {
     Fact {
         About = "about",
         Accept = "accept",
+        Accepts = "accepts",
         Alias = "alias",
         Allow = "allow",
         AllowCredentials = "allow-credentials",
@@ -76,6 +77,7 @@ words! {
         Events = "events",
         Field = "field",
         FollowRedirects = "follow-redirects",
+        ForEach = "for-each",
         Header = "header",
         Idempotent = "idempotent",
         Instructions = "instructions",
@@ -96,6 +98,7 @@ words! {
         Pin = "pin",
         Place = "place",
         Poll = "poll",
+        ReadOnly = "read-only",
         ReplyHeaders = "reply-headers",
         Request = "request",
         Require = "require",
@@ -111,6 +114,7 @@ words! {
         Title = "title",
         Url = "url",
         Variable = "variable",
+        When = "when",
         Withhold = "withhold",
         Writes = "writes",
     }

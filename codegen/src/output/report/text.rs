@@ -112,6 +112,24 @@ fn step(step: &StepReport<'_>) -> Vec<String> {
         .iter()
         .map(|(name, template)| format!("{name}: {template}"));
     let mut details = wrapped(arguments);
+    if let Some(list) = &step.for_each {
+        details.push(format!("for each of {list}"));
+    }
+    if let Some(when) = step.when {
+        details.push(format!("only if {when}"));
+    }
+    if let Some(question) = step.confirm {
+        details.push(format!("asks {question}"));
+    }
+    if let Some(paging) = &step.paging {
+        details.push(format!("pages {paging}"));
+    }
+    if !step.accept.is_empty() {
+        details.push(format!("accepts {:?}", step.accept));
+    }
+    if step.read_only {
+        details.push("only reads, as the curation says".to_owned());
+    }
     if let Some(poll) = &step.poll {
         details.push(format!("repeats {poll}"));
     }

@@ -92,6 +92,18 @@ pub(super) struct StepReport<'a> {
     pub operation: String,
     pub arguments: IndexMap<&'a str, &'a Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    pub for_each: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub when: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub confirm: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub paging: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub accept: Vec<u16>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub read_only: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub poll: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub require: Option<&'a str>,
@@ -306,6 +318,12 @@ fn step(step: &Step) -> StepReport<'_> {
             .iter()
             .map(|(name, template)| (&**name, template))
             .collect(),
+        for_each: (step.for_each.as_ref()).map(|each| format!("{}, up to {}", each.list, each.max)),
+        when: step.when.as_deref(),
+        confirm: step.confirm.as_deref(),
+        paging: step.paging.as_deref().map(paging),
+        accept: step.accept.clone(),
+        read_only: step.read_only,
         poll: step.poll.as_ref().map(poll),
         require: step.require.as_ref().map(|(that, _)| &**that),
     }

@@ -36,6 +36,7 @@ pub(in crate::engine) async fn gather<'a>(
             operation,
             paging,
             arguments: &cursor.arguments,
+            select: &requester.tool.select,
             fields: paths_in_an_item(&cursor.fields),
         },
         cursors,

@@ -1,12 +1,14 @@
 //! Lists that come in pages. [`gather`] follows the curation's `paginate`, and [`linked`] a `Link`
-//! header where there is none. Each request still goes down the one call path.
+//! header where there is none. [`all`] is for a step. Each request still goes down the one call path.
 
+mod all;
 mod gather;
 mod link;
 mod linked;
 mod page;
 mod position;
 
+pub(super) use all::all;
 pub(super) use gather::gather;
 pub(super) use linked::{linked, sole_page};
 pub(super) use position::Position;

@@ -1,13 +1,13 @@
 //! One page of a paged tool: its request, its items, and what it names as the next.
 
-use openapi2mcp_contract::expression::Scope;
-use openapi2mcp_contract::{Operation, Paging, PagingKind};
-use serde_json::{Map, Value};
+use openapi2mcp_contract::expression::{Operand, Outline, Scope, braced};
+use openapi2mcp_contract::{Operation, Paging, PagingKind, Text};
+use serde_json::Value;
 
 use super::link::link;
 use super::position::{Position, Trace, resolved};
 use crate::error::Error;
-use crate::filter::tree::{Document, Form, Syntax};
+use crate::filter::tree::{Document, Syntax};
 use crate::filter::{Content, Filtered, Kept, Reply, digest};
 use crate::upstream::{Request, Requester};
 use crate::value::Arguments;
@@ -17,6 +17,8 @@ pub(super) struct Pager<'r, 'a> {
     pub operation: &'a Operation,
     pub paging: &'a Paging,
     pub arguments: &'r Arguments,
+    /// What the curation keeps of each item.
+    pub select: &'a [Text],
     /// What the model asked for of each item.
     pub fields: Vec<String>,
 }
@@ -55,32 +57,42 @@ impl<'a> Pager<'_, 'a> {
     }
 
     pub fn read(&self, reply: Reply<'_>, at: &Position) -> Result<Page, Error> {
-        let converted;
+        self.read_seeing(reply, at, |_| {})
+    }
+
+    /// As `read`, and shows `see` the whole page as JSON.
+    pub fn read_seeing(
+        &self,
+        mut reply: Reply<'_>,
+        at: &Position,
+        see: impl FnOnce(&Document<'_>),
+    ) -> Result<Page, Error> {
+        let (syntax, converted) = match &reply.content {
+            Content::Text(text, Some(syntax)) => {
+                (Some(*syntax), Document::read(&**text, *syntax).to_json())
+            }
+            _ => (None, None),
+        };
         let body = match &reply.content {
             Content::Json(body) => Some(body),
-            Content::Text(text, Some(syntax)) => {
-                converted = Document::read(&**text, *syntax).to_json();
-                converted.as_ref()
-            }
-            _ => None,
+            _ => converted.as_ref(),
         };
-        let named = self.named_next(&reply, body)?;
         // Before the filter, which could make two pages alike.
         let items = body.map_or(0, |body| self.digest_of_items(body));
-        let is_markup = matches!(reply.content, Content::Text(_, Some(Syntax::Xml)));
+        if let Some(body) = body {
+            see(body);
+        }
+        let named = self.named_next(&mut reply, converted)?;
+        let is_markup = syntax == Some(Syntax::Xml);
 
-        let filtered = self.requester.filter.reply(reply)?;
+        let filtered = self.requester.filter.reply(reply)?.with_fields(syntax);
         let mut list = filtered.list_at(self.paging.items.as_deref(), is_markup)?;
         let count = match list.as_ref().map(Filtered::kept) {
             Some(Kept::Json(list)) => list.fields(&list.root).count() as u64,
             _ => 0,
         };
         if let Some(whole) = list {
-            list = Some(
-                whole
-                    .select(&self.requester.tool.select)?
-                    .narrow(&self.fields),
-            );
+            list = Some(whole.select(self.select)?.narrow(&self.fields));
         }
         let (first, step) = match self.paging.kind {
             PagingKind::Page { first } => (first, 1),
@@ -110,19 +122,19 @@ impl<'a> Pager<'_, 'a> {
     /// The cursor or the link that a reply gives for the page after it.
     fn named_next(
         &self,
-        reply: &Reply<'_>,
-        body: Option<&Document<'_>>,
+        reply: &mut Reply<'_>,
+        converted: Option<Document<'static>>,
     ) -> Result<Option<Value>, Error> {
-        let next = match (&self.paging.next, body) {
-            (Some(expression), Some(body)) => {
-                let next = Scope::with("reply", &self.read_by(expression, body)).value(expression);
-                let next = next.map_err(|cause| {
-                    Error::new(format!("`paginate.next` could not be worked out: {cause}."))
-                })?;
-                next.unwrap_or_default()
+        let is_json = matches!(reply.content, Content::Json(_));
+        let next = match (&self.paging.next, converted) {
+            (None, _) => link(reply, "next").into(),
+            (Some(next), Some(body)) => {
+                evaluate(next, body.into_operand().with_head(reply.head()))?
+            }
+            (Some(next), None) if is_json || Outline::of(&braced(next)).reads_head => {
+                reply.lend(|reply| evaluate(next, reply))?
             }
             (Some(_), None) => Value::Null,
-            (None, _) => link(reply, "next").into(),
         };
         Ok(match (self.paging.kind, next) {
             (_, Value::Null | Value::Bool(false)) => None,
@@ -131,20 +143,14 @@ impl<'a> Pager<'_, 'a> {
             (_, cursor) => Some(cursor),
         })
     }
+}
 
-    /// A reply without its list, which is nearly all of it, unless the expression names that.
-    fn read_by(&self, expression: &str, body: &Document<'_>) -> Value {
-        if body.root.form != Form::Record {
-            return body.value(&body.root);
-        }
-        let mut members = Map::new();
-        for member in body.fields(&body.root) {
-            let name = body.name(&member).unwrap_or_default();
-            if self.paging.items.as_deref() != Some(&name) || expression.contains(&*name) {
-                members.insert(name.into_owned(), body.value(&member));
-            }
-        }
-        members.into()
+fn evaluate(next: &str, reply: Operand) -> Result<Value, Error> {
+    match Scope::with("reply", reply).value(next) {
+        Ok(value) => Ok(value.unwrap_or_default()),
+        Err(cause) => Err(Error::new(format!(
+            "`paginate.next` could not be worked out: {cause}."
+        ))),
     }
 }
 

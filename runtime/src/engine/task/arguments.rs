@@ -1,27 +1,32 @@
-//! A step's arguments, worked out from `input` and earlier replies.
+//! A step's arguments, worked out from `input`, `item` and earlier replies.
 
-use std::collections::BTreeSet;
-
-use openapi2mcp_contract::Step;
-use openapi2mcp_contract::expression::{Scope, has_fallback, paths_in, sole_expression};
+use openapi2mcp_contract::expression::{Operand, Outline, Scope, braced, sole_expression};
+use openapi2mcp_contract::naming::clip;
+use openapi2mcp_contract::{ForEach, Place, Step};
 use serde_json::Value;
 
-use super::steps::{Run, failed};
+use super::failed;
+use super::steps::Run;
+use super::views::Views;
 use crate::engine::arguments;
 use crate::error::Error;
+use crate::filter::Filter;
 use crate::value::{Arguments, plain};
 
 impl Run<'_, '_> {
-    pub fn arguments(&self, step: &Step) -> Result<Arguments, Error> {
+    pub fn arguments(&self, step: &Step, views: &Views) -> Result<Arguments, Error> {
+        let requester = self.requester(step);
+        let mut views = views.clone();
+        // What differs between the views counts as a secret, and the time must not.
+        Scope::stop_clocks([&mut views.whole, &mut views.shown]);
         let mut arguments = Arguments::new();
         for (name, template) in &step.arguments {
             for text in texts(template) {
-                let paths = paths_in(text).unwrap_or_default();
-                self.check_sources(text, &paths)?;
-                self.note_secrets(step, text, &paths);
+                self.check_sources(step, text, &views)?;
+                note_secrets(&requester.filter, text, &views);
             }
-            let filled = self.whole.fill(template);
-            let value = filled.map_err(|cause| failed(&format!("{cause} in `{name}`")))?;
+            let filled = views.whole.fill(template);
+            let value = filled.map_err(|cause| failed(&cause, name))?;
             arguments.extend(value.map(|value| (name.to_string(), value)));
         }
         let operation = &step.operation;
@@ -29,58 +34,119 @@ impl Run<'_, '_> {
             &operation.inputs,
             |input| operation.requires(input),
             &mut arguments,
-            self.requester(step).upstream.definitions(),
+            requester.upstream.definitions(),
         )?;
         Ok(arguments)
     }
 
-    /// Refuses to go on without a value that a reply was to give, since a request without its
-    /// amount or its filter means something else.
-    fn check_sources(&self, template: &str, paths: &BTreeSet<String>) -> Result<(), Error> {
-        if has_fallback(template) {
-            return Ok(());
-        }
-        let mut earlier = paths
-            .iter()
-            .map(String::as_str)
-            .filter(|path| path.split('.').next() != Some("input"))
-            .peekable();
-        let whole = earlier.peek().and(sole_expression(template));
-        let mut read = earlier.chain(whole);
-        match read.find(|expression| self.whole.value(expression) == Ok(None)) {
-            Some(missing) => Err(Error::new(format!("The earlier reply has no `{missing}`."))),
-            None => Ok(()),
+    /// Whether a template of this step needs a reply, by itself or through its `item`.
+    pub fn needs_reply(&self, step: &Step, template: &str) -> bool {
+        let names = &Outline::of(template).names;
+        names.iter().any(|name| self.is_from_reply(step, name))
+    }
+
+    fn is_from_reply(&self, step: &Step, name: &str) -> bool {
+        let steps = &self.task.steps;
+        match &step.for_each {
+            Some(each) if name == ForEach::ITEM => {
+                let names = &Outline::of(&braced(&each.list)).names;
+                steps.iter().any(|step| names.contains(&*step.id))
+            }
+            _ => steps.iter().any(|step| step.id == name),
         }
     }
 
-    /// Tells the filter what a template makes of withheld values, and which of them it quotes.
-    fn note_secrets(&self, step: &Step, template: &str, paths: &BTreeSet<String>) {
-        let filled = |scope: &Scope| {
-            scope
-                .fill(&template.into())
-                .ok()
-                .flatten()
-                .unwrap_or_default()
-        };
-        let sent = filled(&self.whole);
-        self.requester(step)
-            .filter
-            .derived(&sent, &filled(&self.filtered));
-        let Value::String(sent) = sent else { return };
-        for path in paths {
-            let value = |scope: &Scope| scope.value(path).ok().flatten().unwrap_or_default();
-            let whole = value(&self.whole);
-            if sent.contains(&*plain(&whole)) {
-                self.requester(step)
-                    .filter
-                    .derived(&whole, &value(&self.filtered));
+    /// Refuses to go on without a value that a reply was to give, since a request without its
+    /// amount or its filter means something else.
+    pub fn check_sources(&self, step: &Step, template: &str, views: &Views) -> Result<(), Error> {
+        let outline = Outline::of(template);
+        if outline.has_fallback || !self.needs_reply(step, template) {
+            return Ok(());
+        }
+        let paths = outline.paths.iter().map(String::as_str);
+        let earlier = paths.filter(|path| self.is_from_reply(step, first_name(path)));
+        for expression in earlier.chain(sole_expression(template)) {
+            if let Ok(None) = views.whole.operand(expression) {
+                let message = format!("The earlier reply has no `{expression}`.");
+                return Err(Error::new(message));
             }
+        }
+        Ok(())
+    }
+
+    /// What a call is about, such as ` (id: "A7")`: the item of a loop, or the job of a poll, whose
+    /// status need not repeat its id. Under `select`, only the values in its path.
+    pub fn subject(&self, step: &Step, views: &Views, sent: &Arguments) -> String {
+        let requester = self.requester(step);
+        let mut named = Vec::new();
+        for (name, template) in &step.arguments {
+            let mut inputs = step.operation.inputs.iter();
+            let is_in_path = inputs.any(|input| input.name == *name && input.place == Place::Path);
+            if !is_in_path && !requester.tool.select.is_empty() {
+                continue;
+            }
+            let mut outlines = texts(template).into_iter().map(Outline::of);
+            let varies = outlines.any(|outline| outline.names.contains(ForEach::ITEM));
+            if step.for_each.is_some() && !varies {
+                continue;
+            }
+            let Ok(Some(shown)) = views.shown.fill_operand(template) else {
+                continue;
+            };
+            // Filtered replies may give another value, and a wrong name is worse than none.
+            if let (Some(text), Some(sent)) = (shown.as_plain(), sent.get(&**name))
+                && text == plain(sent)
+            {
+                named.push(format!(" ({name}: {})", shown.to_json_text()));
+            }
+        }
+        let longest = if step.poll.is_some() { 200 } else { 100 };
+        clip(&requester.filter.message(named.concat()), longest).to_owned()
+    }
+}
+
+fn first_name(path: &str) -> &str {
+    path.split('.').next().unwrap_or(path)
+}
+
+/// Tells the filter what a template makes of withheld values, and which of them it quotes.
+fn note_secrets(filter: &Filter<'_>, template: &str, views: &Views) {
+    let outline = Outline::of(template);
+    if outline.names.iter().all(|name| name == "input") {
+        return;
+    }
+    let [sent, shown] = [&views.whole, &views.shown].map(|scope| {
+        let filled = scope.fill(&template.into());
+        filled.ok().flatten().unwrap_or_default()
+    });
+    filter.derived(&sent, &shown);
+    let Value::String(text) = &sent else { return };
+    if sent == shown {
+        return;
+    }
+    // The API may undo an encoding, and quote what was inside.
+    let encodes = outline.names.contains("b64encode") || outline.names.contains("urlencode");
+    let paths = outline.paths.iter().map(String::as_str);
+    for expression in paths.chain(outline.parts.iter().copied()) {
+        let Ok(Some(whole)) = views.whole.operand(expression) else {
+            continue;
+        };
+        if (encodes && whole.as_plain().is_some()) || quotes(text, &whole) {
+            let shown = views.shown.value(expression).ok().flatten();
+            filter.derived(&whole.to_json(), &shown.unwrap_or_default());
         }
     }
 }
 
+fn quotes(text: &str, value: &Operand) -> bool {
+    match value.as_plain() {
+        Some(plain) => text.contains(plain),
+        None => text.contains(['{', '[']) && text.contains(&value.to_json_text()),
+    }
+}
+
 /// Every string in a JSON value.
-fn texts(template: &Value) -> Vec<&str> {
+pub(super) fn texts(template: &Value) -> Vec<&str> {
     match template {
         Value::String(text) => vec![text],
         Value::Array(items) => items.iter().flat_map(texts).collect(),

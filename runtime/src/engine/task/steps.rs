@@ -1,33 +1,49 @@
 //! Runs a task's steps in order.
-//!
-//! Arguments and conditions see earlier replies whole, so that a secret can pass from one request
-//! to the next. Whatever becomes text for the model or the person sees them filtered.
 
-use reqwest::header::LOCATION;
-use serde_json::{Value, json};
-use tokio::time::{Instant, sleep, timeout_at};
+use futures::{StreamExt, stream};
+use indexmap::IndexSet;
+use openapi2mcp_contract::expression::{Outline, braced};
+use openapi2mcp_contract::naming::HEADERS;
+use openapi2mcp_contract::{Step, Task};
+use serde_json::Value;
 
-use crate::engine::pages;
+use super::arguments::texts;
+use super::ledger::Ledger;
+use super::plan::{Plan, about_item};
+use super::replies::Replies;
+use super::views::{Seen, Views};
+use crate::engine::consent;
 use crate::error::Error;
-use crate::filter::{Content, Filtered};
+use crate::filter::Filtered;
 use crate::upstream::Requester;
 use crate::value::Arguments;
-use openapi2mcp_contract::expression::Scope;
-use openapi2mcp_contract::naming::clip;
-use openapi2mcp_contract::{Place, Step, Task};
+
+/// The reads of a loop that are under way at once. Writes go one by one.
+const READS_AT_ONCE: usize = 4;
+/// How often the person is asked a question that keeps changing.
+const MAX_QUESTIONS: usize = 3;
 
 pub(super) struct Run<'r, 'a> {
     requester: &'r Requester<'a>,
-    pub whole: Scope,
-    pub filtered: Scope,
-    /// The steps that have changed something.
-    writes: Vec<String>,
+    pub task: &'a Task,
+    pub views: Views,
+    /// Some template may show a reply's headers, or send them on.
+    pub reads_heads: bool,
+    /// What the result must say of the lists that the steps have gone by.
+    notices: IndexSet<String>,
+}
+
+/// The call's arguments, and the question about them that the person has agreed to.
+struct Consent {
+    arguments: Arguments,
+    agreed: Option<String>,
 }
 
 enum Ended {
-    Done(Filtered),
-    /// A poll ran out of time, with its last reply.
-    Waiting(Filtered),
+    /// With what the task returns if this is its last step.
+    Done(Seen, Filtered),
+    /// A poll ran out of time. This is its name, and its last reply.
+    Waiting(String, Filtered),
 }
 
 pub(crate) async fn steps<'a>(
@@ -35,188 +51,236 @@ pub(crate) async fn steps<'a>(
     task: &'a Task,
     arguments: Arguments,
 ) -> Result<Filtered, Error> {
-    let scope = Scope::with("input", &requester.input(arguments)?);
-    let mut run = Run {
-        requester,
-        whole: scope.clone(),
-        filtered: scope,
-        writes: Vec::new(),
+    let input = requester.input(arguments.clone())?;
+    if requester.context.dry_run {
+        let requests = Run::new(requester, task, &input).rehearse().await?;
+        requester.context.trail().unsent = Some(requests);
+        return Err(Error::new("This was a dry run: nothing was sent."));
+    }
+    let mut consent = Consent {
+        arguments,
+        agreed: None,
     };
-    let mut last = None;
-    for (index, step) in task.steps.iter().enumerate() {
-        requester
-            .context
-            .progress(|| format!("Step {} of {}: {}", index + 1, task.steps.len(), step.id))
-            .await;
-        let ended = run.step(step).await;
-        match ended.map_err(|error| run.blame(&run.name(step), error))? {
-            Ended::Done(reply) => last = Some(reply),
-            Ended::Waiting(mut reply) => {
-                let rest = if index + 1 < task.steps.len() {
-                    " The later steps did not run."
-                } else {
-                    ""
-                };
-                reply.notices.push(format!(
-                    "{} had not finished in time; this is its last reply.{rest} {}",
-                    run.name(step),
-                    run.done()
-                ));
-                return Ok(reply);
-            }
+    for _ in 0..MAX_QUESTIONS {
+        let run = Run::new(requester, task, &input);
+        if let Some(result) = run.finish(&mut consent).await? {
+            return Ok(result);
         }
     }
-    match (&task.output, last) {
-        (None, Some(last)) => Ok(last),
-        (output, _) => {
-            let output = run.shown().fill(output.as_ref().unwrap_or(&json!({})));
-            let output = output.map_err(|cause| run.blame("The output", failed(&cause)))?;
-            requester.filter.output(&output.unwrap_or_default())
-        }
-    }
-}
-
-pub(super) fn failed(cause: &str) -> Error {
-    Error::new(format!("An expression could not be worked out: {cause}."))
+    Err(Error::new(
+        "The question to confirm keeps changing before it is answered, so nothing was changed.",
+    ))
 }
 
 impl<'r, 'a> Run<'r, 'a> {
+    fn new(requester: &'r Requester<'a>, task: &'a Task, input: &Value) -> Self {
+        Self {
+            requester,
+            task,
+            views: Views::new(input),
+            reads_heads: reads_heads(task),
+            notices: IndexSet::new(),
+        }
+    }
+
     /// The one place where a step gets what sends its requests and filters its replies.
     pub fn requester(&self, _step: &Step) -> &'r Requester<'a> {
         self.requester
     }
 
-    async fn step(&mut self, step: &'a Step) -> Result<Ended, Error> {
-        let arguments = self.arguments(step)?;
-        let started = Instant::now();
-        let mut reply = self.request(step, arguments.clone()).await?;
-        while let Some(poll) = &step.poll {
-            if let Some(fail) = &poll.fail
-                && self.holds(fail)?
-            {
-                return Err(self
-                    .requester(step)
-                    .filter
-                    .rejection("The job failed.".into(), reply));
+    /// Gives `None` if the task must start again, since its reads are older than an answer.
+    async fn finish(mut self, consent: &mut Consent) -> Result<Option<Filtered>, Error> {
+        let (steps, mut ledger) = (&self.task.steps, Ledger::default());
+        for step in steps {
+            let checked = self.check_limit(step);
+            checked.map_err(|error| ledger.blame(&name(step), error))?;
+        }
+        let mut last = None;
+        for (index, step) in steps.iter().enumerate() {
+            let later = &steps[index + 1..];
+            let progress = || format!("Step {} of {}: {}", index + 1, steps.len(), step.id);
+            self.requester.context.progress(progress).await;
+            let plan = self.checked_plan(step);
+            let plan = plan.map_err(|error| ledger.blame(&name(step), error))?;
+            if !self.confirm(step, &plan, later, consent).await? {
+                return Ok(None);
             }
-            if self.holds(&poll.until)? {
-                break;
-            }
-            self.requester
-                .context
-                .progress(|| {
-                    format!(
-                        "Waiting for {} ({} s)",
-                        step.id,
-                        started.elapsed().as_secs()
-                    )
-                })
-                .await;
-            let again = async {
-                sleep(poll.every).await;
-                self.request(step, arguments.clone()).await
+            let (seen, reply) = match self.step(step, &plan, &mut ledger).await? {
+                Ended::Done(seen, reply) => (seen, reply),
+                Ended::Waiting(name, mut reply) => {
+                    let rest = match later {
+                        [] => "",
+                        _ => " The later steps did not run.",
+                    };
+                    reply.notices.push(format!(
+                        "{name} had not finished in time; this is its last reply.{rest} {}",
+                        ledger.done()
+                    ));
+                    return Ok(Some(reply));
+                }
             };
-            match timeout_at(started + poll.timeout, again).await {
-                Ok(newer) => reply = newer?,
-                Err(_) => return Ok(Ended::Waiting(reply)),
+            self.views.set(&step.id, seen);
+            let met = self.check_requirement(step, &plan);
+            met.map_err(|error| ledger.blame(&name_with_job(step, &plan), error))?;
+            if later.is_empty() && self.task.output.is_none() {
+                last = Some(reply);
+            } else if !plan.calls.is_empty() && is_taken_as_whole(step, later) {
+                let notices = reply.notices.iter();
+                let named = notices.map(|notice| format!("{}: {notice}", name(step)));
+                self.notices.extend(named);
             }
         }
-        let Some((that, otherwise)) = &step.require else {
-            return Ok(Ended::Done(reply));
+        let mut result = match last {
+            Some(last) => last,
+            None => self
+                .output()
+                .map_err(|error| ledger.blame("The output", error))?,
         };
-        let is_met = self.whole.requires(that);
-        if is_met.map_err(|cause| failed(&format!("{cause} in `{that}`")))? {
-            return Ok(Ended::Done(reply));
+        result.notices.extend(self.notices);
+        Ok(Some(result))
+    }
+
+    /// A loop of writes does not start if one of its requests could not be written.
+    fn checked_plan(&self, step: &'a Step) -> Result<Plan, Error> {
+        let plan = self.plan(step, step.when.as_deref())?;
+        if step.for_each.is_some() && !step.is_read() {
+            let requester = self.requester(step);
+            for call in &plan.calls {
+                let request = requester.request(&step.operation, call.arguments.clone());
+                request.map_err(|error| about_item(call.position, error))?;
+            }
         }
-        let said = self.shown().text(otherwise);
+        Ok(plan)
+    }
+
+    /// False if the person has just agreed, but took their time: the question may be another by now.
+    async fn confirm(
+        &self,
+        step: &Step,
+        plan: &Plan,
+        later: &[Step],
+        consent: &mut Consent,
+    ) -> Result<bool, Error> {
+        let Some(template) = &step.confirm else {
+            return Ok(true);
+        };
+        // A loop with no items still asks for the writes that follow it.
+        if plan.calls.is_empty() && (step.for_each.is_none() || later.iter().all(Step::is_read)) {
+            return Ok(true);
+        }
+        let question = consent::question(self.requester, template, self.views.shown.clone())?;
+        if consent.agreed.as_ref() == Some(&question) {
+            return Ok(true);
+        }
+        let context = self.requester.context;
+        context.release_reply();
+        consent::ask(self.requester, &question, &consent.arguments).await?;
+        consent.agreed = Some(question);
+        Ok(!context.client.as_ref().is_some_and(|client| client.waits()))
+    }
+
+    async fn step(&self, step: &'a Step, plan: &Plan, ledger: &mut Ledger) -> Result<Ended, Error> {
+        let requester = self.requester(step);
+        let is_read = step.is_read() || requester.tool.read_only;
+        let sending = Vec::from_iter(plan.calls.iter().map(|call| self.send(step, call)));
+        let mut answers = stream::iter(sending).buffered(if is_read { READS_AT_ONCE } else { 1 });
+        let mut replies = Replies::new(plan.length);
+        for (index, call) in plan.calls.iter().enumerate() {
+            if step.for_each.is_some() {
+                let progress =
+                    || format!("Item {} of {}: {}", index + 1, plan.calls.len(), step.id);
+                requester.context.progress(progress).await;
+            }
+            let earlier_writes = requester.context.trail().writes.len();
+            let Some(answer) = answers.next().await else {
+                break;
+            };
+            // A reply that cannot be read may still be that of a write which succeeded.
+            if requester.context.trail().writes.len() > earlier_writes {
+                ledger.note(step, call);
+            }
+            let answer = answer.map_err(|error| ledger.blame(&call.name(step), error))?;
+            if answer.is_waiting {
+                return Ok(Ended::Waiting(call.name(step), answer.filtered));
+            }
+            if step.for_each.is_none() {
+                return Ok(Ended::Done(answer.seen, answer.filtered));
+            }
+            let added = replies.add(call.position, answer);
+            added.map_err(|error| ledger.blame(&name(step), error))?;
+        }
+        let ended = match step.for_each {
+            Some(_) => replies.end(requester, self.gives_result(step)),
+            None => skipped(requester, step),
+        };
+        let (seen, result) = ended.map_err(|error| ledger.blame(&name(step), error))?;
+        Ok(Ended::Done(seen, result))
+    }
+
+    fn gives_result(&self, step: &Step) -> bool {
+        let last = self.task.steps.last();
+        self.task.output.is_none() && last.is_some_and(|last| last.id == step.id)
+    }
+
+    fn check_requirement(&self, step: &Step, plan: &Plan) -> Result<(), Error> {
+        let Some((that, otherwise)) = &step.require else {
+            return Ok(());
+        };
+        let was_skipped = step.for_each.is_none() && plan.calls.is_empty();
+        if was_skipped || self.views.requires(that)? {
+            return Ok(());
+        }
+        let said = self.views.prose().text(otherwise);
         Err(Error::new(
             said.unwrap_or_else(|_| format!("It requires that {that}.")),
         ))
     }
 
-    fn shown(&self) -> Scope {
-        self.filtered.clone().for_prose()
-    }
-
-    async fn request(&mut self, step: &'a Step, arguments: Arguments) -> Result<Filtered, Error> {
-        let earlier_writes = self.requester.context.trail().writes.len();
-        let requester = self.requester(step);
-        let request = requester.request(&step.operation, arguments)?;
-        let reply = requester.exchange(&step.operation, request).await;
-        // A reply that cannot be read may still be that of a write which succeeded.
-        let has_written = self.requester.context.trail().writes.len() > earlier_writes;
-        let write = format!("`{}` ({})", step.id, step.operation.route());
-        if has_written && !self.writes.contains(&write) {
-            self.writes.push(write);
-        }
-        let reply = reply?;
-        let whole = match &reply.content {
-            Content::Json(json) => json.value(&json.root),
-            Content::Text(text, _) => text.as_str().into(),
-            Content::Bytes { .. } => Value::Null,
-            Content::Nothing => {
-                let mut status = json!({"status": reply.status.as_u16()});
-                if let Some(location) = reply.headers.get(LOCATION) {
-                    status["location"] = String::from_utf8_lossy(location.as_bytes()).into();
-                }
-                status
-            }
+    fn output(&self) -> Result<Filtered, Error> {
+        let Some(template) = &self.task.output else {
+            return self.requester.filter.output("{}".to_owned());
         };
-        let filtered = pages::sole_page(requester, reply)?;
-        let shown = filtered.kept().value().unwrap_or_default();
-        self.whole.set(&step.id, &whole);
-        self.filtered.set(&step.id, &shown);
-        Ok(filtered)
+        let output = self.views.prose().fill_operand(template);
+        let output = output.map_err(|cause| super::failed(&cause, "output"))?;
+        let json = output.unwrap_or_default().to_json_text();
+        self.requester.filter.output(json)
     }
+}
 
-    fn holds(&self, expression: &str) -> Result<bool, Error> {
-        self.whole
-            .holds(expression)
-            .map_err(|cause| failed(&format!("{cause} in `{expression}`")))
-    }
+fn skipped(requester: &Requester<'_>, step: &Step) -> Result<(Seen, Filtered), Error> {
+    let mut result = requester.filter.assembled("{}".to_owned())?;
+    let notice = format!("{} was skipped, since its `when` did not hold.", name(step));
+    result.notices.push(notice);
+    Ok((Seen::default(), result))
+}
 
-    /// A poll is named with its job, which the model may have no other way to find.
-    fn name(&self, step: &Step) -> String {
-        match step.poll {
-            Some(_) => format!("Step `{}`{}", step.id, self.subject(step)),
-            None => format!("Step `{}`", step.id),
-        }
-    }
+fn name(step: &Step) -> String {
+    format!("Step `{}`", step.id)
+}
 
-    /// What a poll asked about, since a job's status need not repeat its id. Under `select`, only
-    /// the values in its path.
-    fn subject(&self, step: &Step) -> String {
-        let is_named = |name: &str| {
-            let mut inputs = step.operation.inputs.iter();
-            self.requester.tool.select.is_empty()
-                || inputs.any(|input| input.name == name && input.place == Place::Path)
-        };
-        let given = step.arguments.iter().filter(|(name, _)| is_named(name));
-        let shown = given.filter_map(|(name, template)| {
-            let value = self
-                .filtered
-                .fill(template)
-                .ok()?
-                .filter(|value| value.is_string() || value.is_number())?;
-            Some(format!(" ({name}: {value})"))
-        });
-        clip(&self.requester.filter.message(shown.collect()), 200).to_owned()
+/// A poll is named with its job, which the model may have no other way to find.
+fn name_with_job(step: &Step, plan: &Plan) -> String {
+    match &plan.calls[..] {
+        [call] if step.for_each.is_none() => call.name(step),
+        _ => name(step),
     }
+}
 
-    fn blame(&self, what: &str, error: Error) -> Error {
-        Error {
-            names_writes: true,
-            ..error.reworded(|cause| format!("{what} failed. {cause} {}", self.done()))
-        }
-    }
+/// Whether the task acts on a step's list as if that were all of it.
+fn is_taken_as_whole(step: &Step, later: &[Step]) -> bool {
+    let mut loops = later.iter().filter_map(|later| later.for_each.as_ref());
+    step.paging.is_some()
+        || loops.any(|each| Outline::of(&braced(&each.list)).names.contains(&*step.id))
+}
 
-    fn done(&self) -> String {
-        match &self.writes[..] {
-            [] => "No earlier step changed anything.".into(),
-            writes => format!(
-                "Already done, and not to be repeated: {}.",
-                writes.join(", ")
-            ),
-        }
+/// Conditions do not count, since they see only whole replies.
+fn reads_heads(task: &Task) -> bool {
+    let mut templates: Vec<&str> = task.output.iter().flat_map(texts).collect();
+    for step in &task.steps {
+        templates.extend(step.arguments.iter().flat_map(|(_, value)| texts(value)));
+        templates.extend(step.for_each.iter().map(|each| &*each.list));
+        templates.extend(step.confirm.as_deref());
+        templates.extend(step.require.iter().map(|(_, otherwise)| &**otherwise));
     }
+    templates.iter().any(|template| template.contains(HEADERS))
 }

@@ -9,6 +9,7 @@ mod csv;
 mod events;
 mod form;
 mod json;
+mod lazy;
 mod markup;
 mod quoting;
 mod sniff;

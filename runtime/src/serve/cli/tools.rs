@@ -58,7 +58,7 @@ pub(super) struct CallCommand {
     /// Its arguments, as a JSON object
     #[arg(default_value = "{}", value_name = "JSON")]
     arguments: String,
-    /// Show the first request, with credentials hidden, and send nothing
+    /// Show the requests that need no reply, with credentials hidden, and send nothing
     #[arg(long)]
     dry_run: bool,
     /// Agree to the tool's confirmation without being asked
@@ -124,6 +124,10 @@ pub(crate) struct Terminal {
 }
 
 impl Asker for Terminal {
+    fn waits(&self) -> bool {
+        !self.agrees
+    }
+
     fn progress(&self, message: String) -> BoxFuture<'_, ()> {
         if io::stderr().is_terminal() {
             note(&message);

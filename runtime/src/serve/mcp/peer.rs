@@ -7,8 +7,11 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 
+use base64::Engine as _;
+use base64::engine::general_purpose::STANDARD_NO_PAD;
 use futures::FutureExt;
 use futures::future::BoxFuture;
+use ring::digest::{SHA256, digest};
 use rmcp::model::{
     self, ElicitRequestParams, ElicitationAction, InputRequiredResult, InputResponses,
     ProtocolVersion,
@@ -79,6 +82,7 @@ impl Peer {
 
     fn confirm_by_result(&self, question: &str, subject: &str) -> Answer {
         let purpose = format!("confirm {subject}");
+        let wording = STANDARD_NO_PAD.encode(digest(&SHA256, question.as_bytes()));
         let now = SystemTime::UNIX_EPOCH
             .elapsed()
             .unwrap_or_default()
@@ -87,10 +91,12 @@ impl Peer {
             match self
                 .engine
                 .seal()
-                .open::<u64>(&state, &purpose, &self.caller)
+                .open::<(u64, String)>(&state, &purpose, &self.caller)
             {
                 // A late answer is no fault of the client's, so the question is asked again.
-                Some(expiry) if now > expiry => {}
+                Some((expiry, _)) if now > expiry => {}
+                // What the question is about has changed since it was asked.
+                Some((_, asked)) if asked != wording && answer["action"] == "accept" => {}
                 Some(_) if answer["action"] == "accept" => return Answer::Yes,
                 Some(_) => return Answer::No,
                 None => {
@@ -103,10 +109,11 @@ impl Peer {
         let asked = if self.can_ask {
             let request =
                 model::InputRequest::Elicitation(model::ElicitRequest::new(form(question)));
-            let state =
-                self.engine
-                    .seal()
-                    .close(&(now + PATIENCE.as_secs()), &purpose, &self.caller);
+            let state = self.engine.seal().close(
+                &(now + PATIENCE.as_secs(), wording),
+                &purpose,
+                &self.caller,
+            );
             let state = state.map_err(|error| ErrorData::internal_error(error.message, None));
             state.map(|state| {
                 InputRequiredResult::new(
@@ -137,6 +144,10 @@ fn form(question: &str) -> ElicitRequestParams {
 }
 
 impl Asker for Peer {
+    fn waits(&self) -> bool {
+        !self.is_modern
+    }
+
     fn progress(&self, message: String) -> BoxFuture<'_, ()> {
         async move {
             if let Some(token) = self.progress_token.clone() {

@@ -302,7 +302,7 @@ impl Reply {
     fn scope(&self, expression: &str) -> Scope {
         let reads_head = expression.contains("_headers") || expression.contains("_status");
         if reads_head {
-            return Scope::with("reply", &self.whole.clone().into());
+            return Scope::with("reply", &Value::from(self.whole.clone()));
         }
         Scope::with("reply", &self.body)
     }

@@ -1,0 +1,159 @@
+//! The calls of one step, all worked out and checked before the first is sent.
+
+use std::sync::Arc;
+
+use openapi2mcp_contract::expression::{List, Operand, braced};
+use openapi2mcp_contract::{ForEach, Step};
+
+use super::failed;
+use super::steps::Run;
+use super::views::{Seen, Views};
+use crate::error::Error;
+use crate::value::Arguments;
+
+/// The longest list that `when` chooses from.
+const MAX_LENGTH: usize = 100_000;
+
+pub(super) struct Plan {
+    pub calls: Vec<Call>,
+    /// How many items there are, with those that are skipped.
+    pub length: usize,
+}
+
+/// A step, or a step for one item.
+pub(super) struct Call {
+    /// The item's place in its list, from 0.
+    pub position: usize,
+    pub views: Views,
+    pub arguments: Arguments,
+    /// As [`Run::subject`] gives it, for a loop or a poll.
+    pub subject: String,
+}
+
+impl Call {
+    pub fn item_name(&self) -> String {
+        format!("item {}{}", self.position + 1, self.subject)
+    }
+
+    /// What an error or a notice calls it.
+    pub fn name(&self, step: &Step) -> String {
+        match step.for_each {
+            Some(_) => format!("Step `{}` for {}", step.id, self.item_name()),
+            None => format!("Step `{}`{}", step.id, self.subject),
+        }
+    }
+}
+
+impl Run<'_, '_> {
+    /// Refuses, before any request, a loop over `input` that is past its limit.
+    pub fn check_limit(&self, step: &Step) -> Result<(), Error> {
+        let Some(each) = &step.for_each else {
+            return Ok(());
+        };
+        let mut expressions = step.when.iter().chain([&each.list]);
+        if expressions.any(|expression| self.needs_reply(step, &braced(expression))) {
+            return Ok(());
+        }
+        self.chosen(step, each, step.when.as_deref()).map(drop)
+    }
+
+    /// `when` is the step's own, unless that cannot be known.
+    pub fn plan(&self, step: &Step, when: Option<&str>) -> Result<Plan, Error> {
+        let Some(each) = &step.for_each else {
+            let mut calls = Vec::new();
+            if runs(step, when, &self.views)? {
+                calls.push(self.call(step, 0, self.views.clone())?);
+            }
+            return Ok(Plan { calls, length: 1 });
+        };
+        let (chosen, length) = self.chosen(step, each, when)?;
+        let mut calls = Vec::new();
+        for (position, views) in chosen {
+            let call = self.call(step, position, views);
+            calls.push(call.map_err(|error| about_item(position, error))?);
+        }
+        Ok(Plan { calls, length })
+    }
+
+    fn call(&self, step: &Step, position: usize, views: Views) -> Result<Call, Error> {
+        let arguments = self.arguments(step, &views)?;
+        let mut subject = String::new();
+        if step.for_each.is_some() || step.poll.is_some() {
+            subject = self.subject(step, &views, &arguments);
+        }
+        Ok(Call {
+            position,
+            views,
+            arguments,
+            subject,
+        })
+    }
+
+    /// The items that run, each with its position, and the length of their list.
+    fn chosen(
+        &self,
+        step: &Step,
+        each: &ForEach,
+        when: Option<&str>,
+    ) -> Result<(Vec<(usize, Views)>, usize), Error> {
+        self.check_sources(step, &braced(&each.list), &self.views)?;
+        let whole = self.views.whole.operand(&each.list);
+        let Some(whole) = as_list(whole.map_err(|cause| failed(&cause, &each.list))?) else {
+            return Err(Error::new(format!("`{}` is no list.", each.list)));
+        };
+        let length = whole.length();
+        if length > MAX_LENGTH {
+            return Err(too_many(each));
+        }
+        // Where the filter changes which items there are, none of them is known to be harmless.
+        let shown = self.views.shown.operand(&each.list).ok().and_then(as_list);
+        let shown = shown.filter(|shown| shown.length() == length);
+        let mut chosen = Vec::new();
+        for position in 0..length {
+            let shown = shown.as_ref().and_then(|shown| shown.item(position));
+            let item = Seen {
+                whole: whole.item(position).unwrap_or_default(),
+                shown: shown.unwrap_or_default(),
+            };
+            let mut views = self.views.clone();
+            views.set(ForEach::ITEM, item);
+            if runs(step, when, &views).map_err(|error| about_item(position, error))? {
+                chosen.push((position, views));
+            }
+            if chosen.len() > each.max {
+                return Err(too_many(each));
+            }
+        }
+        Ok((chosen, length))
+    }
+}
+
+/// Before a write or a question, a comparison that has no answer is an error.
+fn runs(step: &Step, when: Option<&str>, views: &Views) -> Result<bool, Error> {
+    match when {
+        None => Ok(true),
+        Some(when) if step.is_read() && step.confirm.is_none() => views.holds(when),
+        Some(when) => views.requires(when),
+    }
+}
+
+/// An input that was not given and a step that was skipped have no items.
+fn as_list(value: Option<Operand>) -> Option<Arc<dyn List>> {
+    match value.unwrap_or_default().body() {
+        Operand::List(list) => Some(Arc::clone(list)),
+        Operand::Null => Some(Arc::new(Vec::<Operand>::new())),
+        _ => None,
+    }
+}
+
+fn too_many(each: &ForEach) -> Error {
+    Error::new(format!(
+        "It has more than {} items (`max`), so none of them was run.",
+        each.max
+    ))
+}
+
+pub(super) fn about_item(position: usize, error: Error) -> Error {
+    let number = position + 1;
+    error.reworded(|cause| format!("No item was run, because of item {number}: {cause}"))
+}
