@@ -36,7 +36,7 @@ pub fn run(Args { source, out }: &Args) -> Result<Status, Error> {
     } else {
         "was left as it is, though it is not this version's schema"
     };
-    let (out, schema, summary) = (out.display(), schema.display(), compiled.summary());
+    let (out, schema, summary) = (out.display(), schema.display(), &files.summary);
     terminal::tell(&format!(
         "Wrote {out}. {schema} {note}.\n\n{summary}\n\
          Edit it, then add `--curation {out}` to `inspect`, `serve` or `generate`.\n"

@@ -24,6 +24,6 @@ pub fn run(args: &Args) -> Result<Status, Error> {
     compiled.warnings.retain(|warning| !warning.is_aside());
     let compiled = source::for_server(compiled)?;
     // The server reads its flags itself, now that its name says which variables stand for them.
-    let server = Server::new(compiled.contracts);
+    let server = Server::new(compiled.into_contracts());
     Ok(Status::Served(internal::run(server, crate::command())))
 }

@@ -179,7 +179,6 @@ impl Builder {
         report(&compiled.warnings);
         self.check_lock(&compiled, provenance)?;
         let folder = self.tools_folder()?;
-        fs::create_dir_all(&folder).map_err(|error| Error::io("create", &folder, &error))?;
         for (name, text) in &emit::modules(&compiled) {
             write_marked(&folder, name, text)?;
         }
@@ -267,6 +266,8 @@ fn write_marked(folder: &Path, name: &str, text: &str) -> Result<(), Error> {
     if fs::read(&path).is_ok_and(|old| mark::same_text(&old, text.as_bytes())) {
         return Ok(());
     }
+    let folder = path.parent().unwrap_or(folder);
+    fs::create_dir_all(folder).map_err(|error| Error::io("create", folder, &error))?;
     fs::write(&path, text).map_err(|error| Error::io("write", &path, &error))
 }
 
@@ -311,7 +312,39 @@ mod tests {
 
     use serde_json::json;
 
-    use super::Builder;
+    use super::{Builder, Inputs, Options, Source, compile, fs};
+
+    #[test]
+    fn every_api_is_watched_and_written() {
+        let folder = tempfile::tempdir().unwrap();
+        let spec = "{openapi: 3.1.0, info: {title: A, version: '1'}, paths: {/a: {get: {operationId: read}}}}";
+        let files = [
+            (
+                "main.yaml",
+                "{version: 1, name: a, apis: {b: {spec: b.yaml, curation: own.yaml}}}",
+            ),
+            ("a.yaml", spec),
+            ("own.yaml", "version: 1"),
+            ("b.yaml", spec),
+        ];
+        let paths = files.map(|(name, text)| {
+            let path = folder.path().join(name);
+            fs::write(&path, text).unwrap();
+            path
+        });
+        let outcome = compile(Inputs {
+            spec: Source::File(paths[1].clone()),
+            curation: Some(paths[0].clone()),
+            name: None,
+            fallback_name: String::new(),
+            options: Options::default(),
+        });
+        assert_eq!(outcome.files, paths);
+        let builder = Builder::new(&paths[1]).curation(&paths[0]);
+        builder.out_dir(folder.path()).try_run().unwrap();
+        let module = fs::read_to_string(folder.path().join("tools/b/mod.rs")).unwrap();
+        assert!(module.contains("b_read"), "{module}");
+    }
 
     #[test]
     fn a_mistake_in_a_value_is_placed_by_its_pointer() {

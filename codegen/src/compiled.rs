@@ -11,7 +11,10 @@ use crate::diagnostic::Diagnostic;
 use crate::judge::login::FoundLogin;
 
 pub struct Compiled {
-    pub contracts: Contracts,
+    /// Without the other APIs, which [`Compiled::into_contracts`] adds.
+    pub(crate) contracts: Contracts,
+    /// The server's other APIs. What they skip and warn of is with the server's.
+    pub(crate) apis: Vec<Compiled>,
     /// The spec's title.
     #[cfg_attr(
         not(feature = "scaffold"),
@@ -119,12 +122,54 @@ pub(crate) struct ReplyNode<'a> {
         expect(dead_code, reason = "only reports read it")
     )]
     pub is_list: bool,
+    /// The spec names none of its members, or does not even give its type.
+    #[cfg_attr(
+        not(feature = "scaffold"),
+        expect(dead_code, reason = "only the starter reads it")
+    )]
+    pub is_free_form: bool,
     pub verdict: Verdict<'a>,
     /// False where `select` leaves it out.
     pub is_selected: bool,
 }
 
 impl Compiled {
+    /// What a server runs.
+    pub fn into_contracts(mut self) -> Contracts {
+        self.contracts.apis = self.apis.into_iter().map(Self::into_contracts).collect();
+        self.contracts
+    }
+
+    /// The main API, and then the others.
+    pub(crate) fn each_api(&self) -> impl Iterator<Item = &Self> {
+        [self].into_iter().chain(&self.apis)
+    }
+
+    /// Every tool of the server, with its API.
+    pub(crate) fn each_tool(&self) -> impl Iterator<Item = (&Self, &Tool)> {
+        self.each_api()
+            .flat_map(|api| api.contracts.tools.iter().map(move |tool| (api, tool)))
+    }
+
+    /// The other APIs that a task calls, each with its part of the task.
+    pub(crate) fn parts_of<'a>(
+        &'a self,
+        task: &'a Tool,
+    ) -> impl Iterator<Item = (&'a Self, &'a Tool)> {
+        self.apis.iter().filter_map(|api| {
+            let mut guests = api.contracts.guests.iter();
+            Some((api, guests.find(|guest| guest.name == task.name)?))
+        })
+    }
+
+    /// The API that gives a tool's last reply, and the tool as that API knows it.
+    pub(crate) fn answering<'a>(&'a self, tool: &'a Tool) -> (&'a Self, &'a Tool) {
+        let last = tool.steps().last().and_then(|step| step.api.as_ref());
+        self.parts_of(tool)
+            .find(|(api, _)| api.contracts.label.as_ref() == last)
+            .unwrap_or((self, tool))
+    }
+
     /// The declared fields of a tool's reply, shallow ones first, and whether there are more than
     /// `limit`. Recursion ends at the first repeat. A task's `output` is not applied.
     pub(crate) fn reply_fields<'a>(
@@ -182,6 +227,7 @@ pub(crate) fn node<'a>(
         path,
         kind: field.kind,
         is_list: field.is_list,
+        is_free_form: matches!(field.kind, Kind::Map | Kind::Unknown) && field.holds.is_none(),
         verdict,
         is_selected,
     }

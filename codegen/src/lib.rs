@@ -71,7 +71,7 @@ pub const FALLBACK_NAME: &str = "openapi2mcp";
 /// Refuses contracts that would make a server with nothing to call.
 #[doc(hidden)]
 pub fn with_tools(compiled: Compiled) -> Result<Compiled, Error> {
-    if !compiled.contracts.tools.is_empty() {
+    if compiled.each_tool().next().is_some() {
         return Ok(compiled);
     }
     if compiled.includes_nothing && !compiled.skipped.is_empty() {

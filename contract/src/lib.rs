@@ -44,6 +44,7 @@ macro_rules! setters {
     };
 }
 
+mod apis;
 mod credential;
 mod encoding;
 mod envelope;
@@ -114,6 +115,12 @@ pub struct Contracts {
     pub unexposed: Vec<Text>,
     pub definitions: Definitions,
     pub shapes: Shapes,
+    /// The server's other APIs. Their resources, prompts and instructions are among the server's.
+    pub apis: Vec<Contracts>,
+    /// For one of those, its key under `apis`.
+    pub label: Option<Text>,
+    /// For one of those, the parts of the server's tasks that call it.
+    pub guests: Vec<Tool>,
 }
 
 impl Contracts {
@@ -175,7 +182,7 @@ impl Contracts {
         for (name, source) in self.credentials.iter().flat_map(|own| &own.parameters) {
             pinned.push((&**name, source));
         }
-        for input in self.tools.iter().flat_map(Tool::all_inputs) {
+        for input in self.callers().flat_map(Tool::all_inputs) {
             if let Some(source) = &input.source {
                 pinned.push((input.wire.as_str(), source));
             }

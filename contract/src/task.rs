@@ -26,6 +26,8 @@ impl Task {
 pub struct Step {
     /// The name of its reply in later expressions.
     pub id: Text,
+    /// The API that it calls, if that is not its tool's.
+    pub api: Option<Text>,
     pub operation: Operation,
     /// JSON whose strings are templates, by argument name.
     pub arguments: Vec<(Text, Value)>,
@@ -49,6 +51,7 @@ impl Step {
     pub fn new(id: impl Into<Text>, operation: Operation) -> Self {
         Self {
             id: id.into(),
+            api: None,
             operation,
             arguments: Vec::new(),
             for_each: None,
@@ -63,6 +66,7 @@ impl Step {
     }
 
     setters! {
+        some api: Text,
         some when: Text,
         some confirm: Text,
         some paging: Box<Paging>,

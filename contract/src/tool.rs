@@ -180,13 +180,15 @@ impl Tool {
         }
     }
 
-    /// A task's own inputs, and then those of each request.
+    /// A task's own inputs, and then those of each request to its own API.
     pub fn all_inputs(&self) -> impl Iterator<Item = &Input> {
         let own = match &self.work {
             Work::Request(_) => &[],
             Work::Task(_) | Work::Custom(_) => self.inputs(),
         };
-        let sent = self.operations().flat_map(|operation| &operation.inputs);
+        let sent = self
+            .own_operations()
+            .flat_map(|operation| &operation.inputs);
         own.iter().chain(sent)
     }
 

@@ -2,6 +2,10 @@ version: 1
 name: shop
 instructions: Look up orders and customers for support staff, and refund paid orders. Amounts are in cents.
 
+# The carrier's API. Its tools start with `shipping_`, and its variables with SHOP_SHIPPING_.
+apis:
+  shipping: {spec: shipping/openapi.yaml, curation: shipping/curation.yaml}
+
 credentials:
   bearerAuth: {env: SHOP_TOKEN}
 
@@ -51,6 +55,20 @@ tools:
         arguments: {id: "{{ started.id }}"}
         poll: {until: "refund.state == 'done'", fail: "refund.state == 'failed'", every: 500ms, timeout: 2m}
     output: {refund_id: "{{ refund.id }}", state: "{{ refund.state }}", amount: "{{ order.total }}"}
+
+  track_order:
+    description: Say whether an order is paid, and where its parcel is.
+    input:
+      order_id: {type: string, description: "The order's id, such as A1001."}
+    steps:
+      - id: order
+        operation: getOrder
+        arguments: {id: "{{ input.order_id }}"}
+      - id: parcel
+        api: shipping
+        operation: getParcel
+        arguments: {reference: "{{ order.id }}"}
+    output: {status: "{{ order.status }}", parcel: "{{ parcel.state }}"}
 
 resources:
   - {uri: "shop://orders/{id}", tool: get_order}

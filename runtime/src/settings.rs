@@ -13,9 +13,12 @@ use openapi2mcp_contract::size::parse_size;
 #[derive(Args, Clone, Debug)]
 #[command(next_help_heading = "Server")]
 pub(crate) struct Settings {
-    /// Send every request here, in place of the spec's servers
+    /// Send every request for the main API here, in place of the spec's servers
     #[arg(long, value_name = "URL", global = true, value_parser = parse_url)]
     pub base_url: Option<Url>,
+    /// Send the requests for one of the curation's `apis` here
+    #[arg(long, value_name = "NAME=URL", global = true, value_delimiter = ',')]
+    pub api_url: Vec<String>,
     /// How long one request may take, with its retries
     #[arg(long, value_name = "TIME", global = true, default_value = "30s", value_parser = parse_duration)]
     pub timeout: Duration,
@@ -31,7 +34,7 @@ pub(crate) struct Settings {
     /// Also trust the authorities, or the server's own certificate, in this file
     #[arg(long, value_name = "PEM", global = true)]
     pub ca_file: Option<PathBuf>,
-    /// Present the certificate and key in this file to the API
+    /// Present the certificate and key in this file to the main API
     #[arg(long, value_name = "PEM", global = true)]
     pub client_cert: Option<PathBuf>,
     /// The largest API reply, after decompression

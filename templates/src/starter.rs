@@ -9,7 +9,11 @@ pub struct Starter {
     pub schema_file: &'static str,
     pub title: String,
     pub name: Option<String>,
-    pub tools: String,
+    /// How many tools read and how many write, in words.
+    pub reads: Option<String>,
+    pub writes: Option<String>,
+    /// Lines that name the tools whose replies are undeclared or free-form.
+    pub unchecked: Vec<String>,
     pub tags: Vec<Tag>,
     pub more_tags: Option<String>,
     pub deletes: bool,

@@ -1,6 +1,7 @@
 //! End-to-end tests, one module for each topic. The harness is this package's library.
 
 mod api_login;
+mod apis;
 mod arguments;
 mod bodies;
 mod cli;

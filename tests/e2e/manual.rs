@@ -30,9 +30,14 @@ fn shop() -> Project {
         project.bytes(name, fs::read(source).unwrap())
     };
     let empty = Project::new("GET /unused:");
-    ["openapi.yaml", "refund-policy.md"]
-        .iter()
-        .fold(empty, copy)
+    [
+        "openapi.yaml",
+        "refund-policy.md",
+        "shipping/openapi.yaml",
+        "shipping/curation.yaml",
+    ]
+    .iter()
+    .fold(empty, copy)
 }
 
 fn openapi2mcp(project: &Project, arguments: &str) {
@@ -111,6 +116,13 @@ fn run_line(line: &str, folder: &Path, api: &Api) {
         .env("PATH", std::env::join_paths(programs).unwrap())
         .env("SHOP_TOKEN", "a-token-for-the-manual")
         .env("SHOP_MCP_BASE_URL", &api.url);
+    // The built `shop-mcp` has the second API, whichever curation the page has written.
+    let curation = fs::read_to_string(folder.join("curation.yaml")).unwrap_or_default();
+    if line.starts_with("shop-mcp ") || curation.contains("\napis:") {
+        shell
+            .env("SHOP_SHIPPING_KEY", "a-key-for-the-manual")
+            .env("SHOP_MCP_API_URL", format!("shipping={}/shipping", api.url));
+    }
     run(&mut shell).assert_code(0);
 }
 

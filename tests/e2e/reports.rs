@@ -141,7 +141,7 @@ fn text_shows_a_task_and_ends_with_the_summary() {
     assert_has(
         summary,
         &[
-            "4 (3 read, 1 ",
+            "6 (5 read, 1 ",
             "credential",
             "SHOP_TOKEN, for the header Authorization",
         ],
@@ -164,7 +164,7 @@ fn a_specs_text_stays_text() {
 }
 
 #[test]
-fn a_starter_changes_nothing_and_says_what_was_found() {
+fn a_starter_only_reads_and_says_what_was_found() {
     let project = Project::new(LIBRARY);
     run(&mut project.command("init")).assert_code(0);
     let text = fs::read_to_string(project.path("curation.yaml")).unwrap();
@@ -190,13 +190,45 @@ fn a_starter_changes_nothing_and_says_what_was_found() {
         schema,
         fs::read(workspace().join("docs/curation.schema.json")).unwrap()
     );
+    assert_has(&text, &["To add the 2 writes, write `include: all`"]);
+    assert_lacks(&text, &["safe to expose"]);
+    let curated = project.source_flags(&["--curation", "curation.yaml"]);
     assert_eq!(
-        project
-            .clone()
-            .source_flags(&["--curation", "curation.yaml"])
-            .inspect(),
-        project.inspect()
+        tool_names(&curated.inspect()),
+        ["get_member", "list_members"]
     );
+}
+
+#[test]
+fn a_starter_goes_by_effect_and_names_the_replies_that_it_cannot_judge() {
+    let project = Project::new(
+        "
+        GET /books as listBooks: {reply: {title: string}}
+        GET /books/{id}/delete as deleteBook:
+        GET /log as getLog:
+        GET /shelf as getShelf: {reply: {name: string, extra: {type: object}}}
+        POST /books as addBook:",
+    );
+    let said = run(&mut project.command("init")).assert_code(0);
+    assert_has(
+        &(said.stdout + &said.stderr),
+        &["3 (3 read)", "To add the 2 writes"],
+    );
+    let text = fs::read_to_string(project.path("curation.yaml")).unwrap();
+    assert_has(
+        &text,
+        &["Undeclared: get_log\n", "Partly free-form: get_shelf\n"],
+    );
+    let curated = project.source_flags(&["--curation", "curation.yaml"]);
+    assert_eq!(
+        tool_names(&curated.inspect()),
+        ["get_log", "get_shelf", "list_books"]
+    );
+
+    let writes = Project::new("POST /books as addBook:");
+    run(&mut writes.command("init")).assert_code(0);
+    let curated = writes.source_flags(&["--curation", "curation.yaml"]);
+    curated.assert_refused(&["`include: all`"]);
 }
 
 #[test]

@@ -27,6 +27,8 @@ fn the_committed_server_is_what_the_generator_writes() {
         "examples/shop/openapi.yaml",
         "examples/shop/curation.yaml",
         "examples/shop/refund-policy.md",
+        "examples/shop/shipping/openapi.yaml",
+        "examples/shop/shipping/curation.yaml",
     ] {
         fs::create_dir_all(copy.path().join(file).parent().unwrap()).unwrap();
         fs::copy(workspace().join(file), copy.path().join(file)).unwrap();
@@ -69,7 +71,9 @@ impl Shop {
         let mut server = Command::new(binary("shop-mcp"));
         server
             .args(["--base-url", &url])
+            .args(["--api-url", &format!("shipping={url}/shipping")])
             .env_clear()
+            .env("SHOP_SHIPPING_KEY", "shop-demo-shipping-key")
             .env("SHOP_TOKEN", "shop-demo-token");
         Self {
             api,
@@ -150,6 +154,22 @@ fn a_paid_order_is_refunded_once() {
         json!({"refund_id": "R1", "state": "done", "amount": 2400})
     );
     assert_has(&shop.refund("A1001").to_string(), &["Only a paid order"]);
+}
+
+#[test]
+fn an_order_is_tracked_across_both_apis() {
+    let mut shop = Shop::open();
+    let tracked = shop
+        .client
+        .call("track_order", json!({"order_id": "A1001"}));
+    assert_eq!(
+        tracked.data(),
+        json!({"status": "paid", "parcel": "in_transit"})
+    );
+    let parcel = shop
+        .client
+        .call("shipping_get_parcel", json!({"reference": "A1001"}));
+    assert_eq!(parcel.withheld(), ["locker"]);
 }
 
 #[test]

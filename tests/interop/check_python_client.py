@@ -52,7 +52,8 @@ def shop(transport: str, mode: str, refund_time: str) -> Iterator[tuple[StdioSer
 
 
 async def check_tools(client: Client) -> None:
-    assert sorted(await list_tools(client)) == ["get_customer", "get_order", "refund_order", "search_orders"]
+    tools = ["get_customer", "get_order", "refund_order", "search_orders", "shipping_get_parcel", "track_order"]
+    assert sorted(await list_tools(client)) == tools
     order = data(await client.call_tool("get_order", {"id": "A1001"}))
     assert order["status"] == "paid" and "ssn" not in order["customer"] and "customer.ssn" in order["_withheld"]
     # The client checks these two against their output schemas.

@@ -235,7 +235,7 @@ impl<'a> Credentials<'a> {
         }
         // An operation with a `token` parameter gets the value there, and the others still need it.
         if let Some(parameter) = self.iter().find(|own| own.variable == token) {
-            let mut operations = contracts.tools.iter().flat_map(Tool::operations);
+            let mut operations = contracts.tools.iter().flat_map(Tool::own_operations);
             if operations.all(|operation| operation.takes(parameter)) {
                 return None;
             }

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use openapi2mcp_contract::naming::glob_matches;
 use openapi2mcp_contract::{FieldRule, Schema, Target, Tool, Treatment};
 
+use super::apis::steps::Tables;
 use super::paths;
 use super::suggest::suggest;
 use crate::compiled::ReplyObjects;
@@ -32,6 +33,7 @@ pub(super) fn common_rules(
         api,
         replies,
         tool: None,
+        others: &[],
     };
     resolver.rules(
         withhold,
@@ -47,14 +49,20 @@ pub(super) fn tool_rules(
     result: &ResultRule,
     origin: &Origin,
     tool: &Tool,
-    api: &Api,
-    replies: &ReplyObjects,
+    tables: &[Tables<'_>],
     diagnostics: &mut Diagnostics,
 ) -> Vec<FieldRule> {
+    let mut others = tables[1..].to_vec();
+    others.retain(|other| {
+        tool.steps()
+            .iter()
+            .any(|step| step.api.as_deref() == other.label)
+    });
     let resolver = Resolver {
-        api,
-        replies,
+        api: tables[0].api,
+        replies: tables[0].replies,
         tool: Some(tool),
+        others: &others,
     };
     resolver.rules(
         &result.withhold,
@@ -71,6 +79,8 @@ struct Resolver<'a> {
     replies: &'a ReplyObjects,
     /// Only a tool's own rule can be a path.
     tool: Option<&'a Tool>,
+    /// The other APIs that the tool calls.
+    others: &'a [Tables<'a>],
 }
 
 impl Resolver<'_> {
@@ -90,12 +100,39 @@ impl Resolver<'_> {
         let mut rules = Vec::new();
         for (key, treatment, list) in lists {
             for (index, text) in list.iter().enumerate() {
-                for target in self.targets(text, &origin.child(key).child(index), diagnostics) {
+                let origin = origin.child(key).child(index);
+                for target in self.targets_in_any(text, &origin, diagnostics) {
                     rules.push(FieldRule { treatment, target });
                 }
             }
         }
         rules
+    }
+
+    /// The rule of a task across APIs means what it can in each, and is a mistake if it fits none.
+    fn targets_in_any(
+        &self,
+        text: &str,
+        origin: &Origin,
+        diagnostics: &mut Diagnostics,
+    ) -> Vec<Target> {
+        let mut findings = Diagnostics::default();
+        let mut targets = self.targets(text, origin, &mut findings);
+        for &Tables { api, replies, .. } in self.others {
+            let mut own = Diagnostics::default();
+            let other = Resolver {
+                api,
+                replies,
+                ..*self
+            };
+            targets.extend(other.targets(text, origin, &mut own));
+            if own.findings.is_empty() {
+                findings = own;
+            }
+        }
+        diagnostics.findings.extend(findings.findings);
+        targets.dedup();
+        targets
     }
 
     /// A rule is a field's name if it can be, else `Schema.property`, else a path.

@@ -1,8 +1,9 @@
 //! From a spec and a curation to contracts.
 //!
-//! [`pipeline`] loads the inputs, and [`compile_api`] runs the stages in order. A stage takes what
+//! [`pipeline`] loads the inputs, and [`compile_server`] runs the stages in order. A stage takes what
 //! earlier ones returned, reports into one collector and carries on, so one run shows every mistake.
 
+mod apis;
 mod arguments;
 mod choices;
 mod credentials;
@@ -34,9 +35,13 @@ mod trim;
 
 use std::path::PathBuf;
 
-use openapi2mcp_contract::Contracts;
+use openapi2mcp_contract::{Contracts, Text, Tool};
 
-use crate::compiled::Compiled;
+use self::apis::steps::{self, Tables};
+use self::plan::Plan;
+use self::request::{Request, Shared};
+use self::tool::Tools;
+use crate::compiled::{Compiled, Skipped};
 use crate::curation::{self, Curation, Include};
 use crate::diagnostic::Diagnostics;
 use crate::error::Error;
@@ -92,33 +97,133 @@ fn pipeline(inputs: Inputs) -> Outcome {
         &curation,
         &mut diagnostics,
     );
-    let compiled = compile_api(&name, &api, &curation, &mut loader, &mut diagnostics);
+    let mut main = Subject {
+        name,
+        api,
+        curation,
+    };
+    let (others, findings): (Vec<_>, Vec<_>) = apis::load(&mut main, &mut loader, &mut diagnostics)
+        .into_iter()
+        .unzip();
+    let compiled = compile_server(&main, &others, findings, &mut loader, &mut diagnostics);
     outcome(Some(compiled), &loader, diagnostics)
 }
 
-fn compile_api(
-    name: &str,
-    api: &Api,
-    curation: &Curation,
+/// One API, as it was loaded.
+struct Subject {
+    /// Prefixes its variables.
+    name: String,
+    api: Api,
+    curation: Curation,
+}
+
+/// What one API's requests leave for the last stages.
+struct Prepared<'a> {
+    subject: &'a Subject,
+    judge: &'a RequestJudge<'a>,
+    shared: Shared<'a>,
+    skipped: Vec<Skipped>,
+    unexposed: Vec<Text>,
+}
+
+/// `findings` has those of each other API so far.
+fn compile_server(
+    main: &Subject,
+    others: &[Subject],
+    findings: Vec<Diagnostics>,
     loader: &mut Loader,
     diagnostics: &mut Diagnostics,
 ) -> Compiled {
-    envelope::check(curation, diagnostics);
-    let judge = RequestJudge::new(api, curation);
-    let selection = select::operations(api, curation, &judge, diagnostics);
-    let (mut plan, shared) =
-        request::build(selection.plan, name, api, curation, &judge, diagnostics);
-    let (mut definitions, replies) = (shared.definitions, shared.replies);
-    loose::apply(&mut plan, &mut definitions);
-    let tools = tool::build(
-        plan,
-        api,
-        curation,
-        &definitions,
-        &replies.objects,
+    let subjects = [main].into_iter().chain(others);
+    let judges: Vec<_> = subjects
+        .map(|each| RequestJudge::new(&each.api, &each.curation))
+        .collect();
+    let (mut plan, prepared) = prepare(main, None, &judges[0], diagnostics);
+    let mut lenders = Vec::new();
+    for ((other, judge), mut own) in others.iter().zip(&judges[1..]).zip(findings) {
+        let (mut lender, prepared) = prepare(other, Some(&main.curation), judge, &mut own);
+        diagnostics.findings.extend(own.findings);
+        steps::lend(&mut lender, &other.curation, &mut plan);
+        lenders.push((lender, prepared));
+    }
+
+    let mut tables = vec![prepared.tables()];
+    tables.extend(lenders.iter().map(|(_, other)| other.tables()));
+    let mut tools = tool::build(plan, &main.curation, &tables, diagnostics);
+    steps::mark_crossings(&mut tools, &main.curation);
+    let mut finished = Vec::new();
+    for (plan, other) in lenders {
+        let (subject, tables) = (other.subject, other.tables());
+        let mut own = tool::build(plan, &subject.curation, &[tables], diagnostics);
+        steps::add_guests(tables.label.unwrap_or_default(), &mut own, &mut tools);
+        finished.push((finish(other, own, &[], loader, diagnostics), subject));
+    }
+    let others = finished.iter().flat_map(|(api, _)| &api.contracts.tools);
+    let server = finish(
+        prepared,
+        tools,
+        &Vec::from_iter(others),
+        loader,
         diagnostics,
     );
+    apis::join((server, main), finished, diagnostics)
+}
 
+/// The stages before tools. `host` is the server's curation, whose tasks may have steps here.
+fn prepare<'a>(
+    subject: &'a Subject,
+    host: Option<&'a Curation>,
+    judge: &'a RequestJudge<'a>,
+    diagnostics: &mut Diagnostics,
+) -> (Plan<'a, Request<'a>>, Prepared<'a>) {
+    let Subject {
+        name,
+        api,
+        curation,
+    } = subject;
+    envelope::check(curation, diagnostics);
+    let selection = select::operations(api, curation, host, judge, diagnostics);
+    let (mut plan, mut shared) =
+        request::build(selection.plan, name, api, curation, judge, diagnostics);
+    loose::apply(&mut plan, &mut shared.definitions);
+    let prepared = Prepared {
+        subject,
+        judge,
+        shared,
+        skipped: selection.skipped,
+        unexposed: selection.unexposed,
+    };
+    (plan, prepared)
+}
+
+impl Prepared<'_> {
+    fn tables(&self) -> Tables<'_> {
+        Tables {
+            label: self.subject.curation.label.as_deref(),
+            api: &self.subject.api,
+            definitions: &self.shared.definitions,
+            replies: &self.shared.replies.objects,
+        }
+    }
+}
+
+/// The stages after tools. A resource may also name one of `other_tools`.
+fn finish(
+    prepared: Prepared<'_>,
+    tools: Tools<'_>,
+    other_tools: &[&Tool],
+    loader: &mut Loader,
+    diagnostics: &mut Diagnostics,
+) -> Compiled {
+    let Subject {
+        name,
+        api,
+        curation,
+    } = prepared.subject;
+    let (shared, own) = (prepared.shared, tools.contracts.len() - tools.guests);
+    let replies = shared.replies;
+    let mut readable = Vec::from_iter(&tools.contracts[..own]);
+    readable.extend(other_tools);
     let mut contracts = Contracts {
         instructions: curation
             .instructions
@@ -127,12 +232,13 @@ fn compile_api(
         headers: pins::headers(curation, diagnostics),
         rules: fields::common_rules(curation, api, &replies.objects, diagnostics),
         personal: curation.fields.personal.into(),
-        resources: resources::build(curation, &tools.contracts, loader, diagnostics),
+        resources: resources::build(curation, &readable, loader, diagnostics),
         prompts: prompts::build(curation, diagnostics),
         tools: tools.contracts,
-        unexposed: selection.unexposed,
-        definitions,
-        ..Contracts::new(name.to_owned())
+        unexposed: prepared.unexposed,
+        definitions: shared.definitions,
+        label: curation.label.clone().map(Into::into),
+        ..Contracts::new(name.clone())
     };
     contracts.credentials = shared.credentials.finish(&contracts, diagnostics);
     contracts.shapes = replies.shapes(&contracts);
@@ -140,14 +246,17 @@ fn compile_api(
     // A path can be judged only once every field rule is known.
     paths::check_reads(&tools.reads, &contracts, &replies.objects, diagnostics);
     expressions::check_common_error_when(curation, &replies.objects, diagnostics);
+    let mut contracts = trim::trim(contracts);
+    contracts.guests = contracts.tools.split_off(own);
     Compiled {
-        contracts: trim::trim(contracts),
+        contracts,
+        apis: Vec::new(),
         title: api.title.clone(),
-        skipped: selection.skipped,
+        skipped: prepared.skipped,
         includes_nothing: matches!(&curation.include, Some(Include::Matching(all)) if all.is_empty()),
         warnings: Vec::new(),
         replies: replies.objects,
-        login: crate::judge::login::find(api, &judge.schemes),
+        login: crate::judge::login::find(api, &prepared.judge.schemes),
         details: tools.details,
     }
 }

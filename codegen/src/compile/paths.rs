@@ -30,6 +30,8 @@ pub(super) enum Exposure {
     Shown,
     /// Only into a condition or another request.
     Internal,
+    /// Into a request to another API than the one that gave it.
+    Sent,
 }
 
 /// Why a path cannot be read.
@@ -56,12 +58,18 @@ pub(super) fn check_reads(
                 continue;
             }
             let policy = match read.exposure {
-                Exposure::Shown => Some(&policy),
+                Exposure::Shown | Exposure::Sent => Some(&policy),
                 Exposure::Internal => None,
             };
-            if let Err(bad) = check(&read.path, &read.roots, tool, replies, policy) {
-                diagnostics.error(&read.origin, bad.message, bad.help);
+            let Err(mut bad) = check(&read.path, &read.roots, tool, replies, policy) else {
+                continue;
+            };
+            if read.exposure == Exposure::Sent
+                && check(&read.path, &read.roots, tool, replies, None).is_ok()
+            {
+                bad.message += ", so it does not pass to another API";
             }
+            diagnostics.error(&read.origin, bad.message, bad.help);
         }
     }
 }

@@ -12,7 +12,7 @@ use crate::spec::load::Loader;
 
 pub(super) fn build(
     curation: &Curation,
-    tools: &[Tool],
+    tools: &[&Tool],
     loader: &mut Loader,
     diagnostics: &mut Diagnostics,
 ) -> Vec<Resource> {
@@ -67,7 +67,7 @@ fn backed(
     rule: &ResourceRule,
     origin: &Origin,
     curation: &Curation,
-    tools: &[Tool],
+    tools: &[&Tool],
     loader: &mut Loader,
     diagnostics: &mut Diagnostics,
 ) -> Option<Resource> {
@@ -107,10 +107,10 @@ fn find_tool<'t>(
     name: &str,
     origin: &Origin,
     curation: &Curation,
-    tools: &'t [Tool],
+    tools: &[&'t Tool],
     diagnostics: &mut Diagnostics,
 ) -> Option<&'t Tool> {
-    let Some(tool) = tools.iter().find(|tool| tool.is_named(name)) else {
+    let Some(&tool) = tools.iter().find(|tool| tool.is_named(name)) else {
         // A named tool that is missing has been reported already.
         if !curation.names_tool(name) {
             let help = suggest(name, tools.iter().map(|tool| &*tool.name));

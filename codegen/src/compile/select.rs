@@ -35,9 +35,11 @@ struct Refusal {
     reason: String,
 }
 
+/// The tasks of `host` that have steps in this API follow its own tools, with those steps alone.
 pub(super) fn operations<'a>(
     api: &'a Api,
     curation: &'a Curation,
+    host: Option<&'a Curation>,
     judge: &'a RequestJudge<'a>,
     diagnostics: &mut Diagnostics,
 ) -> Selection<'a> {
@@ -48,7 +50,7 @@ pub(super) fn operations<'a>(
         excluded: selector::matching(&curation.exclude, &origin, api, &judge.schemes, diagnostics),
         included: included(api, curation, judge, diagnostics),
     };
-    let (named, roles) = named_tools(curation, &gate, diagnostics);
+    let (named, roles) = named_tools(curation, host, &gate, diagnostics);
     let (mut plain, mut skipped, mut unexposed) = (Vec::new(), Vec::new(), Vec::new());
     let mut wanted: HashSet<usize> = roles.keys().copied().collect();
     for (index, name) in names::tool_names(&api.operations).into_iter().enumerate() {
@@ -60,7 +62,7 @@ pub(super) fn operations<'a>(
         match gate.admit_plain(index) {
             Ok(selected) => {
                 wanted.insert(index);
-                plain.push((name.beside(curation), selected));
+                plain.push((name.prefixed(curation).beside(curation), selected));
             }
             Err(Refusal { kind, reason }) => {
                 if kind == SkipKind::Unsupported {
@@ -105,19 +107,36 @@ fn included(
 /// The curation's tools, and the role that they give each operation that they name.
 fn named_tools<'a>(
     curation: &'a Curation,
+    host: Option<&'a Curation>,
     gate: &Gate<'a>,
     diagnostics: &mut Diagnostics,
 ) -> (Vec<NamedTool<'a, Selected<'a>>>, HashMap<usize, Role>) {
     let mut tools = Vec::new();
     let mut roles = HashMap::new();
+    // Each with the `api` that its steps in this API have.
+    let mut entries = Vec::new();
     for (name, rule) in curation.tools.iter().flatten() {
-        let origin = curation.tool_origin(name);
+        entries.push((name, rule, curation.tool_origin(name), &None));
+    }
+    if let Some(host) = host {
+        for (name, rule) in host.tools.iter().flatten() {
+            if rule.operation.is_none() && rule.steps.iter().any(|step| step.api == curation.label)
+            {
+                entries.push((name, rule, host.tool_origin(name), &curation.label));
+            }
+        }
+    }
+    for (name, rule, origin, here) in entries {
         let requests = if let Some(wanted) = &rule.operation {
             let origin = origin.child("operation");
             Requests::Single(gate.admit_named(wanted, rule, &origin, &mut roles, diagnostics))
         } else {
             let mut steps = Vec::new();
             for (index, step) in rule.steps.iter().enumerate() {
+                if step.api != *here {
+                    steps.push(None);
+                    continue;
+                }
                 let origin = origin.child("steps").child(index).child("operation");
                 steps.push(gate.admit_named(
                     &step.operation,

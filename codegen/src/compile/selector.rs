@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use openapi2mcp_contract::Effect;
 use openapi2mcp_contract::naming::glob_matches;
 use openapi2mcp_contract::words::snake_case;
 
@@ -9,6 +10,7 @@ use super::suggest::suggest;
 use crate::curation::Selector;
 use crate::diagnostic::{Diagnostics, Origin};
 use crate::judge::credential_use::is_credential_parameter;
+use crate::judge::effect::Behaviour;
 use crate::judge::schemes::Schemes;
 use crate::spec::model::{Api, Operation};
 
@@ -54,7 +56,7 @@ fn report_useless(
         return diagnostics.error(
             origin,
             "this selector is empty",
-            "give it one of operation, tag, path, method and security",
+            "give it one of operation, tag, path, method, security and read_only",
         );
     }
     let mut each_matches = true;
@@ -150,6 +152,7 @@ enum Key {
     Path,
     Method,
     Security,
+    ReadOnly,
 }
 
 fn conditions(selector: &Selector) -> Vec<Condition<'_>> {
@@ -159,6 +162,7 @@ fn conditions(selector: &Selector) -> Vec<Condition<'_>> {
         path,
         method,
         security,
+        read_only,
     } = selector;
     let keys = [
         (Key::Operation, operation),
@@ -172,6 +176,12 @@ fn conditions(selector: &Selector) -> Vec<Condition<'_>> {
         if let Some(pattern) = pattern {
             conditions.push(Condition { key, pattern });
         }
+    }
+    if let Some(only_reads) = read_only {
+        conditions.push(Condition {
+            key: Key::ReadOnly,
+            pattern: if *only_reads { "true" } else { "false" },
+        });
     }
     conditions
 }
@@ -190,7 +200,7 @@ impl Condition<'_> {
                 .of(operation)
                 .any(|name| glob_matches(pattern, name)),
             Key::Operation if glob_matches(&upper_method(pattern), &operation.route()) => true,
-            Key::Operation | Key::Tag => {
+            Key::Operation | Key::Tag | Key::ReadOnly => {
                 let values = self.key.values(operation);
                 values.iter().any(|value| glob_matches(pattern, value))
             }
@@ -206,12 +216,14 @@ impl Key {
             Self::Path => "path",
             Self::Method => "method",
             Self::Security => "security",
+            Self::ReadOnly => "read_only",
         }
     }
 
     /// What a selector could write under this key to match the operation.
     fn values(self, operation: &Operation) -> Vec<String> {
         match self {
+            Self::ReadOnly => vec![(Behaviour::of(operation).effect == Effect::Read).to_string()],
             Self::Operation => vec![operation.id.clone().unwrap_or_else(|| operation.route())],
             Self::Tag => operation.tags.clone(),
             Self::Path => vec![operation.path.clone()],

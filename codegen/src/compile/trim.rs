@@ -51,7 +51,7 @@ fn used_definitions(tools: &[Tool], definitions: &Definitions) -> HashSet<String
 /// The server of most operations, if every operation has a server at all.
 fn usual_server(tools: &[Tool]) -> Option<Text> {
     let mut servers = Vec::new();
-    for operation in tools.iter().flat_map(Tool::operations) {
+    for operation in tools.iter().flat_map(Tool::own_operations) {
         servers.push(operation.server.as_ref()?);
     }
     servers.sort_unstable();

@@ -4,6 +4,7 @@ mod credential;
 mod read;
 mod tool;
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 
 use indexmap::IndexMap;
@@ -34,6 +35,8 @@ pub(crate) struct Curation {
     pub instructions: Option<String>,
     /// OpenAPI Overlay documents to apply to the spec first, relative to this file.
     pub overlays: Vec<String>,
+    /// More APIs for the same server, each by the name that prefixes its tools and variables.
+    pub apis: IndexMap<String, ApiRule>,
     /// By the name of a security scheme of the spec, or by a new name for one that it forgot.
     pub credentials: IndexMap<String, CredentialRule>,
     /// Sent with every request.
@@ -58,6 +61,23 @@ pub(crate) struct Curation {
     /// What the file's paths are relative to.
     #[serde(skip)]
     pub folder: PathBuf,
+    /// The key under another curation's `apis` that brought this one in.
+    #[serde(skip)]
+    pub label: Option<String>,
+    /// Where the tools were written that have since got a prefix, or come from another file.
+    #[serde(skip)]
+    pub tool_origins: HashMap<String, Origin>,
+}
+
+/// Another API of the same server.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[schemars(extend("required" = ["spec"]))]
+pub(crate) struct ApiRule {
+    /// Its OpenAPI document: a file, relative to this one.
+    pub spec: String,
+    /// Its own curation, relative to this file.
+    pub curation: Option<String>,
 }
 
 impl Curation {
@@ -77,7 +97,10 @@ impl Curation {
     }
 
     pub fn tool_origin(&self, name: &str) -> Origin {
-        self.origin.child("tools").child(name)
+        match self.tool_origins.get(name) {
+            Some(origin) => origin.clone(),
+            None => self.origin.child("tools").child(name),
+        }
     }
 
     pub fn sets_header(&self, name: &str) -> bool {
@@ -141,6 +164,8 @@ pub(crate) struct Selector {
     pub method: Option<String>,
     /// A security scheme, or `any` for everything that needs a credential.
     pub security: Option<String>,
+    /// `true` for the operations that only read, by their method and their words.
+    pub read_only: Option<bool>,
 }
 
 /// Rules for the fields of every reply, each `Schema.property` or a bare name or glob.

@@ -14,6 +14,8 @@ use super::{Pinned, present};
 pub(crate) struct ToolRule {
     /// An operation id, or a method and a path.
     pub operation: Option<String>,
+    /// The key under `apis` of the API whose operations the tool calls.
+    pub api: Option<String>,
     pub title: Option<String>,
     pub description: Option<String>,
     pub read_only: Option<bool>,
@@ -274,6 +276,8 @@ pub(crate) struct StepRule {
     pub id: String,
     /// An operation id, or a method and a path.
     pub operation: String,
+    /// In place of the tool's `api`. The server's own name means the main API.
+    pub api: Option<String>,
     /// Values with `{{ }}` over `input` and earlier steps, or `{env: ...}` or `{claim: ...}`.
     pub arguments: IndexMap<String, Value>,
     /// The path arguments whose values may span segments.

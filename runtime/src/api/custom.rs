@@ -85,7 +85,8 @@ impl CustomTool {
         let name = tool.name.to_string();
         tool.work = Work::Custom(derive::inputs::<A>(&name, &mut contracts.definitions));
         // A tool of the API that has another name leaves this one to hand-written code.
-        for other in &mut contracts.tools {
+        let others = contracts.apis.iter_mut().flat_map(|api| &mut api.tools);
+        for other in contracts.tools.iter_mut().chain(others) {
             if other.name == name
                 && let Some(alias) = other.alias.take()
             {

@@ -156,7 +156,7 @@ impl<'a> ToolCall<'a> {
                 let reply = requester.listen(operation, request).await?;
                 pages::sole_page(requester, reply)?
             }
-            Work::Task(task) => task::steps(requester, task, arguments).await?,
+            Work::Task(task) => task::steps(requester, &self.engine.tools, task, arguments).await?,
             Work::Custom(_) => self.run_custom(arguments).await?,
         };
         reply.select(&tool.select)

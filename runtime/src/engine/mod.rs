@@ -33,15 +33,15 @@ use crate::filter::{Output, Secrets};
 use crate::observe::{Observation, Observers, Subject};
 use crate::settings::Settings;
 use crate::state::{Seal, Store};
-use crate::upstream::Upstream;
+use crate::upstream;
 use crate::upstream::credentials::Variables;
 use crate::value::{Arguments, as_arguments};
 use catalog::{Answered, Catalog};
 
 pub(crate) struct Engine {
+    /// The main API's, with the server's name, resources and prompts.
     pub contracts: Arc<Contracts>,
     pub settings: Settings,
-    pub upstream: Arc<Upstream>,
     pub tools: Arc<Tools>,
     pub catalog: Catalog,
     pub observers: Observers,
@@ -60,24 +60,15 @@ impl Engine {
         settings: Settings,
         variables: &Variables,
     ) -> Result<Self, String> {
-        let contracts = Arc::new(contracts);
         let (secrets, store) = (Arc::default(), Arc::<Store>::default());
-        let upstream = Upstream::new(
-            Arc::clone(&contracts),
-            &settings,
-            variables,
-            &secrets,
-            &store,
-        )?;
-        let upstream = Arc::new(upstream);
-        let tools = Arc::new(Tools::new(Arc::clone(&upstream))?);
+        let apis = upstream::connect(contracts, &settings, variables, &secrets, &store)?;
+        let tools = Arc::new(Tools::new(apis)?);
         Ok(Self {
             catalog: Catalog::new(Arc::clone(&tools), settings.listing),
             observers: Observers::new(settings.audit_log.as_deref())?,
             seal: OnceLock::new(),
-            contracts,
+            contracts: Arc::clone(&tools.main().contracts),
             settings,
-            upstream,
             tools,
             #[cfg(feature = "http")]
             store,
@@ -189,7 +180,14 @@ impl Engine {
 
     fn refuse(&self, error: Error, context: &Context) -> Output {
         let error = error.after_writes(&context.trail().writes);
-        Output::failure(error, &self.upstream.filter(None, context), None)
+        Output::failure(error, &self.tools.main().filter(None, context), None)
+    }
+
+    /// Waits for the renewals of tokens that are under way.
+    pub async fn settle(&self) {
+        for api in self.tools.apis() {
+            api.credentials.settle().await;
+        }
     }
 
     pub fn seal(&self) -> &Seal {

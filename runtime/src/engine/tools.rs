@@ -1,7 +1,6 @@
 //! A server's tools, and who may call each.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 
 use openapi2mcp_contract::expression::paths_in;
 use openapi2mcp_contract::{Text, Tool, Work, naming};
@@ -11,13 +10,21 @@ use crate::error::Error;
 use crate::upstream::Upstream;
 
 pub(crate) struct Tools {
-    upstream: Arc<Upstream>,
+    /// The main one first.
+    apis: Vec<Upstream>,
+    /// Each tool's API, and its position there.
+    places: Vec<(usize, usize)>,
+    /// Positions in `places`.
     by_name: HashMap<Text, usize>,
 }
 
 impl Tools {
-    pub fn new(upstream: Arc<Upstream>) -> Result<Self, String> {
-        let tools = &upstream.contracts.tools;
+    pub fn new(apis: Vec<Upstream>) -> Result<Self, String> {
+        let (mut tools, mut places) = (Vec::new(), Vec::new());
+        for (api, upstream) in apis.iter().enumerate() {
+            tools.extend(&upstream.contracts.tools);
+            places.extend((0..upstream.contracts.tools.len()).map(|index| (api, index)));
+        }
         let mut by_name = HashMap::with_capacity(tools.len());
         for (index, tool) in tools.iter().enumerate() {
             let name = &tool.name;
@@ -33,50 +40,84 @@ impl Tools {
                 ));
             }
             check_question(tool)?;
+            for label in tool.steps().iter().filter_map(|step| step.api.as_ref()) {
+                if !apis
+                    .iter()
+                    .any(|api| api.contracts.label.as_ref() == Some(label))
+                {
+                    return Err(format!(
+                        "`{name}` calls the API `{label}`, which is missing"
+                    ));
+                }
+            }
         }
         for (index, tool) in tools.iter().enumerate() {
             if let Some(alias) = &tool.alias {
                 by_name.entry(alias.clone()).or_insert(index);
             }
         }
-        Ok(Self { upstream, by_name })
+        Ok(Self {
+            apis,
+            places,
+            by_name,
+        })
     }
 
     /// Refuses to serve when no request could go anywhere, or no tool is left.
     pub fn check_ready(&self) -> Result<(), String> {
-        if self.all().is_empty() {
+        if self.places.is_empty() {
             return Err("there is no tool; `openapi2mcp inspect` shows why".into());
         }
         if self.of(&Caller::default()).next().is_none() {
             return Err("--read-only leaves no tool; drop the flag".into());
         }
         let mut ready = Ok(());
-        for operation in self.all().iter().flat_map(Tool::operations) {
-            match self.upstream.base_url(operation) {
-                Ok(_) => return Ok(()),
-                Err(error) => ready = Err(error.message),
+        for api in &self.apis {
+            for operation in api.contracts.callers().flat_map(Tool::own_operations) {
+                match api.base_url(operation) {
+                    Ok(_) => return Ok(()),
+                    Err(error) => ready = Err(error.message),
+                }
             }
         }
         ready
     }
 
-    pub fn all(&self) -> &[Tool] {
-        &self.upstream.contracts.tools
+    pub fn all(&self) -> impl Iterator<Item = &Tool> {
+        self.apis.iter().flat_map(|api| &api.contracts.tools)
+    }
+
+    /// The tool at a position of [`all`](Self::all).
+    pub fn at(&self, position: usize) -> &Tool {
+        let (api, index) = self.places[position];
+        &self.apis[api].contracts.tools[index]
+    }
+
+    /// The main one first.
+    pub fn apis(&self) -> &[Upstream] {
+        &self.apis
+    }
+
+    pub fn main(&self) -> &Upstream {
+        &self.apis[0]
     }
 
     /// Those that a caller may see and call.
     pub fn of<'a>(&'a self, caller: &'a Caller) -> impl Iterator<Item = &'a Tool> {
-        self.all().iter().filter(|tool| self.admits(tool, caller))
+        self.all().filter(|tool| self.admits(tool, caller))
     }
 
     /// A tool by its name, whoever may call it.
     pub fn get(&self, name: &str) -> Option<&Tool> {
-        Some(&self.all()[*self.by_name.get(name)?])
+        Some(self.at(*self.by_name.get(name)?))
     }
 
     /// The API that a tool calls, and whose schemas its arguments refer to.
-    pub fn upstream(&self, _: &Tool) -> &Upstream {
-        &self.upstream
+    pub fn upstream(&self, tool: &Tool) -> &Upstream {
+        match self.by_name.get(&tool.name) {
+            Some(&position) => &self.apis[self.places[position].0],
+            None => self.main(),
+        }
     }
 
     /// The first stage of a call. A tool that is not admitted does not exist for the caller.
@@ -88,7 +129,8 @@ impl Tools {
     }
 
     pub fn admits(&self, tool: &Tool, caller: &Caller) -> bool {
-        self.upstream(tool).admits(tool, caller)
+        // The rule is the same for every API.
+        self.main().admits(tool, caller)
     }
 
     /// What to tell a caller who names a tool that they do not have.

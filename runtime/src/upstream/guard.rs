@@ -113,8 +113,12 @@ impl<'a> Guard<'a> {
     ) -> Option<Vec<&'a str>> {
         let own = Template::of(operation);
         let method = Method::from(request.method.as_str());
+        let base_url = self.upstream.base_url(operation).ok()?;
+        if self.is_in_another_api(operation, &request.url, &base_url, chosen_by) {
+            return None;
+        }
         let mut shapes = Vec::new();
-        for path in readings(&request.url, &self.upstream.base_url(operation).ok()?) {
+        for path in readings(&request.url, &base_url) {
             let could_be_own = match chosen_by {
                 ChosenBy::Arguments => true,
                 ChosenBy::Api {
@@ -141,6 +145,47 @@ impl<'a> Guard<'a> {
             }
         }
         Some(shapes)
+    }
+
+    /// APIs may share an origin, as behind a gateway. One's credential must not reach another, nor
+    /// another's reply come back under the wrong rules.
+    fn is_in_another_api(
+        &self,
+        operation: &Operation,
+        url: &Url,
+        base: &Url,
+        chosen_by: ChosenBy,
+    ) -> bool {
+        if matches!(
+            chosen_by,
+            ChosenBy::Api {
+                same_path: true,
+                ..
+            }
+        ) {
+            return false;
+        }
+        let own = readings(url, base);
+        let fits_own = own.iter().any(|path| Template::of(operation).fits(path));
+        for other in &self.upstream.neighbours {
+            if other.origin() != url.origin() || readings(url, other).is_empty() {
+                continue;
+            }
+            // Where the spec itself puts the operation under the other's base, it belongs there.
+            let mut start = base.clone();
+            let literal = operation.path.split(['{', '?']).next().unwrap_or_default();
+            start.set_path(&format!("{}{literal}", base.path()));
+            if fits_own && !readings(&start, other).is_empty() {
+                continue;
+            }
+            // Else a path is the API's whose base is the longest that holds it.
+            let is_inside_other =
+                !readings(base, other).is_empty() && readings(other, base).is_empty();
+            if !is_inside_other || own.is_empty() || readings(url, other).len() > own.len() {
+                return true;
+            }
+        }
+        false
     }
 
     /// The tool of a route, if the caller could have made this very request with it.

@@ -3,6 +3,7 @@
 //! An [`Upstream`] is one API, and a [`Requester`] makes one tool's requests to it. Steps, pages and
 //! hand-written tools have no other way there.
 
+mod apis;
 mod bind;
 mod body;
 mod budget;
@@ -21,6 +22,7 @@ mod target;
 mod tls;
 pub(crate) mod transport;
 
+pub(crate) use apis::connect;
 pub(crate) use encode::Request;
 pub(crate) use requester::Requester;
 pub(crate) use target::Upstream;

@@ -5,7 +5,8 @@ use std::sync::{Arc, OnceLock};
 use openapi2mcp_contract::{Contracts, Definitions, Operation, Tool};
 use url::Url;
 
-use super::credentials::{Credentials, Services, Variables, no_server};
+use super::budget::Budget;
+use super::credentials::{Credentials, Services, Variables};
 use super::routes::Routes;
 use super::transport::Transport;
 use crate::caller::Caller;
@@ -19,6 +20,8 @@ pub(crate) struct Upstream {
     pub contracts: Arc<Contracts>,
     pub credentials: Credentials,
     pub transport: Arc<Transport>,
+    /// The base URLs of the server's other APIs.
+    pub(super) neighbours: Vec<Url>,
     /// Stands in place of the spec's servers.
     base_url: Option<Url>,
     read_only: bool,
@@ -26,27 +29,42 @@ pub(crate) struct Upstream {
     routes: OnceLock<Routes>,
 }
 
+/// What all of a server's APIs start from.
+pub(super) struct Shared<'a> {
+    pub server: String,
+    pub variables: &'a Variables,
+    pub secrets: &'a Arc<Secrets>,
+    pub store: &'a Arc<Store>,
+    pub budget: Arc<Budget>,
+}
+
 impl Upstream {
     /// Adds the API's credentials to `secrets`. Fails with a message for whoever starts the server.
-    pub fn new(
+    pub(super) fn new(
         contracts: Arc<Contracts>,
         settings: &Settings,
-        variables: &Variables,
-        secrets: &Arc<Secrets>,
-        store: &Arc<Store>,
+        shared: &Shared<'_>,
     ) -> Result<Self, String> {
+        let Shared {
+            server,
+            variables,
+            secrets,
+            store,
+            budget,
+        } = shared;
         if let Some(url) = &settings.base_url {
             parse_base_url(url.as_str()).map_err(|problem| format!("--base-url: {problem}"))?;
         }
-        let transport = Arc::new(Transport::new(&contracts.name, settings)?);
+        let transport = Arc::new(Transport::new(server, settings, Arc::clone(budget))?);
         let services = Services {
             transport: Arc::clone(&transport),
             store: Arc::clone(store),
             secrets: Arc::clone(secrets),
         };
         Ok(Self {
-            credentials: Credentials::read(&contracts, variables, settings, services)?,
+            credentials: Credentials::read(&contracts, server, variables, settings, services)?,
             transport,
+            neighbours: Vec::new(),
             base_url: settings.base_url.clone(),
             read_only: settings.read_only,
             secrets: Arc::clone(secrets),
@@ -64,7 +82,12 @@ impl Upstream {
         {
             return Ok(url);
         }
-        Err(no_server(&self.contracts.name))
+        Err(self.credentials.no_server())
+    }
+
+    /// Where an operation with no server of its own would go.
+    pub(super) fn usual_base_url(&self) -> Option<Url> {
+        self.base_url(&Operation::default()).ok()
     }
 
     /// Whether a caller may use one of this API's tools, by its name or by its route.

@@ -2,7 +2,7 @@
 
 use std::error::Error as _;
 use std::io;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use openapi2mcp_contract::size::show_size;
@@ -21,7 +21,7 @@ pub(crate) struct Transport {
     user_agent: String,
     tls: Tls,
     max_reply_size: usize,
-    budget: Budget,
+    budget: Arc<Budget>,
     timeout: Duration,
     /// Built on first use: loading the system's certificates would slow every start.
     client: OnceLock<Result<Client, String>>,
@@ -49,12 +49,16 @@ pub(crate) enum Fault {
 }
 
 impl Transport {
-    pub fn new(name: &str, settings: &Settings) -> Result<Self, String> {
+    pub(super) fn new(
+        name: &str,
+        settings: &Settings,
+        budget: Arc<Budget>,
+    ) -> Result<Self, String> {
         Ok(Self {
             user_agent: format!("{name}-mcp openapi2mcp/{}", crate::VERSION),
             tls: Tls::read(settings)?,
             max_reply_size: settings.max_reply_size,
-            budget: Budget::new(settings.reply_budget),
+            budget,
             timeout: settings.timeout,
             client: OnceLock::new(),
         })

@@ -9,7 +9,7 @@ use openapi2mcp_contract::naming::MAX_TOOL_NAME;
 use openapi2mcp_contract::words::{has_other_script, without_accents};
 use regex_lite::Regex;
 
-use super::{from_id, from_route, literal_name, literal_names, marked};
+use super::{abridge, from_id, from_route, literal_name, literal_names, mark, marked, usable};
 use crate::curation::Curation;
 use crate::spec::model::Operation;
 
@@ -24,6 +24,17 @@ pub(in crate::compile) struct ToolName {
 }
 
 impl ToolName {
+    /// The tools of an API under `apis` start with its name.
+    pub fn prefixed(self, curation: &Curation) -> Self {
+        let Some(label) = &curation.label else {
+            return self;
+        };
+        Self {
+            listed: with_prefix(label, &self.listed),
+            alias: self.alias.map(|alias| with_prefix(label, &alias)),
+        }
+    }
+
     /// A tool of the curation keeps whichever of the two names it has.
     pub fn beside(mut self, curation: &Curation) -> Self {
         if curation.names_tool(&self.listed) {
@@ -32,6 +43,15 @@ impl ToolName {
         self.alias.take_if(|alias| curation.names_tool(alias));
         self
     }
+}
+
+fn with_prefix(label: &str, name: &str) -> String {
+    let whole = usable(format!("{label}_{name}"));
+    if whole.len() <= MAX_TOOL_NAME {
+        return whole;
+    }
+    let short = abridge(name, MAX_TOOL_NAME - label.len() - "__0000".len());
+    format!("{label}_{short}_{:04x}", mark(name))
 }
 
 /// A name for every operation, so that none depends on which others are selected, or on their order.

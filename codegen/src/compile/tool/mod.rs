@@ -12,21 +12,21 @@ mod task;
 use std::collections::HashMap;
 
 use openapi2mcp_contract::naming::glob_matches;
-use openapi2mcp_contract::{Definitions, Effect, Operation, Tool};
+use openapi2mcp_contract::{Effect, Operation, Tool};
 use serde_json::Value;
 
 use self::pairing::{Candidate, Erasure};
+use super::apis::steps::Tables;
 use super::expressions::Scope;
 use super::fields;
 use super::paths::{self, Exposure, ReplyPath};
 use super::plan::{NamedTool, Plan, Requests};
 use super::request::{Request, overwrites};
 use super::suggest::suggest;
-use crate::compiled::{ReplyObjects, ToolDetails};
+use crate::compiled::ToolDetails;
 use crate::curation::{Curation, ToolRule};
 use crate::diagnostic::{Diagnostics, Origin};
 use crate::judge::effect::Behaviour;
-use crate::spec::model::Api;
 
 #[derive(Default)]
 pub(super) struct Tools<'a> {
@@ -36,6 +36,8 @@ pub(super) struct Tools<'a> {
     pub details: HashMap<String, ToolDetails>,
     /// What each named tool reads from its replies.
     pub reads: HashMap<&'a str, Vec<ReplyPath>>,
+    /// How many of the last contracts are only parts of another API's tasks.
+    pub guests: usize,
 }
 
 /// A tool that does its work, and that the curation's other keys may still change.
@@ -46,14 +48,14 @@ struct Draft {
     reads: Vec<ReplyPath>,
 }
 
+/// `tables` has those of the tools' own API, and then of any other that a step may call.
 pub(super) fn build<'a>(
     plan: Plan<'a, Request<'_>>,
-    api: &Api,
     curation: &Curation,
-    definitions: &Definitions,
-    replies: &ReplyObjects,
+    tables: &[Tables<'_>],
     diagnostics: &mut Diagnostics,
 ) -> Tools<'a> {
+    let (definitions, replies) = (tables[0].definitions, tables[0].replies);
     let mut tools = Tools::default();
     let mut candidates = Vec::new();
     for NamedTool {
@@ -85,15 +87,7 @@ pub(super) fn build<'a>(
                 for erasure in requests.iter().flatten().filter_map(Erasure::of) {
                     erasure.warn(diagnostics);
                 }
-                task::build(
-                    name,
-                    requests,
-                    rule,
-                    origin,
-                    definitions,
-                    replies,
-                    diagnostics,
-                )
+                task::build(name, requests, rule, origin, tables, diagnostics)
             }
         };
         let Some(mut draft) = draft else { continue };
@@ -101,14 +95,8 @@ pub(super) fn build<'a>(
         draft.apply_confirm(rule, &origin.child("confirm"), diagnostics);
         let result = origin.child("result");
         draft.apply_select(rule, &result.child("select"), diagnostics);
-        draft.tool.rules = fields::tool_rules(
-            &rule.result,
-            &result,
-            &draft.tool,
-            api,
-            replies,
-            diagnostics,
-        );
+        draft.tool.rules =
+            fields::tool_rules(&rule.result, &result, &draft.tool, tables, diagnostics);
         tools.reads.insert(name, std::mem::take(&mut draft.reads));
         tools.add(draft);
     }
@@ -119,7 +107,7 @@ pub(super) fn build<'a>(
             &name.listed,
             &request.operation,
             &tools.contracts[..named],
-            curation,
+            |name| curation.tool_origin(name),
             diagnostics,
         );
         if overwrites(&request.operation) {
@@ -232,11 +220,11 @@ fn check_name_is_free(
 }
 
 /// `include` may bring in, unguarded, a write that a task puts behind a question or a scope.
-fn warn_of_bypass(
+pub(super) fn warn_of_bypass(
     name: &str,
     operation: &Operation,
     named: &[Tool],
-    curation: &Curation,
+    origin_of: impl Fn(&str) -> Origin,
     diagnostics: &mut Diagnostics,
 ) {
     if operation.is_read() {
@@ -244,7 +232,7 @@ fn warn_of_bypass(
     }
     if let Some(task) = named.iter().find(|tool| guards(tool, operation)) {
         diagnostics.warning(
-            &curation.tool_origin(&task.name),
+            &origin_of(&task.name),
             format!(
                 "`{name}` makes the same write as `{}`, with none of its guards",
                 task.name
@@ -258,6 +246,6 @@ fn guards(tool: &Tool, operation: &Operation) -> bool {
     let has_guard = tool.asks() || !tool.scopes.is_empty();
     has_guard
         && tool
-            .operations()
+            .own_operations()
             .any(|own| own.route() == operation.route())
 }

@@ -2,6 +2,7 @@
 
 use openapi2mcp_contract::{Definitions, Input, Paging, PagingKind, Source, Text};
 
+use crate::compile::apis::steps::unmarked;
 use crate::compile::arguments::{self, Address, Edit};
 use crate::compile::expressions::Scope;
 use crate::compile::paths::{Exposure, ReplyPath};
@@ -147,7 +148,7 @@ fn take_argument(
 }
 
 fn suggest_list(roots: &[String], replies: &ReplyObjects) -> String {
-    let roots: Vec<&str> = roots.iter().map(String::as_str).collect();
+    let roots: Vec<&str> = roots.iter().map(|root| unmarked(root)).collect();
     let mut fields = fields_of(replies, &roots);
     fields.retain(|_, (field, _)| field.is_list);
     suggest("items", fields.into_keys())

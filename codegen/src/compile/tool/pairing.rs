@@ -73,7 +73,7 @@ pub(super) fn pair(
 ) {
     let mut readers: HashMap<String, Vec<(&Tool, &Operation)>> = HashMap::new();
     for tool in &*tools {
-        for read in tool.operations() {
+        for read in tool.own_operations() {
             if read.method == Method::Get && read.is_read() {
                 readers
                     .entry(resource_of(&read.path))

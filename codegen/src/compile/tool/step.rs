@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use super::conditions::{poll, require};
 use super::{flow, paging};
+use crate::compile::apis::steps::{Tables, unmarked};
 use crate::compile::arguments::{Address, locate};
 use crate::compile::expressions::Scope;
 use crate::compile::narrow::{check_value, report_misfit};
@@ -12,7 +13,6 @@ use crate::compile::paths::Exposure;
 use crate::compile::pins;
 use crate::compile::replies::ReplyRoots;
 use crate::compile::request::Request;
-use crate::compiled::ReplyObjects;
 use crate::curation::{Pinned, StepRule};
 use crate::diagnostic::{Diagnostics, Origin};
 
@@ -24,10 +24,10 @@ pub(super) fn build<'a>(
     mut request: Request<'_>,
     scope: &mut Scope<'a>,
     origin: &Origin,
-    definitions: &Definitions,
-    replies: &ReplyObjects,
+    tables: Tables<'_>,
     diagnostics: &mut Diagnostics,
 ) -> Step {
+    let definitions = tables.definitions;
     let mut pages = None;
     if let Some(paginate) = &given.paginate {
         let origin = origin.child("paginate");
@@ -36,7 +36,7 @@ pub(super) fn build<'a>(
             &mut request,
             &origin,
             definitions,
-            replies,
+            tables.replies,
             diagnostics,
         );
         paging.max_items = paginate.max_items.map_or(DEFAULT_MAX_ITEMS, Into::into);
@@ -46,6 +46,7 @@ pub(super) fn build<'a>(
     let mut step = Step::new(given.id.clone(), request.operation);
     step.paging = pages;
     flow::apply(&mut step, given, scope, origin, diagnostics);
+    step.api = given.api.clone().map(Into::into);
     let inputs = &mut step.operation.inputs;
     // A step sends only what the curation gives it.
     for input in inputs.iter_mut() {
@@ -86,7 +87,8 @@ pub(super) fn build<'a>(
 /// The objects that a step's reply may be.
 pub(super) fn reply_objects(given: &StepRule, roots: &ReplyRoots) -> Vec<String> {
     // Where only failures are declared, nothing is known of a success.
-    if given.accept.is_empty() || roots.successes.is_empty() {
+    let is_undeclared = roots.successes.iter().all(|root| unmarked(root).is_empty());
+    if given.accept.is_empty() || is_undeclared {
         return roots.successes.clone();
     }
     roots.all.clone()

@@ -1,14 +1,15 @@
 //! Tools of several steps.
 
-use openapi2mcp_contract::{Definitions, Task, Tool, naming};
+use openapi2mcp_contract::{Task, Tool, naming};
 
 use super::{Draft, flow, step};
+use crate::compile::apis::steps::Tables;
 use crate::compile::arguments;
 use crate::compile::expressions::Scope;
 use crate::compile::input::local_input;
 use crate::compile::paths::Exposure;
 use crate::compile::request::Request;
-use crate::compiled::{ReplyObjects, ToolDetails};
+use crate::compiled::ToolDetails;
 use crate::curation::{StepRule, ToolRule};
 use crate::diagnostic::{Diagnostics, Origin};
 use crate::judge::effect::Behaviour;
@@ -19,8 +20,7 @@ pub(super) fn build(
     requests: Vec<Option<Request<'_>>>,
     rule: &ToolRule,
     origin: &Origin,
-    definitions: &Definitions,
-    replies: &ReplyObjects,
+    tables: &[Tables<'_>],
     diagnostics: &mut Diagnostics,
 ) -> Option<Draft> {
     let mut inputs = Vec::new();
@@ -36,7 +36,7 @@ pub(super) fn build(
         &mut inputs,
         &rule.arguments,
         &origin.child("arguments"),
-        definitions,
+        tables[0].definitions,
         diagnostics,
     );
     let mut draft = summarize(name, &rule.steps, &requests);
@@ -65,8 +65,7 @@ pub(super) fn build(
             request,
             &mut scope,
             &origin,
-            definitions,
-            replies,
+            Tables::of(given, tables),
             diagnostics,
         );
         flow::check(&step, given, &steps, rule, &origin, diagnostics);

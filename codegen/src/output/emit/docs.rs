@@ -49,7 +49,8 @@ pub(super) fn tool(compiled: &Compiled, tool: &Tool) -> Vec<String> {
         tool.select.iter().map(|path| code(path)).collect(),
     ));
 
-    let (fields, is_cut) = compiled.reply_fields(tool, MAX_FIELDS);
+    let (api, part) = compiled.answering(tool);
+    let (fields, is_cut) = api.reply_fields(part, MAX_FIELDS);
     let hidden = fields
         .iter()
         .filter(|field| field.is_selected)

@@ -14,7 +14,7 @@ mod operation;
 mod server;
 mod tool;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use indexmap::IndexMap;
 use openapi2mcp_contract::{Operation, Tool};
@@ -36,7 +36,8 @@ struct Group<'a> {
     operations: Vec<&'a Operation>,
 }
 
-/// The text of each file, by its name. `mod.rs` has no inner attribute, so `include!` takes it.
+/// The text of each file, by its path. `mod.rs` has no inner attribute, so `include!` takes it.
+/// Each other API is a folder of the same form.
 pub(crate) fn modules(compiled: &Compiled) -> BTreeMap<String, String> {
     let contracts = &compiled.contracts;
     let (mut module_names, mut function_names) = (Names::of_modules(), Names::of_functions());
@@ -80,16 +81,32 @@ pub(crate) fn modules(compiled: &Compiled) -> BTreeMap<String, String> {
     }
 
     let mut root = Module::new("");
-    root.declare(modules.keys());
-    let body = server::contracts(contracts);
+    let mut files = BTreeMap::new();
+    let mut apis = Vec::new();
+    for api in &compiled.apis {
+        let label = api.contracts.label.as_deref().unwrap_or_default();
+        let folder = module_names.claim_or_suffixed(label, "api");
+        for (name, text) in self::modules(api) {
+            files.insert(format!("{folder}/{name}"), text);
+        }
+        apis.push((label, folder));
+    }
+    let mut declared: BTreeSet<_> = modules.keys().cloned().collect();
+    declared.extend(apis.iter().map(|(_, folder)| folder.to_string()));
+    root.declare(declared.iter());
+    let body = server::contracts(contracts, &apis);
+    let doc = match contracts.label {
+        Some(_) => " Everything that the server may do with this API alone.",
+        None => " Everything that this server may do.",
+    };
     root.push(quote! {
-        #[doc = " Everything that this server may do."]
+        #[doc = #doc]
         pub fn contracts() -> Contracts { #body }
     });
     root.push(quote! { static TOOLS: &[fn() -> Tool] = &[#(#paths),*]; });
     modules.insert("mod".to_owned(), root);
-    modules
-        .into_iter()
-        .map(|(name, module)| (format!("{name}.rs"), module.finish()))
-        .collect()
+    for (name, module) in modules {
+        files.insert(format!("{name}.rs"), module.finish());
+    }
+    files
 }

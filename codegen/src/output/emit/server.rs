@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use openapi2mcp_contract::{Backing, Contracts, Member, Prompt, Resource, Shape, Treatment};
-use proc_macro2::TokenStream;
+use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 
 use super::chain::{Chain, Expr};
@@ -13,7 +13,8 @@ use super::literal::{self, raw_json};
 use super::module::Module;
 use super::names::Names;
 
-pub(super) fn contracts(contracts: &Contracts) -> TokenStream {
+/// `apis` has the label and the module of each other API.
+pub(super) fn contracts(contracts: &Contracts, apis: &[(&str, Ident)]) -> TokenStream {
     let Contracts {
         name,
         instructions,
@@ -28,6 +29,10 @@ pub(super) fn contracts(contracts: &Contracts) -> TokenStream {
         unexposed,
         definitions,
         shapes,
+        // `Contracts::api` sets these.
+        apis: _,
+        label: _,
+        guests: _,
     } = contracts;
     let locals = &mut Names::of_locals();
     let mut chain = Chain::new(quote!(Contracts), name);
@@ -62,6 +67,9 @@ pub(super) fn contracts(contracts: &Contracts) -> TokenStream {
     }
     if !shapes.is_empty() {
         chain.call("shapes", quote!(shapes::SHAPES));
+    }
+    for (label, module) in apis {
+        chain.call("api", quote!(#label, #module::contracts()));
     }
     chain.into_body("contracts", locals)
 }

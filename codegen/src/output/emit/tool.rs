@@ -141,6 +141,7 @@ fn task<'a>(
 fn step(step: &Step, request: Chain, locals: &mut Names) -> Expr {
     let Step {
         id,
+        api,
         operation: _,
         arguments,
         for_each,
@@ -154,6 +155,7 @@ fn step(step: &Step, request: Chain, locals: &mut Names) -> Expr {
     } = step;
     let request = request.bind_if_long(&format!("{id} request"), locals);
     let mut chain = Chain::new(quote!(Step), Expr::list([id.into(), request]));
+    chain.each("api", api);
     for (name, value) in arguments {
         let value = Expr::from(template(value)).bind_if_long(name, locals);
         chain.call("argument", Expr::list([name.into(), value]));

@@ -100,7 +100,7 @@ fn by_kind(kind: Fact, difference: Difference<'_>) -> Impact {
         Envelope => guard(difference),
         Issuer | Login => capability(difference),
         // Without one of these, something else is sent or more comes back.
-        Default | MaxBytes | Output | Sends | Url => WIDENS,
+        Api | Default | MaxBytes | Output | Sends | Url => WIDENS,
         Effect | Keep | Header | MaskSecret => WIDENS,
         Allow | AllowCredentials | Argument | Calls | Credential | Credentials | Field
         | FollowRedirects | Idempotent | MayBe | OAuthScope | Paging | Personal | Place

@@ -83,8 +83,15 @@ impl Malformed {
 
 impl Lock {
     pub fn of(compiled: &Compiled, provenance: Provenance) -> Self {
-        let mut sections = record::sections(compiled);
-        sections.extend(replies::sections(compiled));
+        let mut sections = Sections::new();
+        for api in compiled.each_api() {
+            for (title, facts) in record::sections(api)
+                .into_iter()
+                .chain(replies::sections(api))
+            {
+                sections.insert(title.within(api.contracts.label.as_deref()), facts);
+            }
+        }
         Self {
             provenance,
             sections,

@@ -32,6 +32,10 @@ pub(super) fn sections(compiled: &Compiled) -> Sections {
         unexposed: _,
         definitions,
         shapes: _,
+        // Each API is recorded by itself, and a guest with the task that it is part of.
+        apis: _,
+        label: _,
+        guests: _,
     } = &compiled.contracts;
     let mut facts = Facts::default();
     facts.set(Fact::Name, name);
@@ -112,10 +116,13 @@ fn tool(compiled: &Compiled, tool: &Tool) -> Facts {
         rule(&mut facts, each);
     }
     facts.some(Fact::MaxBytes, *max_bytes);
-    if let Some(details) = compiled.details.get(&**name) {
+    facts.some(Fact::Api, compiled.contracts.label.as_ref());
+    if let Some(details) = compiled.answering(tool).0.details.get(&**name) {
         for object in &details.returns {
             facts.flag(Fact::Returns.of(object), true);
         }
+    }
+    if let Some(details) = compiled.details.get(&**name) {
         facts.flag(Fact::AllowCredentials, details.allow_credentials.is_some());
     }
     match work {
@@ -355,6 +362,7 @@ fn task(facts: &mut Facts, task: &Task) {
 fn step(facts: &mut Facts, step: &Step) {
     let Step {
         id,
+        api,
         operation: request,
         arguments,
         for_each,
@@ -366,6 +374,7 @@ fn step(facts: &mut Facts, step: &Step) {
         poll: wait,
         require,
     } = step;
+    facts.some(Fact::Api.of(id), api.as_ref());
     operation(facts, Some(id), request);
     for (name, template) in arguments {
         let input = request.inputs.iter().find(|input| input.name == *name);

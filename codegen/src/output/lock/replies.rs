@@ -22,7 +22,7 @@ type Visit<'a> = (Vec<&'a str>, Vec<&'a str>, bool);
 pub(super) fn sections(compiled: &Compiled) -> Sections {
     let mut exposed = Exposed::new();
     let mut common = HashSet::new();
-    for tool in &compiled.contracts.tools {
+    for tool in compiled.contracts.callers() {
         let is_plain = tool.rules.is_empty() && tool.select.is_empty() && tool.paging.is_none();
         let mut own = HashSet::new();
         let seen = if is_plain { &mut common } else { &mut own };
@@ -143,7 +143,9 @@ fn reads_object(compiled: &Compiled, template: &str, steps: &[Step]) -> bool {
     expression::paths_mentioned(template).iter().any(|path| {
         let mut keys = path.split('.');
         let (first, last) = (keys.next(), keys.next_back());
-        steps.iter().any(|step| Some(&*step.id) == first)
+        steps
+            .iter()
+            .any(|step| Some(&*step.id) == first && step.api.is_none())
             && !last.is_some_and(|name| is_plain_field(compiled, name))
     })
 }

@@ -45,6 +45,7 @@ words! {
     Section {
         Source = "source",
         Server = "server",
+        Api = "api",
         Tool = "tool",
         Resource = "resource",
         Prompt = "prompt",
@@ -62,6 +63,7 @@ words! {
         Alias = "alias",
         Allow = "allow",
         AllowCredentials = "allow-credentials",
+        Api = "api",
         Argument = "argument",
         Body = "body",
         Calls = "calls",
@@ -169,6 +171,19 @@ impl<W: Word> Label<W> {
     /// What follows the word.
     pub fn subject(&self) -> Option<&str> {
         Some(self.text.split_once(' ')?.1)
+    }
+}
+
+impl Title {
+    /// The title of a section about an API under `apis`, whose schemas may have any other's names.
+    pub fn within(self, api: Option<&str>) -> Self {
+        match (api, self.kind, self.subject()) {
+            (Some(api), Some(Section::Server), _) => Section::Api.of(api),
+            (Some(api), Some(kind @ (Section::Schema | Section::Reply)), Some(name)) => {
+                kind.of(format!("{api}: {name}"))
+            }
+            _ => self,
+        }
     }
 }
 

@@ -84,10 +84,8 @@ fn write_list(
 
 fn tools(compiled: &Compiled) -> impl Iterator<Item = ToolReport<'_>> {
     compiled
-        .contracts
-        .tools
-        .iter()
-        .map(|tool| ToolReport::new(compiled, tool))
+        .each_tool()
+        .map(|(api, tool)| ToolReport::new(api, tool))
 }
 
 /// The warning for a tool whose schema does not fit even when folded.

@@ -52,6 +52,7 @@ pub(crate) struct Withheld<'a> {
 
 impl<'a> Reply<'a> {
     pub fn new(compiled: &'a Compiled, tool: &'a Tool) -> Self {
+        let (compiled, tool) = compiled.answering(tool);
         let mut reply = Self::default();
         reply.returns.select = tool.select.iter().map(|path| &**path).collect();
         for name in tool.declared_headers().iter().chain(&tool.headers) {
@@ -114,8 +115,9 @@ impl<'a> Reply<'a> {
 /// tools that it would have come back from. The most common is first.
 pub(crate) fn withheld_everywhere(compiled: &Compiled) -> IndexMap<&str, (&str, usize)> {
     let mut found = IndexMap::new();
-    for tool in &compiled.contracts.tools {
-        let (nodes, _) = searched_fields(compiled, tool);
+    for (api, tool) in compiled.each_tool() {
+        let (api, tool) = api.answering(tool);
+        let (nodes, _) = searched_fields(api, tool);
         let mut seen = HashSet::new();
         for (name, reason, _) in nodes
             .iter()

@@ -22,7 +22,7 @@ impl Compiled {
     /// The tools, the skipped operations, the withheld fields and the variables to set, on lines
     /// that each end in a newline.
     pub fn summary(&self) -> String {
-        let tools = tally(self.contracts.tools.iter().map(|tool| tool.effect().word()));
+        let tools = tally(self.each_tool().map(|(_, tool)| tool.effect().word()));
         let skipped = tally(self.skipped.iter().map(|skipped| kind_word(skipped.kind)));
         let mut lines = vec![
             format!("Tools     {tools}"),
@@ -91,9 +91,15 @@ fn withheld(compiled: &Compiled) -> String {
 
 /// Where requests and credentials go, unless a flag or a variable says otherwise.
 pub(super) fn servers(compiled: &Compiled) -> IndexSet<&str> {
-    let contracts = &compiled.contracts;
+    compiled
+        .each_api()
+        .flat_map(|api| servers_of(&api.contracts))
+        .collect()
+}
+
+fn servers_of(contracts: &Contracts) -> IndexSet<&str> {
     let mut servers = IndexSet::from_iter(contracts.server.as_deref());
-    for operation in contracts.tools.iter().flat_map(Tool::operations) {
+    for operation in contracts.callers().flat_map(Tool::own_operations) {
         servers.extend(operation.server.as_deref());
     }
     for credential in &contracts.credentials {
@@ -117,7 +123,14 @@ pub(super) fn servers(compiled: &Compiled) -> IndexSet<&str> {
 }
 
 pub(crate) fn variables(compiled: &Compiled) -> Vec<Variable> {
-    let contracts = &compiled.contracts;
+    let server = &compiled.contracts.name;
+    compiled
+        .each_api()
+        .flat_map(|api| variables_of(&api.contracts, server))
+        .collect()
+}
+
+fn variables_of(contracts: &Contracts, server: &str) -> Vec<Variable> {
     let credentials = contracts.credentials.iter().map(|credential| {
         let place = placement(&credential.kind).unwrap_or_else(|| credential.name.to_string());
         let optional = match credential.applies {
@@ -136,13 +149,19 @@ pub(crate) fn variables(compiled: &Compiled) -> Vec<Variable> {
         set: name.into(),
         purpose: target.into(),
     });
-    let mut operations = contracts.tools.iter().flat_map(|tool| tool.operations());
+    let mut operations = contracts.callers().flat_map(Tool::own_operations);
     let needs_url =
         contracts.server.is_none() && operations.any(|operation| operation.server.is_none());
     let mut all = Vec::new();
     if needs_url {
         all.push(Variable {
-            set: naming::setting(&contracts.name, "base-url") + " (or --base-url)",
+            set: match &contracts.label {
+                Some(label) => format!(
+                    "{} (or --api-url) to {label}=URL",
+                    naming::setting(server, "api-url")
+                ),
+                None => naming::setting(server, "base-url") + " (or --base-url)",
+            },
             purpose: "the API's address, which the spec does not give".to_owned(),
         });
     }
@@ -180,7 +199,7 @@ fn way(credential: &Credential) -> String {
 fn has_stand_in(contracts: &Contracts, credential: &Credential) -> bool {
     let name = &credential.name;
     let mut is_taken = false;
-    for operation in contracts.tools.iter().flat_map(Tool::operations) {
+    for operation in contracts.callers().flat_map(Tool::own_operations) {
         let alternatives = &operation.security;
         if !alternatives.iter().any(|names| names.contains(name)) {
             continue;

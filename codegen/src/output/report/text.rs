@@ -30,7 +30,7 @@ pub(super) fn write(compiled: &Compiled, out: &mut dyn Write) -> io::Result<()> 
     }
     writeln!(out, "{}", one_line(&compiled.title))?;
     write!(out, "{}", compiled.summary())?;
-    let searched = if compiled.contracts.tools.len() > MAX_LISTED {
+    let searched = if compiled.each_tool().count() > MAX_LISTED {
         "; by default these are searched, not listed"
     } else {
         ""

@@ -18,6 +18,9 @@ pub(super) struct ToolReport<'a> {
     /// A name that works too.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub alias: Option<&'a str>,
+    /// Its key under `apis`, unless it is the main API's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub api: Option<&'a str>,
     pub operations: &'a [String],
     pub description: &'a str,
     pub tags: &'a [Text],
@@ -128,6 +131,7 @@ impl<'a> ToolReport<'a> {
         Self {
             name: &tool.name,
             alias: tool.alias.as_deref(),
+            api: compiled.contracts.label.as_deref(),
             operations: details.map_or(&[], |details| &details.operations),
             description: &tool.description,
             tags: &tool.tags,
@@ -140,7 +144,7 @@ impl<'a> ToolReport<'a> {
                 .others()
                 .map(|(operation, _)| operation.place_of_others().word()),
             loose: details.map_or(&[], |details| &details.loose),
-            adds: additions(&compiled.contracts, tool),
+            adds: all_additions(compiled, tool),
             dropped: dropped
                 .map(|(name, reason)| Dropped { name, reason })
                 .collect(),
@@ -215,9 +219,22 @@ fn kind_word(schema: &Schema) -> &'static str {
     }
 }
 
+/// What goes to another API than the tool's own is marked with that API's name.
+fn all_additions(compiled: &Compiled, tool: &Tool) -> IndexSet<Addition> {
+    let mut all = additions(&compiled.contracts, tool);
+    for (api, part) in compiled.parts_of(tool) {
+        let label = api.contracts.label.as_deref().unwrap_or_default();
+        for Addition { what, from } in additions(&api.contracts, part) {
+            let what = format!("{label}: {what}");
+            all.insert(Addition { what, from });
+        }
+    }
+    all
+}
+
 fn additions(contracts: &Contracts, tool: &Tool) -> IndexSet<Addition> {
     let mut all = IndexSet::new();
-    for operation in tool.operations() {
+    for operation in tool.own_operations() {
         all.extend(
             contracts
                 .credentials
@@ -312,7 +329,7 @@ fn allow_rules(contracts: &Contracts, tool: &Tool) -> Vec<String> {
 fn step(step: &Step) -> StepReport<'_> {
     StepReport {
         id: &step.id,
-        operation: step.operation.route(),
+        operation: step.route(),
         arguments: step
             .arguments
             .iter()

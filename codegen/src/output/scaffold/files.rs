@@ -97,15 +97,18 @@ pub(super) fn all(
 
 fn describe(destination: &Destination, compiled: &Compiled, provenance: &Provenance) -> Crate {
     let (layout, contracts) = (&destination.layout, &compiled.contracts);
-    let tools = contracts.tools.iter().take(MAX_README_TOOLS).map(tool_row);
+    let tools = compiled
+        .each_tool()
+        .take(MAX_README_TOOLS)
+        .map(|(_, tool)| tool_row(tool));
     Crate {
         package: destination.package.clone(),
         title: emit::code(&compiled.title),
         prefix: naming::variable(&contracts.name, "MCP"),
         has_url: contracts.server.is_some(),
-        variables: variables(contracts).into_iter().collect(),
+        variables: variables(compiled).into_iter().collect(),
         tools: tools.collect(),
-        tool_count: contracts.tools.len(),
+        tool_count: compiled.each_tool().count(),
         runtime: layout.runtime.line(RUNTIME),
         codegen: layout.runtime.line(CODEGEN),
         builder: layout.build_rs.then(|| builder_calls(provenance)),
@@ -129,7 +132,14 @@ fn tool_row(tool: &Tool) -> ToolRow {
 }
 
 /// Every variable that the contracts read.
-pub(super) fn variables(contracts: &Contracts) -> BTreeSet<String> {
+pub(super) fn variables(compiled: &Compiled) -> BTreeSet<String> {
+    compiled
+        .each_api()
+        .flat_map(|api| variables_of(&api.contracts))
+        .collect()
+}
+
+fn variables_of(contracts: &Contracts) -> BTreeSet<String> {
     let mut variables = BTreeSet::new();
     for credential in &contracts.credentials {
         variables.extend(credential.variables());

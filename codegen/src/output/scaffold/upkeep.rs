@@ -37,7 +37,7 @@ pub(super) fn notes(destination: &Destination, compiled: &Compiled, lock: &Lock)
         }
     }
     if let Some(example) = user_file(folder, ".env.example") {
-        for name in variables(&compiled.contracts) {
+        for name in variables(compiled) {
             if !example.contains(&format!("{name}=")) {
                 notes.push(format!(".env.example: add `{name}=`"));
             }

@@ -2,13 +2,14 @@
 
 mod login;
 mod paging;
+mod unchecked;
 
 use indexmap::IndexMap;
 use openapi2mcp_contract::sensitive::Kind;
 use openapi2mcp_contract::{Applies, CredentialKind, Method, Tool, Verdict, listing, template};
 use openapi2mcp_templates::starter::{Example, Starter, Tag};
 
-use crate::compiled::{Compiled, SkipKind};
+use crate::compiled::{Compiled, SkipKind, Skipped};
 use crate::diagnostic::{is_unprintable, one_line};
 use crate::output::report::count;
 use crate::output::report::reply::withheld_everywhere;
@@ -25,6 +26,8 @@ pub struct StarterFiles {
     pub curation: String,
     /// The curation's JSON Schema, to be saved beside it as [`StarterFiles::SCHEMA_NAME`].
     pub schema: String,
+    /// The server that the curation makes, in a few lines.
+    pub summary: String,
 }
 
 impl StarterFiles {
@@ -32,8 +35,36 @@ impl StarterFiles {
 }
 
 impl Compiled {
-    /// A curation that changes nothing, whose comments say what was found and what can be set.
-    pub fn starter(&self) -> StarterFiles {
+    /// A curation of the tools that read, whose comments say what was found and what can be set.
+    pub fn starter(mut self) -> StarterFiles {
+        // The file that is written has none.
+        self.apis.clear();
+        let starter = self.describe();
+        for tool in self.contracts.tools.extract_if(.., |tool| !tool.read_only) {
+            self.skipped
+                .extend(tool.operations().map(|operation| Skipped {
+                    operation: operation.route(),
+                    kind: SkipKind::Excluded,
+                    reason: "it writes".to_owned(),
+                }));
+        }
+        let mut summary = self.summary();
+        if let Some(writes) = &starter.writes {
+            summary += &format!(
+                "\nOnly reads are tools. To add the {writes}, write `include: all`, or name each under `tools`.\n"
+            );
+        }
+        if !starter.unchecked.is_empty() {
+            summary += "The file names the tools whose replies are undeclared or free-form. Check what they return.\n";
+        }
+        StarterFiles {
+            curation: starter.render(),
+            schema: format!("{:#}\n", crate::curation::json_schema()),
+            summary,
+        }
+    }
+
+    fn describe(&self) -> Starter {
         let contracts = &self.contracts;
         let (tags, more_tags) = tags(&contracts.tools);
         let skipped = self
@@ -46,11 +77,15 @@ impl Compiled {
             credential.applies == Applies::WhereNamed
                 && credential.kind != CredentialKind::Parameter
         });
-        let starter = Starter {
+        let reads = contracts.tools.iter().filter(|tool| tool.read_only).count();
+        let writes = contracts.tools.len() - reads;
+        Starter {
             schema_file: StarterFiles::SCHEMA_NAME,
             title: comment(&self.title),
             name: (contracts.name != crate::FALLBACK_NAME).then(|| scalar(&contracts.name)),
-            tools: count(contracts.tools.len(), "tool"),
+            reads: (reads > 0).then(|| count(reads, "tool")),
+            writes: (writes > 0).then(|| count(writes, "write")),
+            unchecked: unchecked::lines(self),
             tags,
             more_tags: (more_tags > 0).then(|| count(more_tags, "smaller group")),
             deletes: operations.any(|operation| operation.method == Method::Delete),
@@ -68,10 +103,6 @@ impl Compiled {
                 format!("{name}: {reason} ({})", count(tools, "tool"))
             })),
             examples: examples(self),
-        };
-        StarterFiles {
-            curation: starter.render(),
-            schema: format!("{:#}\n", crate::curation::json_schema()),
         }
     }
 }

@@ -1,4 +1,5 @@
-//! The API that `../openapi.yaml` describes; [`router`] has its routes.
+//! The API that `../openapi.yaml` describes, and under `/shipping` the carrier's; [`router`] has
+//! their routes.
 //!
 //! Like many real APIs, it answers with more than a model should see.
 
@@ -21,6 +22,7 @@ use store::{Customer, NewRefund, Order, Page, Refund, Search, Store};
 /// The bearer token that the API accepts. It guards nothing but sample data.
 pub const TOKEN: &str = "shop-demo-token";
 const ADMIN_KEY: &str = "shop-demo-admin-key";
+const SHIPPING_KEY: &str = "shop-demo-shipping-key";
 const LOGIN: (&str, &str) = ("support", "shop-demo-password");
 
 /// A fresh shop whose refunds settle after `refund_time`.
@@ -36,7 +38,11 @@ pub fn router(refund_time: Duration) -> Router {
         .route("/admin/customers", get(export_customers))
         .route("/admin/orders/{id}", delete(delete_order))
         .route_layer(middleware::from_fn(require_admin_key));
+    let shipping = Router::new()
+        .route("/parcels/{reference}", get(get_parcel))
+        .route_layer(middleware::from_fn(require_shipping_key));
     Router::new()
+        .nest("/shipping", shipping)
         .route("/login", post(login))
         .merge(staff)
         .merge(admin)
@@ -78,6 +84,11 @@ async fn require_token(request: Request, next: Next) -> Result<Response, Problem
 
 async fn require_admin_key(request: Request, next: Next) -> Result<Response, Problem> {
     require_header(&request, "x-admin-key", ADMIN_KEY)?;
+    Ok(next.run(request).await)
+}
+
+async fn require_shipping_key(request: Request, next: Next) -> Result<Response, Problem> {
+    require_header(&request, "x-shipping-key", SHIPPING_KEY)?;
     Ok(next.run(request).await)
 }
 
@@ -123,6 +134,14 @@ async fn create_refund(
 
 async fn get_refund(State(shop): State<Shop>, Path(id): Path<String>) -> Answer<Refund> {
     shop.store().refund(&id).map(Json)
+}
+
+/// Every order has a parcel, which never arrives.
+async fn get_parcel(State(shop): State<Shop>, Path(reference): Path<String>) -> Answer<Value> {
+    shop.store().order(&reference)?;
+    Ok(Json(
+        json!({ "reference": reference, "state": "in_transit", "locker": "4711" }),
+    ))
 }
 
 async fn export_customers(State(shop): State<Shop>) -> Json<Vec<Customer>> {

@@ -118,12 +118,13 @@ impl Catalog {
     }
 
     fn find(&self, query: &str, caller: &Caller) -> Value {
-        let tools = self.tools.all();
-        let index = self.index.get_or_init(|| search::Index::new(tools));
+        let index = self
+            .index
+            .get_or_init(|| search::Index::new(self.tools.all()));
         let ranked = index
             .search(query)
             .into_iter()
-            .map(|position| &tools[position]);
+            .map(|position| self.tools.at(position));
         let mut entries = Vec::new();
         for tool in ranked
             .filter(|tool| self.tools.admits(tool, caller))

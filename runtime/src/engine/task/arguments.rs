@@ -23,6 +23,7 @@ impl Run<'_, '_> {
         for (name, template) in &step.arguments {
             for text in texts(template) {
                 self.check_sources(step, text, &views)?;
+                self.apis.check_passes(step, name, text, &views)?;
                 note_secrets(&requester.filter, text, &views);
             }
             let filled = views.whole.fill(template);

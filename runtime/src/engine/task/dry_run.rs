@@ -83,7 +83,7 @@ impl<'a> Run<'_, 'a> {
     }
 
     fn outline(&self, step: &Step) -> String {
-        let mut text = step.operation.route() + "\n";
+        let mut text = step.route() + "\n";
         for (name, template) in &step.arguments {
             let _ = writeln!(text, "  {name}: {}", self.as_far_as_known(step, template));
         }

@@ -12,7 +12,7 @@ pub(super) struct Ledger(IndexMap<String, Vec<String>>);
 
 impl Ledger {
     pub fn note(&mut self, step: &Step, call: &Call) {
-        let write = format!("`{}` ({})", step.id, step.operation.route());
+        let write = format!("`{}` ({})", step.id, step.route());
         let items = self.0.entry(write).or_default();
         if step.for_each.is_some() {
             items.push(call.item_name());

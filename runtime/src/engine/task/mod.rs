@@ -2,8 +2,9 @@
 //!
 //! [`steps`] runs them in order. Each is first worked out as a [`plan`] of calls with their
 //! [`arguments`], over the two [`views`] of earlier replies. [`send`] makes one call, and the
-//! [`ledger`] remembers the writes.
+//! [`ledger`] remembers the writes. [`apis`] has a step's way to its API.
 
+mod apis;
 mod arguments;
 mod dry_run;
 mod ledger;

@@ -7,12 +7,13 @@ use openapi2mcp_contract::naming::HEADERS;
 use openapi2mcp_contract::{Step, Task};
 use serde_json::Value;
 
+use super::apis::Apis;
 use super::arguments::texts;
 use super::ledger::Ledger;
 use super::plan::{Plan, about_item};
 use super::replies::Replies;
 use super::views::{Seen, Views};
-use crate::engine::consent;
+use crate::engine::{Tools, consent};
 use crate::error::Error;
 use crate::filter::Filtered;
 use crate::upstream::Requester;
@@ -25,6 +26,7 @@ const MAX_QUESTIONS: usize = 3;
 
 pub(super) struct Run<'r, 'a> {
     requester: &'r Requester<'a>,
+    pub apis: &'r Apis<'r, 'a>,
     pub task: &'a Task,
     pub views: Views,
     /// Some template may show a reply's headers, or send them on.
@@ -48,12 +50,14 @@ enum Ended {
 
 pub(crate) async fn steps<'a>(
     requester: &Requester<'a>,
+    tools: &'a Tools,
     task: &'a Task,
     arguments: Arguments,
 ) -> Result<Filtered, Error> {
     let input = requester.input(arguments.clone())?;
+    let apis = Apis::new(requester, tools, task);
     if requester.context.dry_run {
-        let requests = Run::new(requester, task, &input).rehearse().await?;
+        let requests = Run::new(&apis, task, &input).rehearse().await?;
         requester.context.trail().unsent = Some(requests);
         return Err(Error::new("This was a dry run: nothing was sent."));
     }
@@ -62,7 +66,7 @@ pub(crate) async fn steps<'a>(
         agreed: None,
     };
     for _ in 0..MAX_QUESTIONS {
-        let run = Run::new(requester, task, &input);
+        let run = Run::new(&apis, task, &input);
         if let Some(result) = run.finish(&mut consent).await? {
             return Ok(result);
         }
@@ -73,9 +77,10 @@ pub(crate) async fn steps<'a>(
 }
 
 impl<'r, 'a> Run<'r, 'a> {
-    fn new(requester: &'r Requester<'a>, task: &'a Task, input: &Value) -> Self {
+    fn new(apis: &'r Apis<'r, 'a>, task: &'a Task, input: &Value) -> Self {
         Self {
-            requester,
+            requester: apis.own,
+            apis,
             task,
             views: Views::new(input),
             reads_heads: reads_heads(task),
@@ -84,8 +89,8 @@ impl<'r, 'a> Run<'r, 'a> {
     }
 
     /// The one place where a step gets what sends its requests and filters its replies.
-    pub fn requester(&self, _step: &Step) -> &'r Requester<'a> {
-        self.requester
+    pub fn requester(&self, step: &Step) -> &'r Requester<'a> {
+        self.apis.requester(step)
     }
 
     /// Gives `None` if the task must start again, since its reads are older than an answer.

@@ -10,7 +10,7 @@ use super::trial::{self, Outcome};
 use super::{Status, print};
 use crate::caller::Caller;
 use crate::engine::Engine;
-use crate::upstream::Fault;
+use crate::upstream::{Fault, Upstream};
 use openapi2mcp_contract::{Applies, Credential, Input, Operation, Source, Tool};
 
 /// How one variable or base URL stands.
@@ -40,35 +40,15 @@ impl State {
 type Row = (State, String);
 
 pub(super) async fn run(engine: &Engine) -> Result<Status, String> {
-    let caller = Caller::default();
-    let tools: Vec<&Tool> = engine.tools.of(&caller).collect();
     let mut rows = Vec::new();
-    for credential in &engine.contracts.credentials {
-        rows.push(check_credential(engine, credential, &tools).await);
+    for api in engine.tools.apis() {
+        for (state, what) in check_api(api, engine.settings.anonymous).await {
+            rows.push(match &api.contracts.label {
+                Some(label) => (state, format!("{label}: {what}")),
+                None => (state, what),
+            });
+        }
     }
-    let variables: BTreeSet<_> = engine.contracts.variables().map(|(_, name)| name).collect();
-    for name in variables {
-        rows.push(match engine.upstream.credentials.variable(name) {
-            Ok(_) => (State::Ok, format!("{name} is set")),
-            Err(_) => (State::Missing, name.to_owned()),
-        });
-    }
-    let mut bases = BTreeSet::new();
-    for operation in tools.iter().flat_map(|tool| tool.operations()) {
-        bases.insert(
-            engine
-                .upstream
-                .base_url(operation)
-                .map_err(|error| error.message),
-        );
-    }
-    for base in bases {
-        rows.push(match base {
-            Ok(url) => probe(engine, url).await,
-            Err(problem) => (State::Missing, problem),
-        });
-    }
-
     let mut report = String::new();
     let mut status = Status::Done;
     for (state, what) in rows {
@@ -81,7 +61,44 @@ pub(super) async fn run(engine: &Engine) -> Result<Status, String> {
     Ok(status)
 }
 
-async fn check_credential(engine: &Engine, credential: &Credential, tools: &[&Tool]) -> Row {
+async fn check_api(api: &Upstream, anonymous: bool) -> Vec<Row> {
+    let caller = Caller::default();
+    let tools: Vec<&Tool> = api
+        .contracts
+        .callers()
+        .filter(|tool| api.admits(tool, &caller))
+        .collect();
+    let mut rows = Vec::new();
+    for credential in &api.contracts.credentials {
+        rows.push(check_credential(api, credential, &tools, anonymous).await);
+    }
+    let variables: BTreeSet<_> = api.contracts.variables().map(|(_, name)| name).collect();
+    for name in variables {
+        rows.push(match api.credentials.variable(name) {
+            Ok(_) => (State::Ok, format!("{name} is set")),
+            Err(_) => (State::Missing, name.to_owned()),
+        });
+    }
+    let mut bases = BTreeSet::new();
+    for operation in tools.iter().flat_map(|tool| tool.own_operations()) {
+        bases.insert(api.base_url(operation).map_err(|error| error.message));
+    }
+    for base in bases {
+        rows.push(match base {
+            Ok(url) => probe(api, url).await,
+            Err(problem) => (State::Missing, problem),
+        });
+    }
+
+    rows
+}
+
+async fn check_credential(
+    api: &Upstream,
+    credential: &Credential,
+    tools: &[&Tool],
+    anonymous: bool,
+) -> Row {
     let to_set = credential.to_set();
     if credential.caller_header.is_some() {
         return (State::Ok, format!("each caller gives {to_set}"));
@@ -90,24 +107,24 @@ async fn check_credential(engine: &Engine, credential: &Credential, tools: &[&To
         let what = format!("each caller's token is exchanged, with {to_set}");
         return (State::Unproven, what);
     }
-    if is_given(engine, &credential.name) {
-        let (state, rest) = match trial::run(engine, credential, tools).await {
+    if is_given(api, &credential.name) {
+        let (state, rest) = match trial::run(api, credential, tools).await {
             Outcome::Works(rest) => (State::Ok, rest),
             Outcome::Unproven(rest) => (State::Unproven, rest),
             Outcome::Fails(rest) => (State::Failed, rest),
         };
-        let way = engine.upstream.credentials.way_in_use(credential);
+        let way = api.credentials.way_in_use(credential);
         return (state, way + &rest);
     }
-    let to_set = engine.upstream.credentials.to_set(&credential.name);
+    let to_set = api.credentials.to_set(&credential.name);
     let needing = tools
         .iter()
         .filter(|tool| {
-            tool.operations()
-                .any(|operation| needs(engine, operation, credential))
+            tool.own_operations()
+                .any(|operation| needs(api, operation, credential))
         })
         .count();
-    if needing == 0 || engine.settings.anonymous {
+    if needing == 0 || anonymous {
         return (State::Unset, format!("{to_set} is optional"));
     }
     let all = tools.len();
@@ -118,13 +135,13 @@ async fn check_credential(engine: &Engine, credential: &Credential, tools: &[&To
 }
 
 /// Whether a credential is set, or will come from each caller.
-fn is_given(engine: &Engine, name: &str) -> bool {
-    let mut credentials = engine.contracts.credentials.iter();
-    engine.upstream.credentials.is_set(name, &Caller::default())
+fn is_given(api: &Upstream, name: &str) -> bool {
+    let mut credentials = api.contracts.credentials.iter();
+    api.credentials.is_set(name, &Caller::default())
         || credentials.any(|own| own.name == name && (own.caller_header.is_some() || own.exchange))
 }
 
-fn needs(engine: &Engine, operation: &Operation, credential: &Credential) -> bool {
+fn needs(api: &Upstream, operation: &Operation, credential: &Credential) -> bool {
     let name = &*credential.name;
     if credential.applies == Applies::Always
         || operation
@@ -135,7 +152,7 @@ fn needs(engine: &Engine, operation: &Operation, credential: &Credential) -> boo
         return true;
     }
     let mut ways = operation.security.iter();
-    let has_a_way = ways.any(|names| names.iter().all(|name| is_given(engine, name)));
+    let has_a_way = ways.any(|names| names.iter().all(|name| is_given(api, name)));
     !has_a_way && operation.security.iter().flatten().any(|own| own == name)
 }
 
@@ -145,11 +162,10 @@ fn needs_credential(input: &Input, name: &str) -> bool {
 }
 
 /// Asks for the base URL itself, with no credential: any status shows that something is there.
-async fn probe(engine: &Engine, url: url::Url) -> Row {
+async fn probe(api: &Upstream, url: url::Url) -> Row {
     let shown = format!("{}{}", url.origin().ascii_serialization(), url.path());
-    let deadline = engine.upstream.transport.deadline();
-    match engine
-        .upstream
+    let deadline = api.transport.deadline();
+    match api
         .transport
         .attempt(reqwest::Request::new(Method::HEAD, url), deadline)
         .await

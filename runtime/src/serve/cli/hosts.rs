@@ -10,6 +10,7 @@ use serde_json::{Map, Value, json};
 
 use super::{Status, print};
 use crate::engine::Engine;
+use crate::upstream::Upstream;
 use crate::upstream::credentials::placeholder;
 use openapi2mcp_contract::CredentialKind;
 use openapi2mcp_contract::naming;
@@ -123,19 +124,66 @@ fn remote(host: Host, url: &url::Url, key: String) -> Entry {
 fn local(host: Host, engine: &Engine) -> Result<Entry, String> {
     let program = std::env::current_exe()
         .map_err(|error| format!("cannot find this program's path: {error}"))?;
-    let mut variables: BTreeSet<String> = engine
+    let mut variables: BTreeSet<_> = engine.tools.apis().iter().flat_map(variables_of).collect();
+    let flags = naming::settings_prefix(&engine.contracts.name);
+    variables.extend(
+        std::env::vars_os()
+            .filter_map(|(name, _)| name.into_string().ok())
+            .filter(|name| name.starts_with(&flags)),
+    );
+
+    // A flag that may hold a secret is given as its variable.
+    let settings = &engine.settings;
+    let has_query = settings
+        .base_url
+        .as_ref()
+        .is_some_and(|url| url.query().is_some());
+    let secret_flags = [
+        ("--state-key", settings.state_key.is_some()),
+        ("--base-url", has_query),
+        (
+            "--api-url",
+            settings.api_url.iter().any(|url| url.contains('?')),
+        ),
+    ];
+    let secret_flags: Vec<_> = secret_flags
+        .into_iter()
+        .filter_map(|(flag, is_secret)| is_secret.then_some(flag))
+        .collect();
+    variables.extend(
+        secret_flags
+            .iter()
+            .map(|flag| naming::setting(&engine.contracts.name, flag)),
+    );
+
+    let mut entry = Map::new();
+    entry.insert("command".into(), program.to_string_lossy().into());
+    entry.insert("args".into(), own_arguments(&secret_flags).into());
+    match host {
+        _ if variables.is_empty() => None,
+        Host::Codex => entry.insert("env_vars".into(), json!(variables)),
+        _ => entry.insert(
+            "env".into(),
+            variables
+                .iter()
+                .map(|name| (name.clone(), host.reference(name)))
+                .collect(),
+        ),
+    };
+    Ok((entry, variables))
+}
+
+fn variables_of(api: &Upstream) -> BTreeSet<String> {
+    let mut variables: BTreeSet<String> = api
         .contracts
         .variables()
         .map(|(_, name)| name.to_owned())
         .collect();
     let context = crate::context::Context::default();
-    let credentials = &engine.contracts.credentials;
-    let any_is_set = credentials.iter().any(|credential| {
-        engine
-            .upstream
-            .credentials
-            .is_set(&credential.name, &context.caller)
-    });
+    let credentials = &api.contracts.credentials;
+    let any_is_set = credentials
+        .iter()
+        .any(|credential| api.credentials.is_set(&credential.name, &context.caller));
     for credential in credentials {
         let mut names = credential.login_variables();
         let usual = match credential.kind {
@@ -166,48 +214,7 @@ fn local(host: Host, engine: &Engine) -> Result<Entry, String> {
                 }),
         );
     }
-    let flags = naming::settings_prefix(&engine.contracts.name);
-    variables.extend(
-        std::env::vars_os()
-            .filter_map(|(name, _)| name.into_string().ok())
-            .filter(|name| name.starts_with(&flags)),
-    );
-
-    // A flag that may hold a secret is given as its variable.
-    let settings = &engine.settings;
-    let has_query = settings
-        .base_url
-        .as_ref()
-        .is_some_and(|url| url.query().is_some());
-    let secret_flags = [
-        ("--state-key", settings.state_key.is_some()),
-        ("--base-url", has_query),
-    ];
-    let secret_flags: Vec<_> = secret_flags
-        .into_iter()
-        .filter_map(|(flag, is_secret)| is_secret.then_some(flag))
-        .collect();
-    variables.extend(
-        secret_flags
-            .iter()
-            .map(|flag| naming::setting(&engine.contracts.name, flag)),
-    );
-
-    let mut entry = Map::new();
-    entry.insert("command".into(), program.to_string_lossy().into());
-    entry.insert("args".into(), own_arguments(&secret_flags).into());
-    match host {
-        _ if variables.is_empty() => None,
-        Host::Codex => entry.insert("env_vars".into(), json!(variables)),
-        _ => entry.insert(
-            "env".into(),
-            variables
-                .iter()
-                .map(|name| (name.clone(), host.reference(name)))
-                .collect(),
-        ),
-    };
-    Ok((entry, variables))
+    variables
 }
 
 fn is_in_use(name: &str) -> bool {

@@ -8,12 +8,13 @@ use clap::Args;
 use super::{Status, print};
 use crate::caller::Caller;
 use crate::engine::Engine;
+use crate::upstream::Upstream;
 use crate::upstream::credentials::oauth::{Flow, Instruction, LoginRequest, OAuthClient};
 use openapi2mcp_contract::{Applies, Credential, Endpoint};
 
 #[derive(Args)]
 pub(super) struct LoginCommand {
-    /// The OAuth scheme, if the API has several
+    /// The OAuth scheme, if there are several; API.SCHEME for one of `apis`
     scheme: Option<String>,
     /// Enter a code in a browser on any other machine
     #[arg(long)]
@@ -37,8 +38,8 @@ pub(super) struct LogoutCommand {
 
 impl LoginCommand {
     pub async fn run(self, engine: &Engine) -> Result<Status, String> {
-        let credentials = &engine.upstream.credentials;
-        let client = only(clients(engine, self.scheme.as_deref())?)?;
+        let Scheme { api, client, .. } = only(schemes(engine, self.scheme.as_deref())?)?;
+        let credentials = &api.credentials;
         let credential = &client.credential;
         let has_only_device = credential.url_of(Endpoint::Device).is_some()
             && credential.url_of(Endpoint::Authorization).is_none()
@@ -54,7 +55,7 @@ impl LoginCommand {
         let request = LoginRequest {
             flow,
             scopes: self.scopes,
-            needed_scopes: needed_scopes(engine, credential),
+            needed_scopes: needed_scopes(api, credential),
             parameters: parameters.map_err(|error| error.message)?,
             instruct: &|instruction| instruct(&instruction, opens_browser),
         };
@@ -77,7 +78,7 @@ impl LoginCommand {
 impl LogoutCommand {
     pub async fn run(self, engine: &Engine) -> Result<Status, String> {
         let mut was_signed_in = false;
-        for client in clients(engine, self.scheme.as_deref())? {
+        for Scheme { client, .. } in schemes(engine, self.scheme.as_deref())? {
             was_signed_in |= client.log_out().await?;
         }
         print(if was_signed_in {
@@ -89,9 +90,26 @@ impl LogoutCommand {
     }
 }
 
+#[derive(Clone)]
+struct Scheme<'a> {
+    /// Such as `oauth`, or `billing.oauth` in an API under `apis`.
+    name: String,
+    api: &'a Upstream,
+    client: &'a OAuthClient,
+}
+
 /// Never none.
-fn clients<'a>(engine: &'a Engine, wanted: Option<&str>) -> Result<Vec<&'a OAuthClient>, String> {
-    let all: Vec<_> = engine.upstream.credentials.oauth_clients().collect();
+fn schemes<'a>(engine: &'a Engine, wanted: Option<&str>) -> Result<Vec<Scheme<'a>>, String> {
+    let mut all = Vec::new();
+    for api in engine.tools.apis() {
+        for client in api.credentials.oauth_clients() {
+            let name = match &api.contracts.label {
+                Some(label) => format!("{label}.{}", client.credential.name),
+                None => client.credential.name.to_string(),
+            };
+            all.push(Scheme { name, api, client });
+        }
+    }
     if all.is_empty() {
         return Err(
             "this server has no OAuth scheme that a person signs in to; \
@@ -102,8 +120,8 @@ fn clients<'a>(engine: &'a Engine, wanted: Option<&str>) -> Result<Vec<&'a OAuth
     let Some(wanted) = wanted else {
         return Ok(all);
     };
-    match all.iter().find(|client| client.credential.name == wanted) {
-        Some(client) => Ok(vec![client]),
+    match all.iter().find(|scheme| scheme.name == wanted) {
+        Some(scheme) => Ok(vec![scheme.clone()]),
         None => Err(format!(
             "there is no OAuth scheme `{wanted}`; name one of {}",
             names(&all)
@@ -111,28 +129,30 @@ fn clients<'a>(engine: &'a Engine, wanted: Option<&str>) -> Result<Vec<&'a OAuth
     }
 }
 
-fn only(mut clients: Vec<&OAuthClient>) -> Result<&OAuthClient, String> {
-    if clients.iter().any(|client| client.has_browser_flow()) {
-        clients.retain(|client| client.has_browser_flow());
+fn only(mut schemes: Vec<Scheme<'_>>) -> Result<Scheme<'_>, String> {
+    if schemes.iter().any(|own| own.client.has_browser_flow()) {
+        schemes.retain(|own| own.client.has_browser_flow());
     }
-    match clients[..] {
-        [only] => Ok(only),
-        _ => Err(format!("name one of the schemes {}", names(&clients))),
+    match &schemes[..] {
+        [only] => Ok(only.clone()),
+        _ => Err(format!("name one of the schemes {}", names(&schemes))),
     }
 }
 
-fn names(clients: &[&OAuthClient]) -> String {
-    let names = clients
-        .iter()
-        .map(|own| format!("`{}`", own.credential.name));
+fn names(schemes: &[Scheme<'_>]) -> String {
+    let names = schemes.iter().map(|own| format!("`{}`", own.name));
     names.collect::<Vec<_>>().join(", ")
 }
 
 /// Under `--read-only`, those of the tools that only read.
-fn needed_scopes(engine: &Engine, credential: &Credential) -> Vec<String> {
+fn needed_scopes(api: &Upstream, credential: &Credential) -> Vec<String> {
     let local = Caller::default();
     let mut scopes = BTreeSet::new();
-    for operation in engine.tools.of(&local).flat_map(|tool| tool.operations()) {
+    let tools = api
+        .contracts
+        .callers()
+        .filter(|tool| api.admits(tool, &local));
+    for operation in tools.flat_map(|tool| tool.own_operations()) {
         let mut named = operation.security.iter().flatten();
         if let Some(scope) = &operation.oauth_scope
             && (credential.applies == Applies::Always || named.any(|own| *own == credential.name))

@@ -163,7 +163,7 @@ fn act(contracts: Contracts, extensions: Extensions, flags: Flags) -> Result<Sta
             .and_then(|()| runtime.block_on(mcp::stdio::serve(Arc::clone(&engine))))
             .map(|()| Status::Done),
     };
-    runtime.block_on(engine.upstream.credentials.settle());
+    runtime.block_on(engine.settle());
     // A read of standard input may still block, and freeing the contracts would only cost time.
     runtime.shutdown_background();
     std::mem::forget(engine);

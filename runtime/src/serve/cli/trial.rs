@@ -4,9 +4,8 @@ use openapi2mcp_contract::{Credential, Method, Operation, Tool, Work};
 use reqwest::StatusCode;
 
 use crate::context::Context;
-use crate::engine::Engine;
-use crate::upstream::Requester;
 use crate::upstream::credentials::TokenRequest;
+use crate::upstream::{Requester, Upstream};
 use crate::value::Arguments;
 
 /// How many reads are tried without the credential, in search of one that needs it.
@@ -21,12 +20,11 @@ pub(super) enum Outcome {
     Fails(String),
 }
 
-pub(super) async fn run(engine: &Engine, credential: &Credential, tools: &[&Tool]) -> Outcome {
-    let upstream = &engine.upstream;
+pub(super) async fn run(upstream: &Upstream, credential: &Credential, tools: &[&Tool]) -> Outcome {
     let context = Context::default();
     let mut uses = Vec::new();
     for tool in tools {
-        for operation in tool.operations() {
+        for operation in tool.own_operations() {
             let credentials = &upstream.credentials;
             if operation.takes(credential) || credentials.carries(operation, &credential.name) {
                 uses.push((*tool, operation));

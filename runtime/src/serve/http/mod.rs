@@ -33,7 +33,7 @@ pub(crate) fn serve(
     auth::check_exposure(&options, Some(address))?;
     let runtime = Runtime::new().map_err(|error| format!("cannot start: {error}"))?;
     let served = runtime.block_on(start(Arc::clone(engine), address, options));
-    runtime.block_on(engine.upstream.credentials.settle());
+    runtime.block_on(engine.settle());
     // A name lookup may still block one of its threads.
     runtime.shutdown_background();
     served

@@ -31,6 +31,7 @@ pub(super) fn complete(
 ) -> Result<model::CompleteResult, ErrorData> {
     const MAX_VALUES: usize = 100;
     offered::<model::CompleteRequestMethod>(is_offered(engine))?;
+    let mut definitions = &engine.contracts.definitions;
     let inputs = match &ask.r#ref {
         Reference::Prompt(wanted) => engine
             .contracts
@@ -41,10 +42,13 @@ pub(super) fn complete(
         Reference::Resource(wanted) => visible(engine, caller)
             .find(|resource| resource.uri == wanted.uri)
             .map(|resource| match &resource.backing {
-                Backing::Tool(name) => engine
-                    .tools
-                    .admit(name, caller)
-                    .map_or(&[][..], |tool| tool.inputs()),
+                Backing::Tool(name) => match engine.tools.admit(name, caller) {
+                    Ok(tool) => {
+                        definitions = engine.tools.upstream(tool).definitions();
+                        tool.inputs()
+                    }
+                    Err(_) => &[][..],
+                },
                 Backing::File { .. } => &[],
             }),
         _ => None,
@@ -54,13 +58,9 @@ pub(super) fn complete(
     let input = inputs
         .iter()
         .find(|input| input.is_argument() && input.name == ask.argument.name);
-    let choices = input.into_iter().flat_map(|input| {
-        &engine
-            .contracts
-            .definitions
-            .resolve(input.schema.get())
-            .choices
-    });
+    let choices = input
+        .into_iter()
+        .flat_map(|input| &definitions.resolve(input.schema.get()).choices);
     let typed = ask.argument.value.to_lowercase();
     let mut values: Vec<String> = choices
         .filter(|choice| !choice.is_null())

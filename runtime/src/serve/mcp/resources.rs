@@ -83,8 +83,10 @@ pub(super) fn find<'a>(
             ResourceContents::text(&**text, uri).with_mime_type(&**media_type),
         )),
         Some((Backing::Tool(name), mut arguments)) => {
-            let inputs = engine.tools.get(name).map_or(&[][..], Tool::inputs);
-            let definitions = &engine.contracts.definitions;
+            let tool = engine.tools.get(name);
+            let inputs = tool.map_or(&[][..], Tool::inputs);
+            let api = tool.map_or(engine.tools.main(), |tool| engine.tools.upstream(tool));
+            let definitions = api.definitions();
             arguments::rename(inputs, &mut arguments, |input| &input.name)
                 .and_then(|()| {
                     arguments::check(inputs, |_| false, &mut arguments.clone(), definitions)

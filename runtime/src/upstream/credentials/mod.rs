@@ -42,6 +42,8 @@ const SETTLING_TIME: Duration = Duration::from_secs(10);
 
 pub(crate) struct Credentials {
     contracts: Arc<Contracts>,
+    /// The name of the server, which may have other APIs too.
+    server: String,
     schemes: Vec<Scheme>,
     /// The variables that pin arguments and headers, or that a login reads.
     variables: BTreeMap<String, Variable>,
@@ -63,12 +65,14 @@ struct Scheme {
 impl Credentials {
     pub fn read(
         contracts: &Arc<Contracts>,
+        server: &str,
         variables: &Variables,
         settings: &Settings,
         services: Services,
     ) -> Result<Self, String> {
         let mut credentials = Self {
             contracts: Arc::clone(contracts),
+            server: server.to_owned(),
             schemes: Vec::new(),
             variables: BTreeMap::new(),
             anonymous: settings.anonymous,
@@ -82,7 +86,7 @@ impl Credentials {
             let may_log_in = credentials.read_login(&credential, &mut reader)?;
             let home = oauth::Home {
                 base_url: base_url.clone(),
-                login_command: login_command(&contracts.name, settings),
+                login_command: login_command(server, contracts, &credential, settings),
             };
             let client = OAuthClient::read(&credential, home, &services, &mut reader)?;
             let client = client.map(Arc::new);
@@ -243,14 +247,27 @@ impl Credentials {
         if let Some(url) = &self.moved_to {
             return Ok(url.clone());
         }
-        let operations = self.contracts.tools.iter().flat_map(Tool::operations);
+        let operations = self.contracts.callers().flat_map(Tool::own_operations);
         let others = operations.filter_map(|operation| operation.server.as_deref());
         let usual = self.contracts.server.as_deref();
         let mut servers = own.into_iter().chain(usual).chain(others);
         match servers.find_map(|server| parse_base_url(server).ok()) {
             Some(url) => Ok(url),
-            None => Err(no_server(&self.contracts.name)),
+            None => Err(self.no_server()),
         }
+    }
+
+    pub(super) fn no_server(&self) -> Error {
+        Error::new(match &self.contracts.label {
+            Some(label) => format!(
+                "the spec of `{label}` names no usable server; give --api-url {label}=URL or set {}",
+                naming::setting(&self.server, "api-url")
+            ),
+            None => format!(
+                "the spec names no usable server; give --base-url or set {}",
+                naming::setting(&self.server, "base-url")
+            ),
+        })
     }
 
     fn scheme(&self, name: &str) -> Option<&Scheme> {
@@ -259,18 +276,20 @@ impl Credentials {
     }
 }
 
-pub(super) fn no_server(name: &str) -> Error {
-    let variable = naming::setting(name, "base-url");
-    Error::new(format!(
-        "the spec names no usable server; give --base-url or set {variable}"
-    ))
-}
-
-fn login_command(name: &str, settings: &Settings) -> String {
+fn login_command(
+    server: &str,
+    api: &Contracts,
+    credential: &Credential,
+    settings: &Settings,
+) -> String {
+    let scheme = match &api.label {
+        Some(label) => format!(" {label}.{}", credential.name),
+        None => String::new(),
+    };
     if settings.is_served_from_spec {
-        return "`openapi2mcp serve SPEC login` with this server's flags".to_owned();
+        return format!("`openapi2mcp serve SPEC login{scheme}` with this server's flags");
     }
-    format!("`{name}-mcp login`")
+    format!("`{server}-mcp login{scheme}`")
 }
 
 /// Whatever else a login sends counts as a secret. Replies may well show who is signed in.

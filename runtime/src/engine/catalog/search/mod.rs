@@ -53,7 +53,7 @@ struct IndexedTool {
 }
 
 impl Index {
-    pub(crate) fn new(tools: &[Tool]) -> Self {
+    pub(crate) fn new<'a>(tools: impl IntoIterator<Item = &'a Tool>) -> Self {
         let mut index = Self::default();
         for tool in tools {
             index.add(tool);

@@ -67,8 +67,10 @@ pub(super) fn check_exposure(options: &Options, address: Option<SocketAddr>) -> 
 
 impl Gate {
     pub fn new(engine: &Engine, options: &Options, site: &Site) -> Result<Self, String> {
-        let credentials = engine.contracts.credentials.iter();
+        let apis = engine.tools.apis().iter();
+        let mut credentials = apis.flat_map(|api| &api.contracts.credentials);
         let caller_headers: Vec<_> = credentials
+            .clone()
             .filter_map(|own| own.caller_header.as_deref().map(str::to_owned))
             .collect();
         if caller_headers
@@ -81,7 +83,7 @@ impl Gate {
                     .into(),
             );
         }
-        let exchanges = engine.contracts.credentials.iter().any(|own| own.exchange);
+        let exchanges = credentials.any(|own| own.exchange);
         if exchanges && options.oauth_issuer.is_none() {
             return Err("`exchange` trades each caller's token; give --oauth-issuer".into());
         }
@@ -96,7 +98,7 @@ impl Gate {
                 name,
                 options,
                 site,
-                &engine.upstream.transport,
+                &engine.tools.main().transport,
             )?),
             None => None,
         };

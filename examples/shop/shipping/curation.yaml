@@ -1,0 +1,4 @@
+version: 1
+
+fields:
+  withhold: [Parcel.locker]

@@ -1,0 +1,3 @@
+version: 1
+apis:
+  library: {spec: library.yaml, curation: $CASE}
