@@ -195,7 +195,7 @@ def row_filter() -> Iterator[Ratio]:
             parser.read_line()
 
         ours, plain = cheapest({"call": call, "parse": partial(repeated, parser, parse, 2)}).values()
-    yield Ratio("A whole call with a 5 MB reply", ours.cpu, {"`serde_json` parse": plain.cpu}, 3, duration)
+    yield Ratio("A whole call with a 5 MB reply", ours.cpu, {"`serde_json` parse": plain.cpu}, 1, duration)
 
 
 def row_scale() -> Iterator[Ratio]:

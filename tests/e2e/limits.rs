@@ -243,3 +243,18 @@ fn large_replies_share_a_budget_and_small_ones_do_not_wait() {
         .notify("notifications/cancelled", json!({"requestId": open}));
     assert_has(&server.finish(waiting).text(), &["a line"]);
 }
+
+#[test]
+fn a_very_long_withheld_value_is_still_erased_elsewhere() {
+    let value: String = (0..20_000).map(|line| format!("HUSH é {line}\n")).collect();
+    let reply = json!({"private_key": value, "note": format!("was {value}, once")});
+    let note = &library()
+        .serve()
+        .reply(reply)
+        .call("read", json!({}))
+        .data()["note"];
+    assert_eq!(
+        note.as_str().unwrap().replace("[withheld]", ""),
+        "was , once"
+    );
+}

@@ -19,6 +19,8 @@ const LONG: usize = 8;
 const SHORT: usize = 4;
 /// The length of a card's code.
 const SHORTEST_SENT: usize = 3;
+/// A longer value is looked for in pieces, since the search takes memory by the longest one.
+const PIECE: usize = 16 << 10;
 /// More letters than this are no word.
 const LONGEST_WORD: usize = 14;
 
@@ -42,8 +44,20 @@ impl Known {
         if value.chars().nth(LONG - 1).is_none() || is_plain_word(value) {
             return;
         }
+        if value.len() > PIECE {
+            return self.add_in_pieces(value);
+        }
         if !sensitive::is_placeholder(value) {
             add_plain_and_unescaped(&mut self.whole, value);
+        }
+    }
+
+    /// The last piece overlaps the one before, so that none is short enough to occur by chance.
+    fn add_in_pieces(&mut self, value: &str) {
+        for start in (0..value.len()).step_by(PIECE) {
+            let start = start.min(value.len() - PIECE);
+            let piece = value.floor_char_boundary(start)..value.ceil_char_boundary(start + PIECE);
+            add_plain_and_unescaped(&mut self.anywhere, &value[piece]);
         }
     }
 
@@ -75,7 +89,9 @@ impl Known {
 
     /// A withheld value that was sent to the API, which may well quote it.
     pub fn add_sent(&mut self, value: &str) {
-        if value.len() >= LONG {
+        if value.len() > PIECE {
+            self.add_in_pieces(value);
+        } else if value.len() >= LONG {
             self.add_credential(value);
         } else if value.len() >= SHORTEST_SENT {
             self.whole.insert(value.as_bytes());
