@@ -255,6 +255,6 @@ fn a_very_long_withheld_value_is_still_erased_elsewhere() {
         .data()["note"];
     assert_eq!(
         note.as_str().unwrap().replace("[withheld]", ""),
-        "was , once"
+        "was \n, once"
     );
 }

@@ -56,5 +56,6 @@ mod step_values;
 mod tasks;
 mod tls;
 mod ui;
+mod write_places;
 mod writes;
 mod writes_recast;

@@ -4,19 +4,19 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use openapi2mcp_tests::{Call, Project, Reply, Server, Value, assert_has, json};
 
-const SETTINGS: &str = "
+pub const SETTINGS: &str = "
     GET /settings/{id} as read:
     PUT /settings/{name} as save: {body: object}
     PATCH /settings/{id} as change: {body: object}
     POST /import as import: {body: object}";
 
-const FILES: &str = "
+pub const FILES: &str = "
     GET /files/{id} as read:
     PUT /files/{id} as save: {body: {content: string}}";
 
 /// The body of the write, which must follow one read.
 #[track_caller]
-fn written(call: &Call) -> Value {
+pub fn written(call: &Call) -> Value {
     call.data();
     let [read, write] = &call.sent[..] else {
         panic!("not a read and a write: {:?}", call.lines());
@@ -26,18 +26,18 @@ fn written(call: &Call) -> Value {
 }
 
 #[track_caller]
-fn assert_unwritten(call: &Call, words: &[&str]) {
+pub fn assert_unwritten(call: &Call, words: &[&str]) {
     call.assert_fails(words);
     assert!(call.sent.iter().all(|sent| sent.method == "GET"));
 }
 
-fn save(server: &mut Server, stored: Value, body: Value) -> Call {
+pub fn save(server: &mut Server, stored: Value, body: Value) -> Call {
     server
         .reply(stored)
         .call("save", json!({"name": "a", "body": body}))
 }
 
-fn save_file(server: &mut Server, stored: &str, content: &str) -> Call {
+pub fn save_file(server: &mut Server, stored: &str, content: &str) -> Call {
     server
         .reply(json!({"content": stored}))
         .call("save", json!({"id": "f", "content": content}))

@@ -8,7 +8,7 @@ use openapi2mcp_contract::{
 use reqwest::header::{ETAG, IF_MATCH};
 use serde_json::Value;
 
-use super::{Tools, marks};
+use super::{Tools, marks, pages};
 use crate::error::Error;
 use crate::filter::restore::{BodyKind, Fill, Takes, Write, without_marks};
 use crate::filter::tree::text_in_base64;
@@ -44,16 +44,50 @@ impl<'p, 'a> Paired<'p, 'a> {
         })
     }
 
-    /// The model need not give a required member that it was never shown.
+    /// The model need not give a required member that it was never shown, or that is kept anyway.
     pub fn mark_withheld(&self, arguments: &mut Arguments) {
-        for input in self.members() {
-            if input.is_argument()
+        for input in self
+            .write
+            .inputs
+            .iter()
+            .filter(|input| input.place.is_body() && input.is_argument())
+        {
+            if let Some(value) = arguments.get_mut(&*input.name) {
+                self.mark_within(value, input.schema.get(), self.keep.all);
+            } else if input.place == Place::Member
                 && self.write.requires(input)
-                && !arguments.contains_key(&*input.name)
-                && self.filter().withholds(&input.wire, &self.keep.read.shapes)
+                && self
+                    .filter()
+                    .withholds(&input.wire, arguments, &self.keep.read.shapes)
             {
                 arguments.insert(input.name.to_string(), MARK.into());
             }
+        }
+    }
+
+    fn mark_within(&self, value: &mut Value, schema: &Schema, keeps_all: bool) {
+        let schema = self.requester.upstream.definitions().resolve(schema);
+        match (value, &schema.items) {
+            (Value::Array(items), Some(rules)) => {
+                items
+                    .iter_mut()
+                    .for_each(|item| self.mark_within(item, rules, false));
+            }
+            (Value::Object(members), _) => {
+                for (name, member) in &mut *members {
+                    if let Some(rules) = schema.properties.get(name) {
+                        self.mark_within(member, rules, keeps_all);
+                    }
+                }
+                for name in &schema.required {
+                    if !members.contains_key(name)
+                        && (keeps_all || self.filter().withholds(name, members, &[]))
+                    {
+                        members.insert(name.clone(), MARK.into());
+                    }
+                }
+            }
+            _ => {}
         }
     }
 
@@ -168,6 +202,7 @@ impl<'p, 'a> Paired<'p, 'a> {
                 .filter_map(|tool| tool.max_bytes)
                 .min()
                 .unwrap_or(MAX_RESULT_BYTES),
+            is_first_page: pages::has_next_link(&current),
             known_later: self.requester.context.known_at_start(),
         };
         self.filter().restore(current, given, write)

@@ -54,7 +54,7 @@ pub(super) fn holds(value: &Value, mark: &str) -> bool {
 pub(super) fn screen_remarks(tool: &Tool, arguments: &mut Arguments) -> Result<(), Error> {
     let mut remarks = Vec::new();
     let is_argument = |name: &str| tool.arguments().any(|input| input.name == name);
-    take_remarks(arguments, &is_argument, &mut remarks);
+    take_remarks(arguments, &is_argument, 0, &mut remarks);
     if tool.keep.is_some() || remarks.is_empty() {
         return Ok(());
     }
@@ -73,9 +73,11 @@ pub(super) fn screen_remarks(tool: &Tool, arguments: &mut Arguments) -> Result<(
     }))
 }
 
+/// A whole result is the arguments themselves, at `depth` 0, or one of them.
 fn take_remarks(
     members: &mut Map<String, Value>,
     is_data: &dyn Fn(&str) -> bool,
+    depth: usize,
     found: &mut Vec<(String, Value)>,
 ) {
     let is_result = members
@@ -83,21 +85,24 @@ fn take_remarks(
         .any(|(key, value)| is_sure_remark(key, value) && !is_data(key));
     members.retain(|key, value| {
         let is_remark = !is_data(key)
-            && (is_sure_remark(key, value) || is_likely_remark(key, value, is_result));
+            && (is_sure_remark(key, value)
+                || ((is_result || depth < 2) && is_likely_remark(key, value, is_result)));
         if is_remark {
             found.push((key.clone(), value.take()));
         }
         !is_remark
     });
     for member in members.values_mut() {
-        take_within(member, found);
+        take_within(member, depth + 1, found);
     }
 }
 
-fn take_within(value: &mut Value, found: &mut Vec<(String, Value)>) {
+fn take_within(value: &mut Value, depth: usize, found: &mut Vec<(String, Value)>) {
     match value {
-        Value::Object(members) => take_remarks(members, &|_| false, found),
-        Value::Array(items) => items.iter_mut().for_each(|item| take_within(item, found)),
+        Value::Object(members) => take_remarks(members, &|_| false, depth, found),
+        Value::Array(items) => items
+            .iter_mut()
+            .for_each(|item| take_within(item, depth, found)),
         _ => {}
     }
 }

@@ -11,6 +11,7 @@ use openapi2mcp_contract::naming::{API_SUFFIX, NEXT, OWN_KEYS};
 use openapi2mcp_contract::size::{MAX_RESULT_BYTES, json_size};
 
 const GET_LESS: &str = "Ask for less: filter, page, or name _fields.";
+const NO_MORE: &str = "Do not repeat a write to see the rest.";
 const CHANGED: &str =
     "The reply has changed since the part before, so something may be missing or come twice.";
 const NO_ROOM: &str = "There are more items, but no room for a cursor.";
@@ -281,6 +282,7 @@ impl Draft<'_> {
                     reading.tool
                 );
             }
+            (Some(_), None) => advice = format!(" {NO_MORE}"),
             (Some(_), _) => advice = format!(" {GET_LESS}"),
             (None, _) => {}
         }

@@ -26,3 +26,7 @@ fn unproven_link() -> Error {
                    credential or --state-key";
     Error::argument(CURSOR, problem)
 }
+
+pub(super) fn has_next_link(reply: &crate::filter::Reply<'_>) -> bool {
+    link::link(reply, "next").is_some()
+}

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use openapi2mcp_contract::naming::CUT_MARK;
 use serde_json::Value;
 
-use crate::filter::tree::{Document, Form, Node, Syntax};
+use crate::filter::tree::{Document, Form, Node, Syntax, text_in_base64};
 
 /// A larger item is searched inside, and of a longer line only what is near a match is kept.
 const LARGE: usize = 4000;
@@ -86,6 +86,8 @@ impl Finder {
         } else {
             let text = json.text(node);
             if text.len() > LARGE {
+                // The filter has been through the text in base64 too.
+                let text = text_in_base64(&text).map_or(text, |(_, decoded)| decoded.into());
                 *out += &Value::from(self.in_text(&text)).to_string();
             } else if self.is_in_text(&text) {
                 self.keep(json, node, out);

@@ -1,58 +1,103 @@
 //! Refuses a body that ends where a result was cut, and so would erase the rest.
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use super::recast::json_in;
 use super::view::View;
-use super::{Doubt, Fill, Write};
+use super::{Doubt, Fill};
 use crate::filter::edit::Edits;
 use crate::filter::fit::{self, Shown, Side};
-use crate::filter::tree::{Document, Form, Node, Syntax};
+use crate::filter::tree::{Document, Form, Node, Syntax, text_in_base64};
 
 /// The model may have edited or removed this many of the last items or lines that it read.
 const SLACK: usize = 3;
 /// As many bytes of text.
 const TEXT_SLACK: usize = 400;
 
-/// `path` leads to the stored value that `body` overwrites.
-pub(super) fn check(
-    stored: &Document<'_>,
-    edits: &Edits,
-    path: &[String],
-    given: View<'_>,
-    body: &Node,
-    write: &Write<'_>,
+/// A reply that is too large for one result, as the model read its first part.
+pub(super) struct CutReply {
+    read: Document<'static>,
+    shown: Shown,
+    max_bytes: usize,
+}
+
+impl CutReply {
+    pub fn of(stored: &Document<'_>, edits: &Edits, max_bytes: usize) -> Option<Self> {
+        let budget = fit::budget(max_bytes);
+        if stored.source().len() <= budget {
+            return None;
+        }
+        let mut read = Document::read(edits.apply(stored.source()), Syntax::Json);
+        if stored.is_lines() {
+            read = read.into_lines();
+        }
+        if read.size(&read.root, max_bytes) <= max_bytes {
+            return None;
+        }
+        let shown = fit::shrink(&read, budget, "", Side::Start).shown;
+        Some(Self {
+            read,
+            shown,
+            max_bytes,
+        })
+    }
+
+    /// `path` leads, by names and positions, to the stored value that `body` overwrites.
+    pub fn check(
+        &self,
+        path: &[String],
+        given: View<'_>,
+        body: &Node,
+        fill: Fill,
+    ) -> Result<(), Doubt> {
+        let (mut node, mut shown) = (self.read.root, &self.shown);
+        for step in path {
+            let Shown::Fields(fields) = shown else {
+                return Ok(());
+            };
+            let mut fields = self.read.fields(&node).zip(fields);
+            let field = match (node.form, step.parse()) {
+                (Form::List, Ok(position)) => fields.nth(position),
+                _ => fields.find(|(field, _)| self.read.name(field).as_deref() == Some(step)),
+            };
+            let Some(field) = field else { return Ok(()) };
+            (node, shown) = field;
+        }
+        let cuts = Cuts {
+            read: View::whole(&self.read),
+            given,
+            max_bytes: self.max_bytes,
+        };
+        cuts.node(&node, shown, body, &path.join("."), fill)
+    }
+}
+
+/// For a read that has a next page. That page is not read, so nothing hidden in it could go back.
+pub(super) fn check_page(
+    old: View<'_>,
+    stored: &Node,
+    new: View<'_>,
+    given: &Node,
 ) -> Result<(), Doubt> {
-    let budget = fit::budget(write.max_bytes);
-    if stored.source().len() <= budget {
-        return Ok(());
+    let mut lists = vec![(*stored, *given)];
+    for field in old.fields(stored) {
+        let own = old
+            .name(&field)
+            .and_then(|name| new.document.field(given, &name));
+        lists.extend(own.map(|own| (field, own)));
     }
-    let mut read = Document::read(edits.apply(stored.source()), Syntax::Json);
-    if stored.is_lines() {
-        read = read.into_lines();
+    for (page, own) in lists
+        .iter()
+        .filter(|(page, own)| page.form == Form::List && own.form == Form::List)
+    {
+        let (shown, count) = (old.fields(page).count(), new.fields(own).count());
+        if count > 0 && (old.hides_part_of(page) || count.abs_diff(shown) <= SLACK) {
+            return Err(Doubt::Paged(
+                old.name(page).unwrap_or_default().into_owned(),
+            ));
+        }
     }
-    if read.size(&read.root, write.max_bytes) <= write.max_bytes {
-        return Ok(());
-    }
-    let all = fit::shrink(&read, budget, "", Side::Start).shown;
-    let (mut node, mut shown) = (read.root, &all);
-    for name in path {
-        let Shown::Fields(fields) = shown else {
-            return Ok(());
-        };
-        let mut fields = read.fields(&node).zip(fields);
-        let Some(field) = fields.find(|(field, _)| read.name(field).as_deref() == Some(name))
-        else {
-            return Ok(());
-        };
-        (node, shown) = field;
-    }
-    let cuts = Cuts {
-        read: View::whole(&read),
-        given,
-        max_bytes: write.max_bytes,
-    };
-    cuts.node(&node, shown, body, "", write.fill)
+    Ok(())
 }
 
 /// For a resource that is one text.
@@ -111,13 +156,14 @@ impl Cuts<'_> {
         } else {
             Fill::Hidden
         };
-        for (at, (field, shown)) in fields.iter().zip(shown).enumerate() {
+        for (field, shown) in fields.iter().zip(shown) {
             if *shown == Shown::Whole {
                 continue;
             }
             let own = match self.read.name(field) {
                 Some(name) => self.given.document.field(given, &name),
-                None => self.given.fields(given).nth(at),
+                // An item that was cut took up all the room, wherever it stands now.
+                None => self.given.fields(given).max_by_key(|item| item.whole.len()),
             };
             if let Some(own) = own {
                 self.node(
@@ -144,18 +190,14 @@ impl Cuts<'_> {
             .collect();
         let count = own.len();
         let own: HashSet<_> = own.into_iter().collect();
-        let Some(last) = read
+        let last = read
             .iter()
-            .rposition(|field| own.contains(&identity(self.read, field)))
-        else {
-            return Ok(());
-        };
-        // Where items repeat, only their number tells how far the list goes.
-        let has_repeats = own.len() < count;
-        let end = if has_repeats {
-            count.min(last + 1)
-        } else {
-            last + 1
+            .rposition(|field| own.contains(&identity(self.read, field)));
+        let end = match last {
+            // Where items repeat or most were edited, only their number tells how far the list goes.
+            Some(last) if own.len() == count && count < 2 * (last + 1) => last + 1,
+            Some(last) if own.len() < count => count.min(last + 1),
+            _ => count.min(read.len()),
         };
         let lost: usize = read[end..].iter().map(|field| field.whole.len()).sum();
         if count < read.len() && ends_at_cut(end, shown, SLACK, lost, self.max_bytes) {
@@ -166,31 +208,21 @@ impl Cuts<'_> {
 }
 
 fn text(read: &str, shown: usize, given: &str, max_bytes: usize, path: &str) -> Result<(), Doubt> {
-    if given.len() >= read.len() {
-        return Ok(());
+    if let Some((_, given)) = text_in_base64(given) {
+        return match text_in_base64(read) {
+            Some((_, decoded)) => text(
+                &decoded,
+                shown * decoded.len() / read.len(),
+                &given,
+                max_bytes,
+                path,
+            ),
+            None => text(read, shown, &given, max_bytes, path),
+        };
     }
-    let mut lines = given
-        .lines()
-        .rev()
-        .filter(|line| !line.trim().is_empty())
-        .take(SLACK);
-    // A line may occur many times, so it is looked for where the given text ends.
-    let from = read.floor_char_boundary(given.len().saturating_sub(SLACK * TEXT_SLACK));
-    let end = lines.find_map(|line| {
-        let tail = &line[line.ceil_char_boundary(line.len().saturating_sub(TEXT_SLACK))..];
-        let places = read[from..]
-            .match_indices(tail)
-            .map(|(at, _)| from + at + tail.len());
-        places.min_by_key(|end| end.abs_diff(given.len()))
-    });
-    let has_end = read
-        .trim_end()
-        .lines()
-        .next_back()
-        .is_some_and(|last| given.trim_end().ends_with(last) && last.len() > 8);
-    match end {
+    match end_in(read, given) {
         Some(end)
-            if !has_end
+            if given.len() < read.len()
                 && ends_at_cut(end, shown, TEXT_SLACK, read[end..].trim().len(), max_bytes) =>
         {
             Err(Doubt::Cut(
@@ -200,6 +232,47 @@ fn text(read: &str, shown: usize, given: &str, max_bytes: usize, path: &str) -> 
         }
         _ => Ok(()),
     }
+}
+
+/// How far into `read` the last line of `given` reaches that both have.
+fn end_in(read: &str, given: &str) -> Option<usize> {
+    /// A shorter line may be anywhere by chance.
+    const TELLING: usize = 6;
+    let mut ends: HashMap<&str, Vec<usize>> = HashMap::default();
+    for (end, line) in with_ends(read) {
+        ends.entry(line).or_default().push(end);
+    }
+    let lines: Vec<_> = with_ends(given).collect();
+    for &(own_end, line) in lines.iter().rev().filter(|(_, line)| line.len() >= TELLING) {
+        if let Some(ends) = ends.get(line) {
+            // Of equal lines, the last one of the text is that one, and another is the nearest.
+            let is_last = read[ends[ends.len() - 1]..].trim().len() < TELLING && ends.len() < SLACK;
+            return ends.iter().copied().min_by_key(|&end| {
+                if is_last {
+                    read.len() - end
+                } else {
+                    end.abs_diff(own_end)
+                }
+            });
+        }
+        // A very long line may have been cut in the middle.
+        if line.len() > TEXT_SLACK && own_end + TEXT_SLACK >= given.len() {
+            let tail = &line[line.ceil_char_boundary(line.len() - TEXT_SLACK)..];
+            let ends = read.match_indices(tail).map(|(at, _)| at + tail.len());
+            if let Some(end) = ends.min_by_key(|end| end.abs_diff(own_end)) {
+                return Some(end);
+            }
+        }
+    }
+    None
+}
+
+/// Each line, without the white space at its end, and where the next one starts.
+fn with_ends(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    text.split_inclusive('\n').scan(0, |end, line| {
+        *end += line.len();
+        Some((*end, line.trim_end()))
+    })
 }
 
 /// Whether what ends at `end` ends where the first part did, or so early after it that a later part

@@ -22,6 +22,10 @@ pub(super) enum Doubt {
     Copied(String),
     /// A list or a text, and how many of its items or lines would be lost.
     Cut(String, usize),
+    /// A list of which the read gave one page.
+    Paged(String),
+    /// The reply and the body have no fields that are plainly the same.
+    Unmatched,
     OtherResource,
     Readable,
 }
@@ -90,6 +94,17 @@ impl From<Doubt> for Error {
                  Read the rest with `read_more`, and send all of it.",
                 name(&place)
             ),
+            Doubt::Paged(place) => format!(
+                "{} comes in pages, and what is on the later ones could be lost. Read them with \
+                 `read_more` and send all of it, or use a tool that changes single items.",
+                name(&place)
+            ),
+            Doubt::Unmatched => {
+                "The stored resource has values to keep, but it is read in a form that \
+                 cannot be matched with this body. Whoever runs this server can set `envelope` or \
+                 `media_type` on the tool that reads it, or `keep: none` on this one."
+                    .to_owned()
+            }
             Doubt::OtherResource => {
                 "The body has another `id` than the resource, whose withheld values \
                  must not go to another. Leave the `id` as it is."

@@ -52,7 +52,7 @@ impl Merge<'_> {
                 stored.form == Form::List || group.shown.len() > 1 || group.given.len() > 1;
             match (&group.shown[..], &group.given[..]) {
                 ([], _) if group.removed.is_empty() => {}
-                ([], [_, ..]) => self.replaced(&fields, group, &mut fates),
+                ([], [_, ..]) => self.replaced(&fields, group, &inside, &mut fates)?,
                 (&[at], [own]) if !is_list => {
                     let fill = if fill == Fill::All {
                         Fill::All
@@ -126,14 +126,48 @@ impl Merge<'_> {
         self.node(stored, given, takes, fill)
     }
 
-    /// The model gave a field that was withheld: a new value, or the mark for the old one.
-    fn replaced(&mut self, fields: &[Node], group: &Group, fates: &mut [Fate]) {
-        if let (&[at], [given]) = (&group.removed[..], &group.given[..]) {
-            if !given.has_fields() && self.given.text(given) == MARK {
-                self.put_value(&fields[at], given);
-            }
-            fates[at] = Fate::Given(*given);
+    /// The model gave a field that was withheld: a new value, the mark for the old one, or some
+    /// members of a record whose others it has never seen.
+    fn replaced(
+        &mut self,
+        fields: &[Node],
+        group: &Group,
+        takes: &Takes<'_>,
+        fates: &mut [Fate],
+    ) -> Result<(), Doubt> {
+        let (&[at], [given]) = (&group.removed[..], &group.given[..]) else {
+            return Ok(());
+        };
+        fates[at] = Fate::Given(*given);
+        if (fields[at].form, given.form) == (Form::Record, Form::Record) {
+            return self.fields(&fields[at], given, takes, Fill::Hidden);
         }
+        if !given.has_fields() && self.given.text(given) == MARK {
+            self.put_value(&fields[at], given);
+        }
+        Ok(())
+    }
+
+    /// XML that is read as JSON has a record for a list of one item, and for a list's wrapper.
+    pub(super) fn record_as_list(
+        &mut self,
+        stored: &Node,
+        given: &Node,
+        takes: &Takes<'_>,
+    ) -> Result<(), Doubt> {
+        let mut members = self.stored.document.fields(stored);
+        if let (Some(only), None) = (members.next(), members.next())
+            && self.stored.has_fields(&only)
+            && !self.stored.is_removed(&only)
+        {
+            return self.node(&only, given, takes, Fill::Hidden);
+        }
+        let group = Group {
+            shown: vec![0],
+            removed: Vec::new(),
+            given: self.given.fields(given).collect(),
+        };
+        self.list(&[*stored], &group, &takes.item(), &mut [Fate::Gone])
     }
 
     fn list(

@@ -15,7 +15,7 @@ use crate::filter::tree::{Document, Node, Syntax, sniff};
 #[derive(Default)]
 pub(super) struct Item {
     pub look: u64,
-    /// Its members that are single values, shown whole.
+    /// The single values in it that are shown whole, by their dotted paths.
     pub members: Vec<(String, String)>,
     /// Its lines that say something beside a mark.
     pub marked_lines: Vec<String>,
@@ -63,17 +63,29 @@ impl Item {
             has_hidden: view.hides_part_of(node),
             ..Self::default()
         };
-        for field in view.fields(node) {
-            if let Some(name) = view.name(&field)
-                && !view.has_fields(&field)
-            {
-                item.add_member(&name, &view.text(&field));
-            }
-        }
+        item.add_members(view, node, "");
         view.each_text(node, &mut |text| {
             each_plain(text, &mut |plain| item.add_marks(plain))
         });
         item
+    }
+
+    fn add_members(&mut self, view: View<'_>, record: &Node, above: &str) {
+        const MAX_LEVELS: usize = 3;
+        const MAX_MEMBERS: usize = 64;
+        for field in view.fields(record) {
+            let Some(name) = view.name(&field) else {
+                continue;
+            };
+            let path = [above, &name].concat();
+            if !view.has_fields(&field) {
+                self.add_member(&path, &view.text(&field));
+            } else if above.matches('.').count() + 1 < MAX_LEVELS
+                && self.members.len() < MAX_MEMBERS
+            {
+                self.add_members(view, &field, &(path + "."));
+            }
+        }
     }
 
     pub fn add_member(&mut self, name: &str, value: &str) {
@@ -105,7 +117,7 @@ impl Item {
         })
     }
 
-    /// Whether most of what it shows, but for its name, is in `other` too.
+    /// Whether half of what it shows, but for its name, is in `other` too.
     pub fn resembles(&self, other: &Self) -> bool {
         let (mut shown, mut same) = (0, 0);
         for (name, value) in &self.members {
@@ -114,7 +126,7 @@ impl Item {
                 same += usize::from(other.member(name) == Some(value));
             }
         }
-        self.look == other.look || same * 2 > shown
+        self.look == other.look || (same > 0 && same * 2 >= shown)
     }
 
     /// Whether `given` could be this item after an edit.
@@ -125,7 +137,12 @@ impl Item {
         if self.differs_in(given, Key::Id) {
             return false;
         }
-        !self.differs_in(given, Key::Name) || self.resembles(given)
+        let shares_hint = |(name, value): &(String, String)| {
+            given.member(name) == Some(value) && key_kind(name) == Some(Key::Hint)
+        };
+        !self.differs_in(given, Key::Name)
+            || self.resembles(given)
+            || self.members.iter().any(shares_hint)
     }
 }
 
@@ -140,7 +157,7 @@ fn key_kind(name: &str) -> Option<Key> {
     if IDS.contains(&&*words) {
         return Some(Key::Id);
     }
-    if is_pair_name(name) {
+    if !name.contains('.') && is_pair_name(name) {
         return Some(Key::Name);
     }
     (IDS.contains(&last) || HINTS.contains(&last)).then_some(Key::Hint)
@@ -156,15 +173,26 @@ pub(super) fn pair(stored: &[Item], given: &[Item]) -> Option<Vec<Option<usize>>
         is_taken: vec![false; given.len()],
     };
     pairs.by_look()?;
-    for name in key_names(stored) {
-        pairs.by(|item| Vec::from_iter(item.member(name)));
+    for (kind, name) in key_names(stored) {
+        pairs.by(kind, |item| Vec::from_iter(item.member(name)));
     }
-    pairs.by(|item| item.marked_lines.iter().map(String::as_str).collect());
+    pairs.by(Key::Hint, |item| {
+        item.marked_lines.iter().map(String::as_str).collect()
+    });
+    // A list of one that is still a list of one, under the same keys, was edited.
+    if let ([old], [new]) = (stored, given)
+        && !(old.is_plain || new.is_plain)
+        && ![Key::Id, Key::Name, Key::Hint]
+            .into_iter()
+            .any(|kind| old.differs_in(new, kind))
+    {
+        pairs.join(0, 0);
+    }
     pairs.is_sure().then_some(pairs.found)
 }
 
 /// The members that may tell items apart, best first.
-fn key_names(items: &[Item]) -> Vec<&str> {
+fn key_names(items: &[Item]) -> Vec<(Key, &str)> {
     const MOST: usize = 16;
     let mut kinds: HashMap<&str, Option<Key>> = HashMap::default();
     for (name, _) in items.iter().flat_map(|item| &item.members) {
@@ -175,7 +203,8 @@ fn key_names(items: &[Item]) -> Vec<&str> {
         .filter_map(|(name, kind)| Some((kind?, name)))
         .collect();
     keys.sort_unstable();
-    keys.into_iter().take(MOST).map(|(_, name)| name).collect()
+    keys.truncate(MOST);
+    keys
 }
 
 struct Pairs<'i> {
@@ -211,8 +240,8 @@ impl<'i> Pairs<'i> {
         Some(())
     }
 
-    /// Joins the items that alone, in each list, have the same trait.
-    fn by(&mut self, traits: impl Fn(&'i Item) -> Vec<&'i str>) {
+    /// Joins the items that alone, in each list, have the same trait, unless a better key differs.
+    fn by(&mut self, kind: Key, traits: impl Fn(&'i Item) -> Vec<&'i str>) {
         let (stored, given) = (
             positions(self.stored, &traits),
             positions(self.given, &traits),
@@ -223,6 +252,7 @@ impl<'i> Pairs<'i> {
                     && self.found[at].is_none()
                     && !self.is_taken[other]
                     && !item.differs_in(&self.given[other], Key::Id)
+                    && (kind < Key::Hint || !item.differs_in(&self.given[other], Key::Name))
                 {
                     self.join(at, other);
                 }

@@ -85,6 +85,9 @@ fn restore_marked<'t>(
         };
         let origins = origins.ok_or_else(|| Doubt::Line((*text).to_owned()))?;
         for (&place, origin) in places.iter().zip(origins) {
+            if own.len() == 1 && texts.has_left_section(origin, place) {
+                return Err(Doubt::Line((*text).to_owned()));
+            }
             outcomes[place] = shown[origin].stored.map_or(Outcome::Same, Outcome::Stored);
         }
     }

@@ -67,6 +67,11 @@ impl<'m> Merge<'m> {
         takes: &Takes<'_>,
         fill: Fill,
     ) -> Result<(), Doubt> {
+        if fill == Fill::All && !given.has_fields() && self.given.text(given) == MARK {
+            self.readable.add(self.stored, stored, 1);
+            self.put_value(stored, given);
+            return Ok(());
+        }
         if !self.stored.has_fields(stored) {
             return self.value(stored, given, takes);
         }
@@ -74,6 +79,9 @@ impl<'m> Merge<'m> {
         let is_emptied = self.given.document.is_markup() && given.inner.is_empty();
         if stored.form == given.form || is_emptied {
             return self.fields(stored, given, takes, fill);
+        }
+        if (stored.form, given.form) == (Form::Record, Form::List) && self.stored.is_json() {
+            return self.record_as_list(stored, given, takes);
         }
         self.fields_as_text(stored, given, takes)
     }

@@ -6,12 +6,15 @@
 mod cut;
 mod doubt;
 mod fields;
+mod file;
 mod items;
 mod lines;
+mod locate;
 mod merge;
 mod patch;
 mod places;
 mod recast;
+mod record;
 mod rows;
 mod takes;
 mod texts;
@@ -21,23 +24,19 @@ use std::sync::Mutex;
 
 use openapi2mcp_contract::naming::MARK;
 use openapi2mcp_contract::{Policy, Shape, Text};
-use serde_json::{Value, json};
+use serde_json::{Map, Value};
 
 pub(crate) use merge::Fill;
 pub(crate) use takes::Takes;
 pub(crate) use texts::each_plain;
 
-use super::edit::{Change, Edit, Edits};
-use super::select::Paths;
-use super::tree::{Document, Form, Node, Span, Syntax};
+use super::edit::{Change, Edits};
+use super::tree::{Document, Syntax};
 use super::walk::Scrutiny;
-use super::{Content, Filter, Known, Reply, document_of};
+use super::{Content, Filter, Known, Reply};
 use crate::error::Error;
 use crate::sync::lock;
 use doubt::Doubt;
-use merge::{Merge, restore_text};
-use texts::Words;
-use view::View;
 
 /// A write, and how the model came to see what it overwrites.
 pub(crate) struct Write<'w> {
@@ -48,6 +47,8 @@ pub(crate) struct Write<'w> {
     pub selected: Vec<&'w str>,
     /// Where those tools cut a result.
     pub max_bytes: usize,
+    /// The read gave only the first page of a list.
+    pub is_first_page: bool,
     /// What a later call starts with, as it reads what was written.
     pub known_later: Known,
 }
@@ -79,6 +80,7 @@ impl<'a> Filter<'a> {
             }
             Content::Json(json) => (json.into_source().into_owned(), Some(Syntax::Json)),
             Content::Text(text, syntax) => (text, syntax),
+            Content::Bytes { .. } if write.fill == Fill::All => return Err(Doubt::Unmatched.into()),
             Content::Nothing | Content::Bytes { .. } => return without_marks(given, ""),
         };
         if !given.is_string()
@@ -95,132 +97,16 @@ impl<'a> Filter<'a> {
         Self { policy, ..*self }
     }
 
-    /// Whether a member of this name is withheld from replies of these shapes.
-    pub fn withholds(&self, name: &str, shapes: &[Text]) -> bool {
-        let probe = Document::of_value(&json!({name: "text"}));
+    /// Whether a member of this name is withheld from a record of these shapes that has `others`.
+    pub fn withholds(&self, name: &str, others: &Map<String, Value>, shapes: &[Text]) -> bool {
+        let mut probe = others.clone();
+        probe.retain(|_, value| !value.is_object() && !value.is_array());
+        probe.insert(name.to_owned(), "text".into());
+        let probe = Document::of_value(&probe.into());
         let shapes = self.policy.shapes(shapes.iter().map(|shape| &**shape));
         let edits = self.edits_of(&probe, &shapes);
-        matches!(
-            edits.list[..],
-            [Edit {
-                change: Change::Remove,
-                ..
-            }]
-        )
-    }
-
-    fn restore_fields(
-        &self,
-        stored: &Document<'_>,
-        shapes: &[&'a Shape],
-        given: &Value,
-        write: Write<'_>,
-    ) -> Result<Value, Error> {
-        let edits = self.edits_of(stored, shapes);
-        let given = document_of(given)?;
-        let (old, new) = (View::new(stored, &edits), View::whole(&given));
-        let (place, body, takes, path) = match write.body {
-            BodyKind::JsonPatch => (stored.root, given.root, write.takes.clone(), Vec::new()),
-            _ => locate(old, new, &write.takes),
-        };
-        if write.body == BodyKind::Fields {
-            cut::check(stored, &edits, &path, new, &body, &write)?;
-        }
-
-        let mut readable = Words::of(new, &given.root);
-        let selected = Paths::new(write.selected.iter().copied());
-        let mut merge = Merge::new(old, new, &mut readable);
-        merge.path = path;
-        merge.selected = (!write.selected.is_empty()).then_some(&selected);
-        match write.body {
-            BodyKind::JsonPatch => merge.json_patch(&takes)?,
-            _ => merge.node(&place, &body, &takes, write.fill)?,
-        }
-        let is_changed = !merge.patches.is_empty();
-        let merged = Document::read(merge.finish(), Syntax::Json);
-        let value = without_marks(serde_json::from_str(merged.source())?, stored.source())?;
-        if is_changed && differ_in_id(old, &place, new, &body) {
-            return Err(Doubt::OtherResource.into());
-        }
-        if edits.is_empty() {
-            return Ok(value);
-        }
-        self.remember_marked(stored.source(), &edits);
-
-        // What the API will hold, as far as that can be told from here.
-        readable.add(old, &stored.root, 1);
-        let later = match write.body {
-            BodyKind::JsonPatch => patch::applied(stored, &merged, old, &mut readable),
-            _ => {
-                let body = given
-                    .name(&body)
-                    .and_then(|name| merged.field(&merged.root, &name));
-                let keeps =
-                    |name: &str| write.fill == Fill::Nothing || takes.member(name).is_none();
-                overlaid(
-                    old,
-                    &place,
-                    &merged,
-                    &body.unwrap_or(merged.root),
-                    keeps,
-                    &mut readable,
-                )
-            }
-        };
-        let later = Document::read(later, Syntax::Json);
-        let known = Mutex::new(write.known_later);
-        let later_edits = self.with_known(&known).edits_of(&later, shapes);
-        let mut hidden = Words::of(View::whole(stored), &stored.root);
-        hidden.add(old, &stored.root, -1);
-        if Words::of(View::new(&later, &later_edits), &later.root).exceed(&readable, &hidden) {
-            return Err(Doubt::Readable.into());
-        }
-        Ok(value)
-    }
-
-    /// The resource is a text, which the body is, or has in a member.
-    fn restore_file(
-        &self,
-        stored: &str,
-        syntax: Option<Syntax>,
-        shapes: &[&'a Shape],
-        mut given: Value,
-        write: Write<'_>,
-    ) -> Result<Value, Error> {
-        let Some(text) = file_in(&mut given) else {
-            return without_marks(given, stored);
-        };
-        let walked = self.walk(stored, |walk| walk.any_text(stored, syntax, shapes));
-        let shown = walked.shown.as_deref().unwrap_or(stored);
-        cut::check_text(shown, text, write.max_bytes)?;
-        let mut readable = Words::default();
-        readable.add_text(text, 1);
-        let restored = restore_text(
-            stored,
-            &walked.edits,
-            syntax,
-            text,
-            &write.takes,
-            &mut readable,
-        )?;
-        if restored != *text {
-            self.remember_marked(stored, &walked.edits);
-            let decoded = super::tree::text_in_base64(&restored).map(|(_, decoded)| decoded);
-            let later = decoded.as_deref().unwrap_or(&restored);
-            let known = Mutex::new(write.known_later);
-            let walked = self
-                .with_known(&known)
-                .walk(later, |walk| walk.any_text(later, syntax, shapes));
-            let (mut hidden, mut read) = (Words::default(), Words::default());
-            hidden.add_text(stored, 1);
-            hidden.add_text(shown, -1);
-            read.add_text(walked.shown.as_deref().unwrap_or(later), 1);
-            if read.exceed(&readable, &hidden) {
-                return Err(Doubt::Readable.into());
-            }
-        }
-        *text = restored;
-        without_marks(given, stored)
+        let member = probe.field(&probe.root, name);
+        member.is_some_and(|member| view::View::new(&probe, &edits).is_removed(&member))
     }
 
     fn edits_of(&self, json: &Document<'_>, shapes: &[&'a Shape]) -> Edits {
@@ -251,99 +137,6 @@ impl<'a> Filter<'a> {
                 Change::Remove | Change::Cover(_) => {}
             }
         }
-    }
-}
-
-/// The stored record and the given one that are the same thing, what the schema takes there, and
-/// the path to the stored one. Many APIs wrap it on one side only: `{"data": {...}}`.
-fn locate<'t>(
-    old: View<'_>,
-    new: View<'_>,
-    takes: &Takes<'t>,
-) -> (Node, Node, Takes<'t>, Vec<String>) {
-    let (stored, given) = (old.document.root, new.document.root);
-    let shares = |stored: &Node, given: &Node, takes: &Takes<'_>| {
-        let mut names = old
-            .document
-            .fields(stored)
-            .filter_map(|field| old.document.name(&field));
-        names.any(|name| takes.declares(&name) || new.document.field(given, &name).is_some())
-    };
-    let mut inner = Vec::new();
-    if !shares(&stored, &given, takes) {
-        for field in old.fields(&stored) {
-            let is_same = shares(&field, &given, takes)
-                || (field.form, given.form) == (Form::List, Form::List);
-            if let (Some(name), true) = (old.name(&field), is_same) {
-                inner.push((field, given, takes.clone(), vec![name.into_owned()]));
-            }
-        }
-        for field in new.fields(&given) {
-            if let Some(within) = new.name(&field).and_then(|name| takes.member(&name))
-                && shares(&stored, &field, &within)
-            {
-                inner.push((stored, field, within, Vec::new()));
-            }
-        }
-    }
-    match inner.pop() {
-        Some(only) if inner.is_empty() => only,
-        _ => (stored, given, takes.clone(), Vec::new()),
-    }
-}
-
-fn differ_in_id(old: View<'_>, stored: &Node, new: View<'_>, given: &Node) -> bool {
-    let ids = (
-        old.document.field(stored, "id"),
-        new.document.field(given, "id"),
-    );
-    matches!(ids, (Some(own), Some(other)) if other.form != Form::Null && old.text(&own) != new.text(&other))
-}
-
-/// The stored document with `body` at `place`, and the members there that a write `keeps`. Takes
-/// the words of what is overwritten out of `readable`.
-fn overlaid(
-    old: View<'_>,
-    place: &Node,
-    merged: &Document<'_>,
-    body: &Node,
-    keeps: impl Fn(&str) -> bool,
-    readable: &mut Words,
-) -> String {
-    let stored = old.document;
-    let mut value = merged.raw(body.value).to_owned();
-    for field in stored.fields(place) {
-        let is_kept = body.form == Form::Record
-            && stored
-                .name(&field)
-                .is_some_and(|name| keeps(&name) && merged.field(body, &name).is_none());
-        if is_kept {
-            value.pop();
-            value.extend([
-                if value.len() > 1 { "," } else { "" },
-                stored.raw(field.whole),
-                "}",
-            ]);
-        } else if !old.is_removed(&field) {
-            readable.add(old, &field, -1);
-        }
-    }
-    let (before, after) = (
-        Span::new(0, place.value.start),
-        Span::new(place.value.end, stored.source().len()),
-    );
-    [stored.raw(before), &value, stored.raw(after)].concat()
-}
-
-/// The body if it is text, or else its member that has a mark, or else its longest.
-fn file_in(body: &mut Value) -> Option<&mut String> {
-    match body {
-        Value::String(text) => Some(text),
-        Value::Object(members) => {
-            let texts = members.values_mut().filter_map(file_in);
-            texts.max_by_key(|text| (stray_mark(text, "").is_some(), text.len()))
-        }
-        _ => None,
     }
 }
 

@@ -1,134 +1,173 @@
 //! Keeps hidden values inside those that a JSON Patch (RFC 6902) replaces.
 
-use std::borrow::Cow;
+use serde_json::Value;
 
 use super::Doubt;
 use super::merge::{Fill, Merge};
 use super::takes::Takes;
-use super::texts::Words;
-use super::view::View;
-use crate::filter::tree::{Document, Form, Node, Quoting, Span};
+use crate::filter::tree::{Document, Form, Node};
+
+pub(super) struct Operation {
+    verb: String,
+    pub path: Vec<String>,
+    from: Option<Vec<String>>,
+    pub value: Option<Node>,
+}
+
+impl Operation {
+    pub fn first_steps(&self) -> impl Iterator<Item = &String> {
+        self.path
+            .first()
+            .into_iter()
+            .chain(self.from.iter().filter_map(|from| from.first()))
+    }
+}
+
+pub(super) fn operations(patch: &Document<'_>) -> Vec<Operation> {
+    let read = |operation: Node| {
+        let text = |name| Some(patch.text(&patch.field(&operation, name)?));
+        Operation {
+            verb: text("op").unwrap_or_default().into_owned(),
+            path: steps(&text("path").unwrap_or_default()),
+            from: text("from").map(|from| steps(&from)),
+            value: patch.field(&operation, "value"),
+        }
+    };
+    patch.fields(&patch.root).map(read).collect()
+}
+
+fn steps(pointer: &str) -> Vec<String> {
+    let steps = pointer.split('/').skip(1);
+    steps
+        .map(|step| step.replace("~1", "/").replace("~0", "~"))
+        .collect()
+}
 
 impl Merge<'_> {
-    pub(super) fn json_patch(&mut self, takes: &Takes<'_>) -> Result<(), Doubt> {
-        let document = self.given.document;
-        // The lists whose items an earlier operation has shifted.
-        let mut shifted: Vec<String> = Vec::new();
-        for operation in document.fields(&document.root) {
-            let text = |name| {
-                Some(
-                    document
-                        .text(&document.field(&operation, name)?)
-                        .into_owned(),
-                )
+    /// `target` is the stored value at which the pointers start.
+    pub(super) fn json_patch(&mut self, target: &Node, takes: &Takes<'_>) -> Result<(), Doubt> {
+        if !self.stored.hides_part_of(target) {
+            return Ok(());
+        }
+        // The lists with something hidden, whose items an earlier operation has shifted.
+        let mut shifted: Vec<Vec<String>> = Vec::new();
+        for Operation {
+            verb,
+            path,
+            from,
+            value,
+        } in operations(self.given.document)
+        {
+            let is_shifted = |path: &[String]| {
+                shifted
+                    .iter()
+                    .any(|list| path.len() > list.len() && path.starts_with(list))
             };
-            let (verb, path, from) = (
-                text("op").unwrap_or_default(),
-                text("path").unwrap_or_default(),
-                text("from"),
-            );
-            let is_read = from.as_ref().or((verb == "test").then_some(&path));
-            if let Some(read) = is_read
-                && self.may_reach_hidden(read, &shifted)
-            {
-                return Err(Doubt::Copied(read.clone()));
-            }
-            let adds_item = verb == "add" && self.list_above(&path).is_some();
-            if !adds_item
-                && let Some(value) = document.field(&operation, "value")
-                && let Some(stored) = self.at(&path)
-            {
-                if self.is_shifted(&path, &shifted) {
-                    return Err(Doubt::Item(path));
+            if let Some(read) = from.as_ref().or((verb == "test").then_some(&path)) {
+                // A value that an earlier operation set may have had something put back.
+                let is_shown = self
+                    .at(target, read)
+                    .is_some_and(|node| !self.stored.hides_part_of(&node));
+                if !is_shown || is_shifted(read) || !self.patches.is_empty() {
+                    return Err(Doubt::Copied(format!("/{}", read.join("/"))));
                 }
-                self.path = vec![path.clone()];
-                self.node(&stored, &value, &takes.anything(), Fill::Hidden)?;
             }
-            if !matches!(&*verb, "replace" | "test") {
-                shifted.extend(
-                    [Some(&path), from.as_ref()]
-                        .into_iter()
-                        .flatten()
-                        .filter_map(|own| self.list_above(own)),
-                );
+            let adds_item = verb == "add" && self.list_above(target, &path).is_some();
+            if !adds_item && let Some(value) = value {
+                if is_shifted(&path) {
+                    return Err(Doubt::Item(path.join(".")));
+                }
+                if let Some(stored) = self.at(target, &path) {
+                    self.path.clone_from(&path);
+                    self.node(&stored, &value, &takes.anything(), Fill::Hidden)?;
+                }
+            }
+            if matches!(&*verb, "replace" | "test") {
+                continue;
+            }
+            for mut changed in from.into_iter().chain([path]) {
+                let is_appended = changed.last().is_some_and(|last| last == "-");
+                if !is_appended
+                    && self
+                        .list_above(target, &changed)
+                        .is_some_and(|list| self.stored.hides_part_of(&list))
+                {
+                    changed.pop();
+                    shifted.push(changed);
+                }
             }
         }
         Ok(())
     }
 
-    fn may_reach_hidden(&self, pointer: &str, shifted: &[String]) -> bool {
-        // A value that an earlier operation put there may have had something put back.
-        if !self.patches.is_empty() || self.is_shifted(pointer, shifted) {
-            return true;
-        }
-        self.at(pointer)
-            .is_some_and(|node| self.stored.hides_part_of(&node))
+    fn list_above(&self, target: &Node, path: &[String]) -> Option<Node> {
+        let (_, above) = path.split_last()?;
+        self.at(target, above)
+            .filter(|node| node.form == Form::List)
     }
 
-    /// Whether a pointer leads through a list with something hidden, whose positions have changed.
-    fn is_shifted(&self, pointer: &str, shifted: &[String]) -> bool {
-        shifted.iter().any(|list| {
-            pointer
-                .strip_prefix(list)
-                .is_some_and(|rest| rest.starts_with('/'))
-                && self
-                    .at(list)
-                    .is_some_and(|node| self.stored.hides_part_of(&node))
+    fn at(&self, target: &Node, path: &[String]) -> Option<Node> {
+        let document = self.stored.document;
+        path.iter().try_fold(*target, |node, step| match node.form {
+            Form::List => document.fields(&node).nth(step.parse().ok()?),
+            _ => document.field(&node, step),
         })
     }
-
-    fn list_above(&self, pointer: &str) -> Option<String> {
-        let (above, _) = pointer.rsplit_once('/')?;
-        (self.at(above)?.form == Form::List).then(|| above.to_owned())
-    }
-
-    fn at(&self, pointer: &str) -> Option<Node> {
-        at(self.stored.document, pointer)
-    }
 }
 
-/// The stored document with the values that a patch sets at places which it has. Takes the words
-/// of what is overwritten out of `readable`.
-pub(super) fn applied(
-    stored: &Document<'_>,
-    patch: &Document<'_>,
-    old: View<'_>,
-    readable: &mut Words,
-) -> String {
-    let mut changes: Vec<(Span, Cow<'_, str>)> = Vec::new();
-    // The last operation on a place decides.
-    let operations: Vec<Node> = patch.fields(&patch.root).collect();
-    for operation in operations.iter().rev() {
-        let path = patch.field(operation, "path").map(|path| patch.text(&path));
-        let Some(node) = path.and_then(|path| at(stored, &path)) else {
-            continue;
+/// `value` after a patch. An operation that the API would refuse changes nothing.
+pub(super) fn applied(mut value: Value, patch: &Document<'_>) -> Value {
+    for operation in operations(patch) {
+        let given = operation.value.map(|given| patch.value(&given));
+        let from = operation.from.unwrap_or_default();
+        let added = match &*operation.verb {
+            "add" => given,
+            "replace" => remove(&mut value, &operation.path).and(given),
+            "remove" => remove(&mut value, &operation.path).and(None),
+            "move" => remove(&mut value, &from),
+            "copy" => descend(&mut value, &from).cloned(),
+            _ => None,
         };
-        let overlaps =
-            |(span, _): &(Span, _)| span.start < node.value.end && node.value.start < span.end;
-        if !changes.iter().any(overlaps) {
-            let value = patch.field(operation, "value");
-            changes.push((
-                node.value,
-                value.map_or("null", |value| patch.raw(value.value)).into(),
-            ));
-            if !old.is_removed(&node) {
-                readable.add(old, &Node { name: None, ..node }, -1);
-            }
+        if let Some(added) = added {
+            add(&mut value, &operation.path, added);
         }
     }
-    changes.sort_by_key(|(span, _)| span.start);
-    let mut later = String::new();
-    Quoting::Plain.splice(stored.source(), changes, &mut later);
-    later
+    value
 }
 
-fn at(document: &Document<'_>, pointer: &str) -> Option<Node> {
-    let mut node = document.root;
-    for step in pointer.split('/').skip(1) {
-        node = match node.form {
-            Form::List => document.fields(&node).nth(step.parse().ok()?)?,
-            _ => document.field(&node, &step.replace("~1", "/").replace("~0", "~"))?,
-        };
+fn descend<'v>(value: &'v mut Value, path: &[String]) -> Option<&'v mut Value> {
+    path.iter().try_fold(value, |value, step| match value {
+        Value::Array(items) => items.get_mut(step.parse::<usize>().ok()?),
+        other => other.get_mut(step),
+    })
+}
+
+fn remove(value: &mut Value, path: &[String]) -> Option<Value> {
+    let Some((last, above)) = path.split_last() else {
+        return Some(value.take());
+    };
+    match descend(value, above)? {
+        Value::Array(items) => {
+            let index = last
+                .parse()
+                .ok()
+                .filter(|&index: &usize| index < items.len())?;
+            Some(items.remove(index))
+        }
+        other => other.as_object_mut()?.shift_remove(last),
     }
-    Some(node)
+}
+
+fn add(value: &mut Value, path: &[String], added: Value) {
+    let Some((last, above)) = path.split_last() else {
+        *value = added;
+        return;
+    };
+    match descend(value, above) {
+        Some(Value::Array(items)) => {
+            items.insert(last.parse().unwrap_or(usize::MAX).min(items.len()), added)
+        }
+        Some(Value::Object(members)) => drop(members.insert(last.clone(), added)),
+        _ => {}
+    }
 }

@@ -51,6 +51,14 @@ impl<'t> Texts<'t> {
         })
     }
 
+    /// Whether a line stands under another heading now, while the one that it had is still there.
+    pub fn has_left_section(&self, origin: usize, place: usize) -> bool {
+        match heading(&self.shown, origin) {
+            Some(old) => self.is_once_in_each(old) && heading(&self.given, place) != Some(old),
+            None => false,
+        }
+    }
+
     /// For each of several equal lines, the one whose section or item has the same other lines.
     pub fn by_paragraph(&self, own: &[usize], places: &[usize]) -> Option<Vec<usize>> {
         let mut owners: HashMap<usize, Vec<usize>> = HashMap::default();
@@ -83,6 +91,18 @@ fn places<'t>(lines: &[&'t str]) -> HashMap<&'t str, Vec<usize>> {
         places.entry(line).or_default().push(at);
     }
     places
+}
+
+/// The nearest line above that opens a section, or is less indented.
+fn heading<'t>(lines: &[&'t str], at: usize) -> Option<&'t str> {
+    /// Looking further for each line would take time by the square of their number.
+    const REACH: usize = 500;
+    let indent = |line: &str| line.len() - line.trim_start().len();
+    let is_remark =
+        |line: &str| line.trim().is_empty() || line.trim_start().starts_with(['#', ';', '/']);
+    let above = lines[at.saturating_sub(REACH)..at].iter().rev().copied();
+    let mut above = above.filter(|line| !is_remark(line));
+    above.find(|line| line.starts_with('[') || indent(line) < indent(lines[at]))
 }
 
 /// The lines around one that belong with it: its section, its item of a list, or its block.

@@ -67,9 +67,7 @@ impl<'a> Takes<'a> {
         if !declared.is_empty() || self.hides(name) {
             return Some(self.with(declared));
         }
-        if self.read_only.iter().any(|own| own == name)
-            || self.schemas.iter().any(|schema| schema.closed)
-        {
+        if self.is_read_only(name) || self.schemas.iter().any(|schema| schema.closed) {
             return None;
         }
         let others = self
@@ -77,6 +75,15 @@ impl<'a> Takes<'a> {
             .iter()
             .filter_map(|schema| schema.additional_properties.as_deref());
         Some(self.with(others.collect()))
+    }
+
+    /// A free-form object declares nothing, so a read-only name from elsewhere says nothing there.
+    fn is_read_only(&self, name: &str) -> bool {
+        self.read_only.iter().any(|own| own == name)
+            && self
+                .schemas
+                .iter()
+                .any(|schema| !schema.properties.is_empty())
     }
 
     fn declared(&self, name: &str) -> Vec<&'a Schema> {
