@@ -169,14 +169,13 @@ impl<'a> List<'_, 'a> {
             if next.is_some() && at.has_seen_page(trace) {
                 return Ok(self.end(REPEATED_PAGE));
             }
-            match list {
-                Some(list) => {
-                    if !self.take(list, &mut at, next.as_ref()) {
-                        return Ok(End::Before(at));
-                    }
-                }
-                None if next.is_none() => return Ok(self.end_without_list(number)),
-                None => {}
+            if list.is_none() && next.is_none() {
+                return Ok(self.end_without_list(number));
+            }
+            if let Some(list) = list
+                && !self.take(list, &mut at, next.as_ref())
+            {
+                return Ok(End::Before(at));
             }
             let Some(next) = next else {
                 return Ok(End::OfList);

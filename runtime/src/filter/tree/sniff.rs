@@ -26,10 +26,10 @@ pub(crate) fn sniff(text: &str) -> Option<Syntax> {
 }
 
 fn is_json(text: &str) -> bool {
-    if text.starts_with('"') {
+    if let Some(inside) = text.strip_prefix('"') {
         // JSON that was encoded twice.
         let is_closed = text.trim_ascii_end().ends_with('"');
-        return text[1..].starts_with(['{', '[', '\\']) && (is_closed || text.contains("\\\""));
+        return inside.starts_with(['{', '[', '\\']) && (is_closed || text.contains("\\\""));
     }
     let inside = text.trim_start_matches(['[', ' ', '\n', '\r', '\t']);
     match inside.strip_prefix('{') {
