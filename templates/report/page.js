@@ -38,8 +38,8 @@ const CONCERNS = {
   "Handle credentials, by an exemption": (tool) => tool.allow_credentials,
   "Are under an allow rule": (tool) => tool.allow,
   "Follow redirects to other origins": (tool) => tool.follow_redirects,
-  "Destroy without asking the person": (tool) => tool.effect === "destructive" && !tool.confirm,
-  "Write without asking the person": (tool) => tool.effect === "write" && !tool.confirm,
+  "Destroy without asking the person": (tool) => tool.effect === "destructive" && !asks(tool),
+  "Write without asking the person": (tool) => tool.effect === "write" && !asks(tool),
   "Rely on the filter, with no select": (tool) => !tool.returns.select,
   "Have declared fields withheld": (tool) => tool.withheld.length,
   "Have secret inputs dropped": (tool) => tool.dropped.length,
@@ -99,7 +99,7 @@ function toolRow(tool, isOnly) {
     code(tool.name), el("code.route.dim", tool.operations.join(" → ")),
     tool.allow_credentials && badge("credential", "handles credentials"),
     tool.withheld.length > 0 && badge("withheld", `${tool.withheld.length} withheld`),
-    tool.confirm && badge("asks", "asks first"), badge(tool.effect), dim(bytes(tool.size.total))));
+    asks(tool) && badge("asks", "asks first"), badge(tool.effect), dim(bytes(tool.size.total))));
   details.addEventListener("toggle", () => details.append(contract(tool)), { once: true });
   details.open = isOnly;
   return details;
@@ -130,6 +130,11 @@ function contract(tool) {
       part("Redirects", tool.follow_redirects && "Followed to other origins, with no credential."),
       part("Handles credentials, because", tool.allow_credentials)),
     el("div", part("Comes back", reply(tool)))));
+}
+
+// A step that may be skipped does not always ask.
+function asks(tool) {
+  return Boolean(tool.confirm) || tool.steps.some(({ confirm, when }) => confirm && !when);
 }
 
 function step({ id, operation, arguments: given, for_each, when, confirm, paging, accept, read_only, poll, require }) {

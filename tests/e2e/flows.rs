@@ -189,6 +189,34 @@ fn a_misspelt_value_of_a_replys_enum_is_refused() {
 }
 
 #[test]
+fn a_question_that_keeps_changing_stops_the_task() {
+    let mut server = task(
+        "steps: [{id: loans, operation: listLoans}, {id: lent, operation: lend, confirm: '{{ loans }}?'}]",
+    )
+    .serve_to(Era::Legacy, json!({"elicitation": {}}));
+    server.replies((0..9).map(|number| json!([number])));
+    let (questions, response) = agree(&mut server, Era::Legacy);
+    assert_eq!(questions.len(), 3);
+    assert_has(&response.to_string(), &["keeps changing"]);
+    assert_lacks(&format!("{:?}", server.api.take_requests()), &["POST"]);
+}
+
+#[test]
+fn a_condition_without_the_item_skips_a_loop_that_has_no_list() {
+    let mut server = task(
+        "steps: [{id: loans, operation: listLoans, accept: [404]},
+                 {id: ended, operation: endLoan, when: loans._status == 200, for_each: loans.data,
+                  confirm: Sure?, arguments: {id: '{{ item }}'}}],
+         output: {ended: '{{ ended }}'}",
+    )
+    .serve();
+    let call = server.reply(Reply::empty(404)).call("run", json!({}));
+    assert_eq!(call.data(), json!({"ended": null}));
+    let call = server.reply(json!({})).call("run", json!({}));
+    call.assert_fails(&["The earlier reply has no `loans.data`"]);
+}
+
+#[test]
 fn the_time_is_no_secret() {
     let mut server = task(
         r#"steps: [{id: lent, operation: lend, arguments: {note: "{{ now() | add_time('14d') }}"}}]"#,

@@ -7,7 +7,6 @@ use openapi2mcp_contract::{ForEach, Step};
 use serde_json::Value;
 
 use super::arguments::texts;
-use super::plan::Plan;
 use super::steps::Run;
 use crate::error::Error;
 
@@ -62,7 +61,8 @@ impl<'a> Run<'_, 'a> {
         let when = step.when.as_deref();
         let known = when.filter(|when| !self.needs_reply(step, &braced(when)));
         let calls = match self.plan(step, known) {
-            Ok(Plan { calls, .. }) => calls,
+            Ok(Some(plan)) => plan.calls,
+            Ok(None) => Vec::new(),
             // The step may well be skipped, or run for fewer items.
             Err(_) if known != when => return Ok(self.outline(step)),
             Err(error) => return Err(error),

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use openapi2mcp_contract::expression::{List, Operand, braced};
+use openapi2mcp_contract::expression::{List, Operand, Outline, braced};
 use openapi2mcp_contract::{ForEach, Step};
 
 use super::failed;
@@ -54,17 +54,21 @@ impl Run<'_, '_> {
         if expressions.any(|expression| self.needs_reply(step, &braced(expression))) {
             return Ok(());
         }
-        self.chosen(step, each, step.when.as_deref()).map(drop)
+        let when = step.when.as_deref();
+        if !self.is_skipped(step, when)? {
+            self.chosen(step, each, when)?;
+        }
+        Ok(())
     }
 
-    /// `when` is the step's own, unless that cannot be known.
-    pub fn plan(&self, step: &Step, when: Option<&str>) -> Result<Plan, Error> {
+    /// `None` if the step is skipped. `when` is the step's own, unless that cannot be known.
+    pub fn plan(&self, step: &Step, when: Option<&str>) -> Result<Option<Plan>, Error> {
+        if self.is_skipped(step, when)? {
+            return Ok(None);
+        }
         let Some(each) = &step.for_each else {
-            let mut calls = Vec::new();
-            if runs(step, when, &self.views)? {
-                calls.push(self.call(step, 0, self.views.clone())?);
-            }
-            return Ok(Plan { calls, length: 1 });
+            let calls = vec![self.call(step, 0, self.views.clone())?];
+            return Ok(Some(Plan { calls, length: 1 }));
         };
         let (chosen, length) = self.chosen(step, each, when)?;
         let mut calls = Vec::new();
@@ -72,7 +76,19 @@ impl Run<'_, '_> {
             let call = self.call(step, position, views);
             calls.push(call.map_err(|error| about_item(position, error))?);
         }
-        Ok(Plan { calls, length })
+        Ok(Some(Plan { calls, length }))
+    }
+
+    /// A `when` that does not name `item` is for the whole loop, whose list may not even exist.
+    fn is_skipped(&self, step: &Step, when: Option<&str>) -> Result<bool, Error> {
+        let names_item = when.is_some_and(|when| {
+            let names = &Outline::of(&braced(when)).names;
+            names.contains(ForEach::ITEM)
+        });
+        if step.for_each.is_some() && names_item {
+            return Ok(false);
+        }
+        Ok(!runs(step, when, &self.views)?)
     }
 
     fn call(&self, step: &Step, position: usize, views: Views) -> Result<Call, Error> {

@@ -39,6 +39,7 @@ pub(super) struct Run<'r, 'a> {
 struct Consent {
     arguments: Arguments,
     agreed: Option<String>,
+    questions: usize,
 }
 
 enum Ended {
@@ -64,16 +65,14 @@ pub(crate) async fn steps<'a>(
     let mut consent = Consent {
         arguments,
         agreed: None,
+        questions: 0,
     };
-    for _ in 0..MAX_QUESTIONS {
+    loop {
         let run = Run::new(&apis, task, &input);
         if let Some(result) = run.finish(&mut consent).await? {
             return Ok(result);
         }
     }
-    Err(Error::new(
-        "The question to confirm keeps changing before it is answered, so nothing was changed.",
-    ))
 }
 
 impl<'r, 'a> Run<'r, 'a> {
@@ -107,6 +106,14 @@ impl<'r, 'a> Run<'r, 'a> {
             self.requester.context.progress(progress).await;
             let plan = self.checked_plan(step);
             let plan = plan.map_err(|error| ledger.blame(&name(step), error))?;
+            let gives_result = self.gives_result(step);
+            let Some(plan) = plan else {
+                self.views.set(&step.id, Seen::default());
+                if gives_result {
+                    last = Some(skipped(self.requester, step)?);
+                }
+                continue;
+            };
             if !self.confirm(step, &plan, later, consent).await? {
                 return Ok(None);
             }
@@ -125,11 +132,11 @@ impl<'r, 'a> Run<'r, 'a> {
                 }
             };
             self.views.set(&step.id, seen);
-            let met = self.check_requirement(step, &plan);
+            let met = self.check_requirement(step);
             met.map_err(|error| ledger.blame(&name_with_job(step, &plan), error))?;
-            if later.is_empty() && self.task.output.is_none() {
+            if gives_result {
                 last = Some(reply);
-            } else if !plan.calls.is_empty() && is_taken_as_whole(step, later) {
+            } else if is_taken_as_whole(step, later) {
                 let notices = reply.notices.iter();
                 let named = notices.map(|notice| format!("{}: {notice}", name(step)));
                 self.notices.extend(named);
@@ -146,9 +153,12 @@ impl<'r, 'a> Run<'r, 'a> {
     }
 
     /// A loop of writes does not start if one of its requests could not be written.
-    fn checked_plan(&self, step: &'a Step) -> Result<Plan, Error> {
+    fn checked_plan(&self, step: &'a Step) -> Result<Option<Plan>, Error> {
         let plan = self.plan(step, step.when.as_deref())?;
-        if step.for_each.is_some() && !step.is_read() {
+        if let Some(plan) = &plan
+            && step.for_each.is_some()
+            && !step.is_read()
+        {
             let requester = self.requester(step);
             for call in &plan.calls {
                 let request = requester.request(&step.operation, call.arguments.clone());
@@ -170,13 +180,19 @@ impl<'r, 'a> Run<'r, 'a> {
             return Ok(true);
         };
         // A loop with no items still asks for the writes that follow it.
-        if plan.calls.is_empty() && (step.for_each.is_none() || later.iter().all(Step::is_read)) {
+        if plan.calls.is_empty() && later.iter().all(Step::is_read) {
             return Ok(true);
         }
         let question = consent::question(self.requester, template, self.views.shown.clone())?;
         if consent.agreed.as_ref() == Some(&question) {
             return Ok(true);
         }
+        if consent.questions == MAX_QUESTIONS {
+            return Err(Error::new(
+                "The question to confirm keeps changing before it is answered, so nothing was changed.",
+            ));
+        }
+        consent.questions += 1;
         let context = self.requester.context;
         context.release_reply();
         consent::ask(self.requester, &question, &consent.arguments).await?;
@@ -214,10 +230,7 @@ impl<'r, 'a> Run<'r, 'a> {
             let added = replies.add(call.position, answer);
             added.map_err(|error| ledger.blame(&name(step), error))?;
         }
-        let ended = match step.for_each {
-            Some(_) => replies.end(requester, self.gives_result(step)),
-            None => skipped(requester, step),
-        };
+        let ended = replies.end(requester, self.gives_result(step));
         let (seen, result) = ended.map_err(|error| ledger.blame(&name(step), error))?;
         Ok(Ended::Done(seen, result))
     }
@@ -227,12 +240,11 @@ impl<'r, 'a> Run<'r, 'a> {
         self.task.output.is_none() && last.is_some_and(|last| last.id == step.id)
     }
 
-    fn check_requirement(&self, step: &Step, plan: &Plan) -> Result<(), Error> {
+    fn check_requirement(&self, step: &Step) -> Result<(), Error> {
         let Some((that, otherwise)) = &step.require else {
             return Ok(());
         };
-        let was_skipped = step.for_each.is_none() && plan.calls.is_empty();
-        if was_skipped || self.views.requires(that)? {
+        if self.views.requires(that)? {
             return Ok(());
         }
         let said = self.views.prose().text(otherwise);
@@ -252,11 +264,11 @@ impl<'r, 'a> Run<'r, 'a> {
     }
 }
 
-fn skipped(requester: &Requester<'_>, step: &Step) -> Result<(Seen, Filtered), Error> {
+fn skipped(requester: &Requester<'_>, step: &Step) -> Result<Filtered, Error> {
     let mut result = requester.filter.assembled("{}".to_owned())?;
     let notice = format!("{} was skipped, since its `when` did not hold.", name(step));
     result.notices.push(notice);
-    Ok((Seen::default(), result))
+    Ok(result)
 }
 
 fn name(step: &Step) -> String {
