@@ -1,8 +1,8 @@
 //! Checks the curation's expressions at generation: their syntax and their names.
 
 use openapi2mcp_contract::expression::{
-    braced, comparisons, is_path, known_functions, paths_in, paths_mentioned, pattern_faults,
-    sole_expression, unknown_functions, whole_paths_in,
+    braced, comparisons, is_path, known_functions, mixes_comparisons, paths_in, paths_mentioned,
+    pattern_faults, sole_expression, unknown_functions, whole_paths_in,
 };
 use openapi2mcp_contract::naming::{HEADERS, STATUS, nearest};
 use openapi2mcp_contract::{ForEach, Input, Schema};
@@ -123,6 +123,10 @@ impl Scope<'_> {
                 None => "use one of minijinja's own, or of those in the manual on tasks".to_owned(),
             };
             diagnostics.error(origin, format!("there is no {usage} `{name}`"), help);
+        }
+        if mixes_comparisons(template) {
+            let help = "say which comes first, as in `(a > b) == c`";
+            diagnostics.error(origin, "this chains comparisons of two kinds", help);
         }
         for fault in pattern_faults(template) {
             let message = format!("a regular expression does not compile: {fault}");

@@ -150,6 +150,36 @@ pub fn unknown_functions(template: &str) -> Vec<(Usage, &str)> {
     unknown
 }
 
+/// Whether one chain has both `<` and `==`, or their kin. Few mean by `a > 0 == true` what it
+/// says, which is `a > 0 and 0 == true`.
+pub fn mixes_comparisons(template: &str) -> bool {
+    // For each open bracket, whether its current chain orders, and whether it equates.
+    let (mut outer, mut chain) = (Vec::new(), (false, false));
+    let mut previous = "";
+    for piece in pieces(template) {
+        if !piece.is_code {
+            chain = (false, false);
+            continue;
+        }
+        for token in tokens(piece.text).filter(|token| !token.trim().is_empty()) {
+            match token {
+                "<" | "<=" | ">" | ">=" => chain.0 = true,
+                "==" | "!=" => chain.1 = true,
+                "in" if previous != "is" => chain.1 = true,
+                "(" | "[" | "{" => outer.push(std::mem::take(&mut chain)),
+                ")" | "]" | "}" => chain = outer.pop().unwrap_or_default(),
+                "and" | "or" | "if" | "else" | "," | ":" => chain = (false, false),
+                _ => {}
+            }
+            if chain == (true, true) {
+                return true;
+            }
+            previous = token;
+        }
+    }
+    false
+}
+
 /// The filters or the tests that a misspelt one may mean. minijinja has no list of its own.
 pub fn known_functions(usage: Usage) -> impl Iterator<Item = &'static str> {
     let names = match usage {
@@ -236,6 +266,18 @@ mod tests {
             for name in known_functions(usage) {
                 assert!(knows(&usage.to_string(), name), "{name}");
             }
+        }
+    }
+
+    #[test]
+    fn only_one_chain_mixes_comparisons() {
+        assert!(mixes_comparisons("{{ a[0] > f(1, 2) == true }}"));
+        for template in [
+            "{{ (a > 0) == true and 1 < a <= 2 or a in b }}",
+            "{{ a > 0 }} == {{ a == 0 }}",
+            "{% for a in b if a > 0 %}{% endfor %}",
+        ] {
+            assert!(!mixes_comparisons(template), "{template}");
         }
     }
 

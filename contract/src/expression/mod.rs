@@ -18,8 +18,8 @@ use minijinja::{Environment, Error, ErrorKind, UndefinedBehavior};
 use serde_json::Value;
 
 pub use analysis::{
-    Outline, Usage, braced, known_functions, knows, paths_in, paths_mentioned, unknown_functions,
-    whole_paths_in,
+    Outline, Usage, braced, known_functions, knows, mixes_comparisons, paths_in, paths_mentioned,
+    unknown_functions, whole_paths_in,
 };
 pub use literals::{comparisons, list_chosen_from, pattern_faults};
 pub use operand::{List, Members, Operand, Record};
