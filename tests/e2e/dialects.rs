@@ -297,3 +297,165 @@ fn a_branch_that_admits_nothing_does_not_hide_the_others() {
     let size = &listed["inputSchema"]["properties"]["size"];
     assert_eq!(*size, json!({"anyOf": [{"type": "integer"}]}));
 }
+
+#[test]
+fn an_untyped_part_is_a_file_only_when_it_is_given_as_one() {
+    let mut server = Project::new(
+        "
+        openapi: 3.1.0
+        POST /notes as add: {media: multipart/form-data, body: {type: object, properties: {note: true}}}",
+    )
+    .serve();
+    for (note, sent) in [
+        (json!("test"), "name=\"note\"\r\n\r\ntest\r\n"),
+        (json!({"content": "test"}), r#"{"content":"test"}"#),
+        (
+            json!({"content": "aGk=", "filename": "a"}),
+            "\r\n\r\nhi\r\n",
+        ),
+    ] {
+        let call = server.call("add", json!({"note": note}));
+        assert_has(&call.request().text(), &[sent]);
+    }
+    let listed = server.tool("add").to_string();
+    assert_has(&listed, &["filename"]);
+    assert_lacks(&listed, &["format"]);
+}
+
+#[test]
+fn a_curation_means_the_spec_as_it_is_written() {
+    let spec = "
+        paths:
+          /a: {get: {operationId: a}}
+          /a{?x}: {get: {operationId: other}}
+          /b/{id:[0-9]}: {get: {operationId: b, parameters: [{name: id, in: path, type: string}]}}
+        x-ms-paths:
+          /b?c=1: {get: {operationId: b}}";
+    let curation = "include: [{path: /a}]\ntools: {one: {operation: b, arguments: {'id:[0-9]': {value: '1'}}}}";
+    let mut server = swagger(spec).curation(curation).serve();
+    let mut names = server.tool_names();
+    names.sort();
+    assert_eq!(names, ["a", "one"]);
+    assert_eq!(server.call("one", json!({})).lines(), ["GET /b/1"]);
+    let mut server = swagger(spec).curation("exclude: [{path: /a}]").serve();
+    assert_lacks(&server.tool_names().join(" "), &["other"]);
+}
+
+#[test]
+fn each_router_s_path_reaches_the_wire() {
+    let project = swagger(
+        r"
+        paths:
+          /rails/:id(.:format): {get: {operationId: rails}}
+          /express/:id+: {get: {operationId: express}}
+          /django/(?P<id>\d+)/$: {get: {operationId: django}}
+          /slim[/{id}]: {get: {operationId: slim}}
+          /go/{id...}: {get: {operationId: go}}
+          /verbs/{id}/:void: {get: {operationId: verb}}
+          /nets/{id}: {get: {operationId: net, parameters: [{name: id, in: path, type: string, pattern: '^[0-9.]+/\d+$'}]}}
+          /v1/{id}: {get: {operationId: town, parameters: [{name: id, in: path, schema: {$ref: '#/definitions/Town'}}]}}
+          /v2/{name=shelves/*}: {get: {}}
+          /v2/{name=authors/*}: {get: {}}
+          /c/(?:a|b): {get: {}}
+        definitions:
+          Town: {type: string, pattern: 'towns/[^/:]+'}",
+    );
+    let mut server = project.serve();
+    for (tool, id, line) in [
+        ("rails", "7", "GET /rails/7"),
+        ("express", "a/b", "GET /express/a/b"),
+        ("django", "7", "GET /django/7/"),
+        ("slim", "7", "GET /slim/7"),
+        ("go", "a/b", "GET /go/a/b"),
+        ("verb", "7", "GET /verbs/7/:void"),
+        ("net", "10.0.0.0/8", "GET /nets/10.0.0.0%2F8"),
+        ("town", "towns/ely", "GET /v1/towns/ely"),
+    ] {
+        assert_eq!(server.call(tool, json!({"id": id})).lines(), [line]);
+    }
+    let call = server.call("town", json!({"id": "staff/towns/ely"}));
+    call.assert_refused(&["pattern"]);
+    let names = ["get_v2_by_name_shelves", "get_v2_by_name_authors"];
+    assert_has(&server.tool_names().join(" "), &names);
+    assert_has(
+        &project.inspect()["skipped"].to_string(),
+        &["regular expression"],
+    );
+}
+
+#[test]
+fn closed_unions_may_nest_and_stand_side_by_side() {
+    let [a, b, c, d, e] = ["a", "b", "c", "d", "e"].map(|name| {
+        format!("{{type: object, required: [{name}], properties: {{{name}: {{type: string}}}}, additionalProperties: false}}")
+    });
+    let mut server = swagger(&format!(
+        "
+        paths:
+          /edits: {{post: {{operationId: edit, parameters: [{{in: body, schema: {{$ref: '#/definitions/Edit'}}}}]}}}}
+        definitions:
+          Inner: {{oneOf: [{b}, {c}]}}
+          Edit:
+            allOf:
+              - {{type: object, properties: {{doc: {{type: string}}}}}}
+              - oneOf: [{a}, {{$ref: '#/definitions/Inner'}}]
+              - oneOf: [{d}, {e}]"
+    ))
+    .serve();
+    let body = json!({"doc": "1", "c": "2", "e": "3"});
+    assert_eq!(
+        server.call("edit", json!({"body": body})).request().json(),
+        body
+    );
+    for body in [
+        json!({"b": "1", "c": "2", "e": "3"}),
+        json!({"a": "1", "d": "2", "e": "3"}),
+        json!({"a": "1", "d": "2", "f": "3"}),
+    ] {
+        server
+            .call("edit", json!({"body": body}))
+            .assert_refused(&["body"]);
+    }
+}
+
+#[test]
+fn a_required_parameter_with_no_choices_is_no_tool() {
+    let report = Project::new(
+        "
+        openapi: 3.1.0
+        GET /a as a: {query: {size!: {type: string, enum: []}}}
+        GET /b as b: {query: {size: {type: string, enum: []}}}",
+    )
+    .inspect();
+    assert_eq!(report["tools"].as_array().unwrap().len(), 1);
+    assert_has(&report["skipped"].to_string(), &["`size`"]);
+}
+
+#[test]
+fn the_example_of_a_list_or_a_body_reaches_its_argument() {
+    let spec = "
+openapi: 3.0.3
+info: {title: Library, version: '1'}
+paths:
+  /a:
+    post:
+      operationId: add
+      parameters: [{name: terms, in: query, example: [2019Q4], schema: {type: array, items: {type: string}}}]
+      requestBody: {content: {application/json: {example: {to: 2021Q2}, schema: {$ref: '#/components/schemas/Span'}}}}
+components:
+  schemas:
+    Span: {type: object, example: {from: 2020Q1}, properties: {from: {type: string}, to: {type: string}}}";
+    let listed = Project::from_yaml(spec)
+        .flags(&["--base-url", "$API"])
+        .serve()
+        .tool("add");
+    for (name, text) in [
+        ("terms", r#"Such as ["2019Q4"]."#),
+        ("from", r#"Such as "2020Q1"."#),
+        ("to", r#"Such as "2021Q2"."#),
+    ] {
+        assert_eq!(
+            listed["inputSchema"]["properties"][name]["description"],
+            text
+        );
+    }
+}

@@ -45,13 +45,9 @@ fn a_part_is_written_by_its_version_and_its_content_type() {
           Upload:
             type: object
             properties: {tags: [string], link: object, scan: {type: any}, home: {city: {type: string, xml: {attribute: true}}}}";
-    let given =
-        json!({"tags": ["x", "y"], "link": {"a": 1}, "scan": "aGk=", "home": {"city": "Oslo"}});
+    let given = json!({"tags": ["x", "y"], "link": {"a": 1}, "scan": {"content": "aGk=", "filename": "scan"}, "home": {"city": "Oslo"}});
     for (version, parts) in [
-        (
-            "3.0.4",
-            ["\"tags\"\r\n\r\nx\r\n", "\"scan\"\r\n\r\naGk=\r\n"],
-        ),
+        ("3.0.4", ["\"tags\"\r\n\r\nx\r\n", r#"{"content":"aGk=","#]),
         (
             "3.1.1",
             ["\"tags\"\r\n\r\nx,y\r\n", "octet-stream\r\n\r\nhi\r\n"],

@@ -143,10 +143,11 @@ fn an_id_is_asked_for_once() {
     let mut server = Project::new(
         "
         PUT /books/{id} as save: {body: {id!: integer, title: string}}
-        POST /members/{memberId}/loans as lend: {body: {member_id: string, id: string}}
-        POST /shelves/{id}/books as shelve: {body: {id: string}}
-        POST /shelves/{shelfId}/move as relocate: {body: {shelfId: string}}
-        PUT /tags/{name} as rename: {body: {name: string}}",
+        POST /members/{memberId}/loans as lend: {body: {member_id!: string, id: string}}
+        PATCH /users/{id} as edit: {body: {id: string, name: string}}
+        POST /shelves/{id}/books as shelve: {body: {id!: string}}
+        POST /shelves/{shelfId}/move as relocate: {body: {shelfId!: string}}
+        PUT /tags/{name} as rename: {body: {name!: string}}",
     )
     .serve();
     assert_eq!(server.arguments("save"), ["id!", "title"]);
@@ -156,6 +157,8 @@ fn an_id_is_asked_for_once() {
     assert_eq!(call.request().json(), json!({"id": 8}));
     let call = server.call("lend", json!({"memberId": "m", "id": "l"}));
     assert_eq!(call.request().json(), json!({"member_id": "m", "id": "l"}));
+    let call = server.call("edit", json!({"id": "me", "name": "Ann"}));
+    assert_eq!(call.request().json(), json!({"name": "Ann"}));
     for tool in ["shelve", "relocate", "rename"] {
         assert_eq!(server.arguments(tool).len(), 2, "{tool}");
     }

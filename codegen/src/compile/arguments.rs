@@ -16,6 +16,7 @@ use super::suggest::suggest;
 use super::{names, pins};
 use crate::curation::ArgumentRule;
 use crate::diagnostic::{Diagnostics, Origin};
+use crate::spec::model::variable_name;
 
 /// A list may be its own item, so a path ends after this many steps.
 pub(super) const MAX_STEPS: usize = 64;
@@ -119,7 +120,13 @@ pub(super) fn find<'k>(inputs: &[Input], key: &'k str) -> Option<Address<'k>> {
 
 fn position(inputs: &[Input], name: &str) -> Option<usize> {
     let by_name = inputs.iter().position(|input| input.is_named(name));
-    by_name.or_else(|| inputs.iter().position(|input| input.wire == name))
+    let by_wire = inputs.iter().position(|input| input.wire == name);
+    // A path value also goes by all that the spec has between its braces, as `id:[0-9]`.
+    let variable = variable_name(name);
+    let in_path = inputs
+        .iter()
+        .position(|input| input.place == Place::Path && input.wire == variable);
+    by_name.or(by_wire).or(in_path)
 }
 
 fn check_new_name(name: &str, inputs: &[Input], origin: &Origin, diagnostics: &mut Diagnostics) {

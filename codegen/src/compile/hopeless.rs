@@ -9,6 +9,9 @@ pub(super) fn reason(api: &Api, operation: &Operation) -> Option<String> {
     if is_websocket(operation) {
         return Some("it opens a WebSocket".to_owned());
     }
+    if operation.path.contains("(?") {
+        return Some("its path is a regular expression".to_owned());
+    }
     for parameter in operation.parameters.iter().filter(|each| each.required) {
         let name = &parameter.name;
         if parameter.location == Location::Header && !is_token(name) {
@@ -47,7 +50,9 @@ fn is_token(name: &str) -> bool {
 }
 
 fn admits_nothing(schema: &Schema) -> bool {
-    (schema.is_nothing() && !schema.nullable) || has_reversed_bounds(schema)
+    // An empty `enum` is such a rule.
+    let has_false_rule = schema.is_nothing() || schema.all_of.iter().any(Schema::is_nothing);
+    (has_false_rule && !schema.nullable) || has_reversed_bounds(schema)
 }
 
 fn has_reversed_bounds(schema: &Schema) -> bool {

@@ -6,6 +6,7 @@ use openapi2mcp_contract::Text;
 
 use super::plan::{NamedTool, Plan, Requests};
 use super::request::{Options, Selected, unexposed_route};
+use super::selector::Paths;
 use super::{hopeless, names, noise, selector};
 use crate::compiled::{SkipKind, Skipped};
 use crate::curation::{Curation, Include, ToolRule};
@@ -47,7 +48,14 @@ pub(super) fn operations<'a>(
     let gate = Gate {
         api,
         judge,
-        excluded: selector::matching(&curation.exclude, &origin, api, &judge.schemes, diagnostics),
+        excluded: selector::matching(
+            &curation.exclude,
+            Paths::WrittenOrPlain,
+            &origin,
+            api,
+            &judge.schemes,
+            diagnostics,
+        ),
         included: included(api, curation, judge, diagnostics),
     };
     let (named, roles) = named_tools(curation, host, &gate, diagnostics);
@@ -97,7 +105,14 @@ fn included(
     match (&curation.include, &curation.tools) {
         (Some(Include::Matching(selectors)), _) => {
             let origin = curation.origin.child("include");
-            selector::matching(selectors, &origin, api, &judge.schemes, diagnostics)
+            selector::matching(
+                selectors,
+                Paths::Written,
+                &origin,
+                api,
+                &judge.schemes,
+                diagnostics,
+            )
         }
         (None, Some(_)) => HashSet::new(),
         (Some(Include::All(_)), _) | (None, None) => (0..api.operations.len()).collect(),

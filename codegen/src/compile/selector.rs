@@ -14,10 +14,19 @@ use crate::judge::effect::Behaviour;
 use crate::judge::schemes::Schemes;
 use crate::spec::model::{Api, Operation};
 
+/// Which spellings of an operation's path a selector's `path` is held against.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Paths {
+    Written,
+    /// `/a` also stands for `/a{?x}`. That is safe only where a match takes an operation away.
+    WrittenOrPlain,
+}
+
 /// The positions of the operations that any selector matches. One that matches nothing is an
 /// error, since a typo must not fail open.
 pub(super) fn matching(
     selectors: &[Selector],
+    paths: Paths,
     origin: &Origin,
     api: &Api,
     schemes: &Schemes<'_>,
@@ -25,7 +34,7 @@ pub(super) fn matching(
 ) -> HashSet<usize> {
     let mut matched = HashSet::new();
     for (index, selector) in selectors.iter().enumerate() {
-        let conditions = conditions(selector);
+        let conditions = conditions(selector, paths);
         let found = positions(&api.operations, |operation| {
             conditions
                 .iter()
@@ -68,7 +77,7 @@ fn report_useless(
             continue;
         }
         each_matches = false;
-        let Condition { key, pattern } = condition;
+        let Condition { key, pattern, .. } = condition;
         let known: Vec<String> = operations
             .iter()
             .flat_map(|operation| key.values(operation))
@@ -96,10 +105,14 @@ pub(super) fn find(
     diagnostics: &mut Diagnostics,
 ) -> Option<usize> {
     let as_route = upper_method(wanted);
-    let found = positions(operations, |operation| {
+    let mut found = positions(operations, |operation| {
         operation.id.as_deref() == Some(wanted)
             || (wanted.contains(' ') && operation.route() == as_route)
     });
+    // An operation under `x-ms-paths` takes no id from one under `paths`.
+    if found.iter().any(|&index| !operations[index].is_overload) {
+        found.retain(|&index| !operations[index].is_overload);
+    }
     match found[..] {
         [only] => return Some(only),
         [] => diagnostics.error(
@@ -143,6 +156,7 @@ fn positions(operations: &[Operation], is_wanted: impl Fn(&Operation) -> bool) -
 struct Condition<'a> {
     key: Key,
     pattern: &'a str,
+    paths: Paths,
 }
 
 #[derive(Clone, Copy)]
@@ -155,7 +169,7 @@ enum Key {
     ReadOnly,
 }
 
-fn conditions(selector: &Selector) -> Vec<Condition<'_>> {
+fn conditions(selector: &Selector, paths: Paths) -> Vec<Condition<'_>> {
     let Selector {
         operation,
         tag,
@@ -174,11 +188,16 @@ fn conditions(selector: &Selector) -> Vec<Condition<'_>> {
     let mut conditions = Vec::new();
     for (key, pattern) in keys {
         if let Some(pattern) = pattern {
-            conditions.push(Condition { key, pattern });
+            conditions.push(Condition {
+                key,
+                pattern,
+                paths,
+            });
         }
     }
     if let Some(only_reads) = read_only {
         conditions.push(Condition {
+            paths,
             key: Key::ReadOnly,
             pattern: if *only_reads { "true" } else { "false" },
         });
@@ -192,7 +211,8 @@ impl Condition<'_> {
         match self.key {
             Key::Path => {
                 path_matches(pattern, operation.written_path())
-                    || path_matches(pattern, &operation.path)
+                    || (self.paths == Paths::WrittenOrPlain
+                        && path_matches(pattern, &operation.path))
             }
             Key::Method => glob_matches(&pattern.to_uppercase(), operation.method.as_str()),
             Key::Security if pattern == "any" => needs_credential(operation, schemes),
@@ -226,7 +246,7 @@ impl Key {
             Self::ReadOnly => vec![(Behaviour::of(operation).effect == Effect::Read).to_string()],
             Self::Operation => vec![operation.id.clone().unwrap_or_else(|| operation.route())],
             Self::Tag => operation.tags.clone(),
-            Self::Path => vec![operation.path.clone()],
+            Self::Path => vec![operation.written_path().to_owned()],
             Self::Method => vec![operation.method.as_str().to_lowercase()],
             Self::Security => operation.scheme_names().map(str::to_owned).collect(),
         }

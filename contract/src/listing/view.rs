@@ -296,6 +296,8 @@ impl Rules<'_> {
             ))
         } else if schema.is_file() {
             Some("(a file's content in base64)".to_owned())
+        } else if schema.may_be_file() {
+            Some("(any value; a file is {content: base64, filename})".to_owned())
         } else {
             None
         };
@@ -360,7 +362,15 @@ impl Rules<'_> {
         let View {
             schema, context, ..
         } = self.view;
-        let says_nothing = ["int32", "int64", "float", "double", "string", Schema::FILE];
+        let says_nothing = [
+            "int32",
+            "int64",
+            "float",
+            "double",
+            "string",
+            Schema::FILE,
+            Schema::FILE_OR_VALUE,
+        ];
         if let Some(format) = schema.format.as_deref()
             && !says_nothing.contains(&format)
         {

@@ -159,6 +159,8 @@ pub struct Xml {
 impl Schema {
     /// The format of an upload: base64, or an object with `content`, `filename` and `media_type`.
     pub const FILE: &str = "x-file";
+    /// The format of a part that takes any value, and is a file only if it is given as one.
+    pub const FILE_OR_VALUE: &str = "x-file-or-value";
     /// Kubernetes' format for a value that is a whole number or a text.
     pub const INT_OR_STRING: &str = "int-or-string";
 
@@ -184,6 +186,10 @@ impl Schema {
 
     pub fn is_file(&self) -> bool {
         self.format.as_deref() == Some(Self::FILE)
+    }
+
+    pub fn may_be_file(&self) -> bool {
+        self.format.as_deref() == Some(Self::FILE_OR_VALUE)
     }
 
     /// The schemas directly inside this one.

@@ -54,7 +54,7 @@ impl<'a> Binder<'a> {
         Ok(values)
     }
 
-    /// The path's value, in the type that the body has for it. `me` may fit the path alone.
+    /// The path's value, in the type that the body has for it.
     fn repeat(&self, input: &Input, bound: &[(&Input, Value)]) -> Result<Option<Value>, Error> {
         let in_path = bound.iter().find(|(other, _)| {
             other.place == Place::Path && Some(&other.wire) == input.repeats.as_ref()
@@ -64,11 +64,8 @@ impl<'a> Binder<'a> {
         };
         let mut value = value.clone();
         let definitions = self.upstream.definitions();
-        match check(&other.name, input.schema.get(), &mut value, definitions) {
-            Ok(()) => Ok(Some(value)),
-            Err(error) if input.required => Err(error),
-            Err(_) => Ok(None),
-        }
+        check(&other.name, input.schema.get(), &mut value, definitions)?;
+        Ok(Some(value))
     }
 
     fn pin(&self, input: &Input, pin: &Pin, value: &mut Option<Value>) -> Result<(), Error> {

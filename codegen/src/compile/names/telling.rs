@@ -6,7 +6,8 @@ use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
 use openapi2mcp_contract::naming::MAX_TOOL_NAME;
-use openapi2mcp_contract::words::{has_other_script, without_accents};
+use openapi2mcp_contract::template;
+use openapi2mcp_contract::words::{has_other_script, snake_case, without_accents};
 use regex_lite::Regex;
 
 use super::{abridge, from_id, from_route, literal_name, literal_names, mark, marked, usable};
@@ -61,7 +62,7 @@ pub(in crate::compile) fn tool_names(operations: &[Operation]) -> Vec<ToolName> 
     let literal = literal_names(&operations[..usual]);
     let mut taken: HashSet<String> = literal.iter().cloned().collect();
     let ids = Ids::new(operations);
-    let mut wishes: Vec<(usize, Vec<String>)> = Vec::new();
+    let mut candidates: Vec<(usize, Vec<String>)> = Vec::new();
     for (index, operation) in operations.iter().enumerate() {
         let mut names = ids.better_names(operation);
         if operation.is_overload && names.is_empty() {
@@ -70,17 +71,17 @@ pub(in crate::compile) fn tool_names(operations: &[Operation]) -> Vec<ToolName> 
         // A name that is as good as any stays.
         let own = literal.get(index);
         if !names.is_empty() && names.first() != own {
-            wishes.push((index, names));
+            candidates.push((index, names));
         }
     }
 
     let mut better = HashMap::new();
     for rank in 0..3 {
         let mut rivals = HashMap::<String, usize>::new();
-        for name in wishes.iter().filter_map(|(_, names)| names.get(rank)) {
+        for name in candidates.iter().filter_map(|(_, names)| names.get(rank)) {
             *rivals.entry(name.clone()).or_default() += 1;
         }
-        wishes.retain(|(index, names)| {
+        candidates.retain(|(index, names)| {
             let Some(name) = names.get(rank) else {
                 return true;
             };
@@ -91,7 +92,11 @@ pub(in crate::compile) fn tool_names(operations: &[Operation]) -> Vec<ToolName> 
             false
         });
     }
-    for (index, names) in wishes {
+    for (index, names) in candidates {
+        // Its literal name is from the route too, and says more than a mark would.
+        if index < usual && operations[index].id.is_none() {
+            continue;
+        }
         let name = marked(&names[0], operations[index].route(), &mut taken);
         better.insert(index, name);
     }
@@ -114,7 +119,8 @@ struct Ids<'a> {
     handlers: HashMap<&'a str, usize>,
     /// The handlers whose name some id has with no number.
     unnumbered: HashSet<&'a str>,
-    numbered: HashSet<&'a str>,
+    /// The handlers that a second id has too, with a number or with none.
+    twinned: HashSet<&'a str>,
 }
 
 impl<'a> Ids<'a> {
@@ -122,14 +128,15 @@ impl<'a> Ids<'a> {
         let mut ids = Self {
             handlers: HashMap::new(),
             unnumbered: HashSet::new(),
-            numbered: HashSet::new(),
+            twinned: HashSet::new(),
         };
         for operation in operations {
             let Some(id) = operation.id.as_deref() else {
                 continue;
             };
             match without_number(id) {
-                Some(stem) => ids.numbered.insert(stem),
+                Some(stem) => ids.twinned.insert(stem),
+                None if ids.unnumbered.contains(id) => ids.twinned.insert(id),
                 None => ids.unnumbered.insert(id),
             };
             let handler = decorated_handler(id, operation).or(without_number(id));
@@ -141,7 +148,7 @@ impl<'a> Ids<'a> {
     /// The names that would say more than the literal one, best first.
     fn better_names(&self, operation: &Operation) -> Vec<String> {
         let Some(id) = operation.tool_name.as_deref().or(operation.id.as_deref()) else {
-            let name = from_route(operation, &without_accents(&operation.path));
+            let name = from_route(operation, &telling_path(operation));
             return if name == literal_name(operation) {
                 Vec::new()
             } else {
@@ -149,11 +156,17 @@ impl<'a> Ids<'a> {
             };
         };
         if has_other_script(id) {
+            if holds_whole_id(id) && decorated_handler(id, operation).is_none() {
+                return Vec::new();
+            }
             // Without a stray word, the literal name is from the route already.
             return match from_id(operation, id) {
                 Some(_) => route_names(operation),
                 None => Vec::new(),
             };
+        }
+        if operation.tool_name.is_none() && is_hash(id) {
+            return route_names(operation);
         }
         if operation.tool_name.is_none()
             && let Some(handler) = self.made_up_from(id, operation)
@@ -184,17 +197,52 @@ impl<'a> Ids<'a> {
         match without_number(id) {
             // `sha_256` is no second `sha`.
             Some(stem) if self.unnumbered.contains(stem) || is_vague_id(stem) => Some(stem),
-            None if self.numbered.contains(id) && is_vague_id(id) => Some(id),
+            None if self.twinned.contains(id) && is_vague_id(id) => Some(id),
             _ => None,
         }
     }
 }
 
-/// The `delete` of `delete_2`.
+/// The `delete` of `delete_2` or `delete2`.
 fn without_number(id: &str) -> Option<&str> {
-    let (stem, number) = id.rsplit_once('_')?;
-    let is_number = number.parse::<u8>().is_ok() && !number.starts_with('0');
-    (is_number && !stem.is_empty()).then_some(stem)
+    let before = id.trim_end_matches(|c: char| c.is_ascii_digit());
+    let number = &id[before.len()..];
+    if number.parse::<u8>().is_err() || number.starts_with('0') {
+        return None;
+    }
+    match before.strip_suffix('_') {
+        Some("") => None,
+        Some(stem) => Some(stem),
+        // In `oauth2` and `getV2` the digit is part of the name.
+        None => is_vague(&snake_case(before)).then_some(before),
+    }
+}
+
+/// swagger-php gives an operation with no id an MD5 sum, and gateways a UUID.
+fn is_hash(id: &str) -> bool {
+    id.len() >= 16 && id.chars().all(|c| c.is_ascii_hexdigit() || c == '-')
+}
+
+/// Whether words of ASCII stand apart from the other script, as in `listUsers_用户列表`.
+fn holds_whole_id(id: &str) -> bool {
+    let mut stretches = id.split(|c: char| !c.is_ascii()).enumerate();
+    stretches.any(|(index, stretch)| {
+        let stands_apart = index == 0 || !stretch.starts_with(char::is_alphanumeric);
+        let name = snake_case(stretch.trim_matches(|c: char| !c.is_alphabetic()));
+        stands_apart && name.contains('_') && !is_vague(&name)
+    })
+}
+
+/// In gRPC's `/v1/{name=shelves/*}`, only the rule says what is acted on.
+fn telling_path(operation: &Operation) -> String {
+    let written = operation.written_path();
+    let has_segments = template::variables(written).any(|variable| variable.written.contains('='));
+    let path = if has_segments {
+        written
+    } else {
+        &operation.path
+    };
+    without_accents(path).to_string()
 }
 
 /// The `create` of Springfox's `createUsingPOST_6`, or of FastAPI's `create_carts__id__post`.
@@ -220,7 +268,7 @@ fn is_vague(name: &str) -> bool {
 fn route_names(operation: &Operation) -> Vec<String> {
     static ROOT: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"^(/(api|rest|v[\d.]+))+/").expect("the pattern is valid"));
-    let path = without_accents(&operation.path);
+    let path = telling_path(operation);
     let short = ROOT.replace(&path, "/");
     vec![from_route(operation, &short), from_route(operation, &path)]
 }
@@ -262,6 +310,13 @@ mod tests {
             ("/d", "addCook_1", "post_d"),
             ("/e", "sha_1", "sha_1"),
             ("/f", "save", "save"),
+            ("/h", "update1", "post_h"),
+            ("/i", "index", "post_i"),
+            ("/j", "index", "post_j"),
+            ("/k", "3f2a9c0d4b5e6f708192a3b4c5d6e7f8", "post_k"),
+            ("/l", "getV2", "get_v2"),
+            ("/m", "listUsers_用户列表", "list_users"),
+            ("/n", "获取userName", "post_n"),
             ("/g", "listarAções", "listar_acoes"),
             ("/members/{n}", "按ID查询会员", "post_members_by_n"),
         ];

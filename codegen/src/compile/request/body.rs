@@ -87,7 +87,13 @@ impl RequestBuilder<'_, '_> {
                 request.dropped.push((name.clone(), reason.to_owned()));
                 inputs.push(unsent(input));
             } else {
-                let converted = self.schemas.convert(name, property, self.secrets);
+                let mut property = property.clone();
+                if let Some(body) = &request.source.body
+                    && property.notes.example.is_none()
+                {
+                    property.notes.example = body.examples.get(name).cloned();
+                }
+                let converted = self.schemas.convert(name, &property, self.secrets);
                 inputs.push(member_input(
                     input,
                     converted,

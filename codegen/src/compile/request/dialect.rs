@@ -1,5 +1,8 @@
 //! Schemas that a framework writes for something else than they say, and that no request could follow.
 
+use std::collections::{HashSet, VecDeque};
+
+use indexmap::IndexSet;
 use openapi2mcp_contract::{Schema, Type};
 
 use crate::spec::model::Api;
@@ -32,25 +35,46 @@ pub(super) fn split_int_or_string(schema: &mut Schema) {
     }
 }
 
-/// A closed branch is meant to take the properties that stand beside its union. Those that some
-/// branch declares are what tells the branches apart. Says whether a shared schema was copied.
+/// A closed branch is meant to take the properties that stand beside its union, those of another
+/// union too. Says whether a shared schema was copied.
 pub(super) fn admit_common_properties(schema: &mut Schema, api: &Api) -> bool {
-    let mut branches = schema.any_of.iter().map(|branch| api.resolve(branch).0);
-    if !branches.any(|branch| branch.closed) {
+    // Of several unions that must hold, all but the first are in `all_of`.
+    let further = schema.all_of.iter().flat_map(|rule| &rule.any_of);
+    let branches = reachable(schema.any_of.iter().chain(further), api);
+    if !branches.iter().any(|branch| branch.closed) {
         return false;
     }
-    let mut common: Vec<&String> = schema.properties.keys().collect();
-    for branch in &schema.any_of {
-        let (branch, _) = api.resolve(branch);
+    let mut names = IndexSet::new();
+    for holder in [&*schema].into_iter().chain(branches) {
+        for (name, property) in &holder.properties {
+            if !api.is_read_only(property) {
+                names.insert(name.clone());
+            }
+        }
+    }
+    let mut has_copied = admit(&names, &mut schema.any_of, api);
+    for rule in &mut schema.all_of {
+        has_copied |= admit(&names, &mut rule.any_of, api);
+    }
+    has_copied
+}
+
+/// The names that some branch declares are what tells the branches apart, and stay where they are.
+/// A branch that is a union gets the others to hand on.
+fn admit(names: &IndexSet<String>, union: &mut [Schema], api: &Api) -> bool {
+    let mut common: Vec<&String> = names.iter().collect();
+    for branch in reachable(&*union, api) {
         common.retain(|name| !branch.properties.contains_key(*name));
     }
-    common.retain(|name| !api.is_read_only(&schema.properties[*name]));
+    if common.is_empty() {
+        return false;
+    }
     let mut has_copied = false;
-    for branch in &mut schema.any_of {
-        let (target, name) = api.resolve(branch);
-        if !target.closed || common.is_empty() {
+    for branch in union {
+        if !reachable([&*branch], api).iter().any(|inner| inner.closed) {
             continue;
         }
+        let (target, name) = api.resolve(branch);
         has_copied |= name.is_some();
         let mut open = target.clone();
         open.when = branch.when.take();
@@ -60,6 +84,20 @@ pub(super) fn admit_common_properties(schema: &mut Schema, api: &Api) -> bool {
         *branch = open;
     }
     has_copied
+}
+
+/// These branches and those of the unions among them, with references followed once each.
+fn reachable<'a>(branches: impl IntoIterator<Item = &'a Schema>, api: &'a Api) -> Vec<&'a Schema> {
+    let mut pending: VecDeque<&Schema> = branches.into_iter().collect();
+    let (mut found, mut seen) = (Vec::new(), HashSet::new());
+    while let Some(branch) = pending.pop_front() {
+        let (target, name) = api.resolve(branch);
+        if name.is_none() || seen.insert(name) {
+            pending.extend(&target.any_of);
+            found.push(target);
+        }
+    }
+    found
 }
 
 /// A JSON Patch is a list, though Kubernetes declares one object for every type of patch.

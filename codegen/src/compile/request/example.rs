@@ -3,6 +3,8 @@
 use openapi2mcp_contract::sensitive::{self, Class, Kind};
 use openapi2mcp_contract::{Schema, Type};
 
+use crate::spec::model::Api;
+
 /// A description with one of these states the form already.
 const FORM_WORDS: [&str; 12] = [
     "e.g",
@@ -21,16 +23,33 @@ const FORM_WORDS: [&str; 12] = [
 /// A shorter number is a count. A longer one may be a date, or a time in some unit.
 const SHORTEST_NUMBER: usize = 6;
 
-/// The example of a value named `name`, if nothing else says its form. `target` is what `schema`
-/// refers to, or itself.
-pub(super) fn telling<'s>(
-    name: &str,
-    schema: &'s Schema,
-    target: &'s Schema,
-    description: &str,
-) -> Option<&'s str> {
+/// The example of a value named `name` as a call would write it, if nothing else says its form.
+pub(super) fn telling(name: &str, schema: &Schema, api: &Api, description: &str) -> Option<String> {
+    let (target, _) = api.resolve(schema);
     let own = schema.notes.example.as_deref();
     let example = own.or(target.notes.example.as_deref())?;
+    let Some(items) = &target.items else {
+        return of_scalar(example, name, schema, target, description);
+    };
+    let (item, _) = api.resolve(items);
+    // The item has its own to show, or this is the whole list as a query spells it.
+    if item.notes.example.is_some() || example.contains([',', '[', '|']) {
+        return None;
+    }
+    if target.notes.marker.is_some() || items.notes.marker.is_some() {
+        return None;
+    }
+    let first = of_scalar(example, name, schema, item, description)?;
+    Some(format!("[{first}]"))
+}
+
+fn of_scalar(
+    example: &str,
+    name: &str,
+    schema: &Schema,
+    target: &Schema,
+    description: &str,
+) -> Option<String> {
     if has_stated_form(schema) || has_stated_form(target) || is_described(example, description) {
         return None;
     }
@@ -47,7 +66,10 @@ pub(super) fn telling<'s>(
     if !shows_a_form || is_marked || looks_secret(name, example) {
         return None;
     }
-    Some(example)
+    if target.kind == Some(Type::Integer) {
+        return Some(example.to_owned());
+    }
+    Some(format!("\"{example}\""))
 }
 
 fn has_stated_form(schema: &Schema) -> bool {

@@ -31,7 +31,7 @@ pub(super) fn encoding(name: &str, declared: &model::Encoding) -> Encoding {
 pub(super) struct Files<'a> {
     pub encodings: &'a IndexMap<String, model::Encoding>,
     pub definitions: &'a Definitions,
-    /// A part that has no type is a file, even with no media type.
+    /// A part that has no type may be a file, even with no media type.
     pub are_untyped: bool,
 }
 
@@ -65,11 +65,31 @@ impl Files<'_> {
     /// Marks a part that is a file or a list of them.
     pub fn mark(&self, name: &str, part: &mut Schema) {
         let encoding = self.encodings.get(name).cloned().unwrap_or_default();
-        let is_untyped_a_file = match &encoding.media_type {
-            Some(media_type) => Format::of(media_type) != Format::Json,
+        let format = encoding.media_type.as_deref().map(Format::of);
+        self.mark_if(part, format == Some(Format::Bytes));
+        let may_be_file = match format {
+            Some(format) => format != Format::Json,
             None => self.are_untyped && encoding.style.is_none() && encoding.explode.is_none(),
         };
-        self.mark_if(part, is_untyped_a_file);
+        if may_be_file {
+            self.allow_file(part);
+        }
+    }
+
+    /// Specs leave out the type of text and of JSON too, so the value decides.
+    fn allow_file(&self, part: &mut Schema) {
+        let resolved = self.definitions.resolve(part);
+        let untyped = resolved.items.as_deref().unwrap_or(resolved);
+        if !is_annotation(self.definitions.resolve(untyped)) {
+            return;
+        }
+        inline(part, self.definitions);
+        let untyped = match &mut part.items {
+            Some(items) => &mut **items,
+            None => part,
+        };
+        inline(untyped, self.definitions);
+        untyped.format = Some(Schema::FILE_OR_VALUE.into());
     }
 
     fn mark_if(&self, part: &mut Schema, is_untyped_a_file: bool) {

@@ -54,6 +54,10 @@ fn repeated_id(operation: &Operation, definitions: &Definitions) -> Option<(usiz
         return None;
     };
     let is_pair = in_path.place == Place::Path && member.place == Place::Member;
+    // Where the API does without it, the path's value may not even be an id: `/users/me`.
+    if !member.required {
+        return None;
+    }
     if !is_pair || !is_plain_id(in_path, definitions) || !is_plain_id(member, definitions) {
         return None;
     }

@@ -3,7 +3,7 @@
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
-use openapi2mcp_contract::{Definitions, Schema, Type};
+use openapi2mcp_contract::{Definitions, Schema};
 
 use super::defaults::computed_default;
 use super::{dialect, example};
@@ -79,7 +79,9 @@ impl<'a> RequestSchemas<'a> {
             }
             self.pending.push((source, name.clone()));
         }
-        schema.format.take_if(|format| format == Schema::FILE);
+        schema
+            .format
+            .take_if(|format| format == Schema::FILE || format == Schema::FILE_OR_VALUE);
         schema.notes = Default::default();
         let mut properties = std::mem::take(&mut schema.properties);
         properties.retain(|name, property| {
@@ -118,7 +120,7 @@ impl<'a> RequestSchemas<'a> {
         }
         let text = own.clone().or_else(|| description(target));
         let text = text.unwrap_or_default();
-        let Some(example) = example::telling(name, schema, target, &text) else {
+        let Some(example) = example::telling(name, schema, self.api, &text) else {
             return own;
         };
         let stop = if text.ends_with(char::is_alphanumeric) {
@@ -126,12 +128,7 @@ impl<'a> RequestSchemas<'a> {
         } else {
             ""
         };
-        let quote = if target.kind == Some(Type::Integer) {
-            ""
-        } else {
-            "\""
-        };
-        let text = format!("{text}{stop} Such as {quote}{example}{quote}.");
+        let text = format!("{text}{stop} Such as {example}.");
         Some(text.trim_start().to_owned())
     }
 

@@ -65,6 +65,7 @@ fn operation(row: &str) -> Operation {
         id: Some(part(1).to_owned()),
         summary: part(2).to_owned(),
         body: Some(Body {
+            examples: Default::default(),
             required: true,
             description: String::new(),
             contents: object(part(3)),

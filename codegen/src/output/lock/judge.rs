@@ -6,8 +6,9 @@ use openapi2mcp_contract::Effect;
 use openapi2mcp_contract::computed::is_expression;
 use serde_json::{Map, Value, json};
 
-use super::respelled::{is_same_request, variable_name};
+use super::respelled::is_same_request;
 use super::vocabulary::{Exposure, Fact, FieldValue, Personal, Word};
+use crate::spec::model::variable_name;
 
 /// What became of a fact's value.
 #[derive(Clone, Copy)]

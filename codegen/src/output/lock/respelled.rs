@@ -2,8 +2,11 @@
 
 use std::collections::HashMap;
 
+use openapi2mcp_contract::template::{self, Part};
+
 use super::vocabulary::{Fact, Section, Title, Word};
 use super::{Facts, Sections};
+use crate::spec::model::variable_name;
 
 /// For each tool of `new` that `old` has under another name, its title there.
 pub(super) fn renamed_tools<'a>(
@@ -45,21 +48,15 @@ pub(super) fn is_same_request(old: &str, new: &str) -> bool {
 fn without_names(request: &str) -> String {
     let (method, path) = request.split_once(' ').unwrap_or((request, ""));
     let mut plain = format!("{method} ");
-    let mut parts = path.trim_start_matches('/').split('{');
-    plain.extend(parts.next());
-    for part in parts {
-        let (written, after) = part.split_once('}').unwrap_or((part, ""));
-        if !written.starts_with(['?', '&']) {
-            plain.extend(["{", variable_name(written), "}"]);
+    for part in template::parts(path.trim_start_matches('/')) {
+        match part {
+            Part::Text(text) => plain += text,
+            Part::Unclosed => plain += "{",
+            Part::Variable(query) if query.written.starts_with(['?', '&']) => {}
+            Part::Variable(variable) => plain.extend(["{", variable_name(variable.written), "}"]),
         }
-        plain += after;
     }
     plain
-}
-
-/// The `id` of `id:\d+`.
-pub(super) fn variable_name(written: &str) -> &str {
-    written.split([':', '=']).next().unwrap_or(written).trim()
 }
 
 #[cfg(test)]

@@ -5,6 +5,7 @@ use openapi2mcp_contract::{Schema, Style, Type};
 
 use super::parameter::{Declaration, Place};
 use super::reader::Reader;
+use super::schema::examples;
 use super::{Body, Content, Encoding, Reply, upload};
 use crate::spec::load::Node;
 
@@ -29,6 +30,7 @@ impl<'d> Reader<'d> {
                 return Ok(None);
             }
             return Ok(Some(Body {
+                examples: examples::of_members(body.node),
                 required,
                 description,
                 contents,
@@ -41,6 +43,7 @@ impl<'d> Reader<'d> {
         {
             let schema = self.parameter_schema(body);
             return Ok(Some(Body {
+                examples: IndexMap::new(),
                 required: body.node.flag("required") == Some(true),
                 description: description(body.node, body.node),
                 contents: self.repeated(&consumes, schema, &IndexMap::new()),
@@ -180,6 +183,7 @@ impl<'d> Reader<'d> {
             media_types.push(allowed[0]);
         }
         Body {
+            examples: IndexMap::new(),
             required: !schema.required.is_empty(),
             description: String::new(),
             contents: self.repeated(&media_types, schema, &encodings),

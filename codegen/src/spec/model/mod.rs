@@ -20,6 +20,7 @@ mod upload;
 use indexmap::IndexMap;
 use openapi2mcp_contract::{Endpoint, Method, Place, Schema, Style};
 
+pub(crate) use self::path::variable_name;
 use self::reader::Reader;
 pub(crate) use self::schema::is_annotation;
 use crate::diagnostic::{Diagnostics, Origin};
@@ -36,18 +37,23 @@ pub(crate) fn build(document: Document, diagnostics: &mut Diagnostics) -> Api {
         .root()
         .get("info")
         .and_then(|info| info.text("title"));
-    Api {
+    let mut api = Api {
         title: title.unwrap_or_default().to_owned(),
         has_untyped_files: document.version >= Version::OpenApi31,
-        operations,
+        operations: Vec::new(),
         schemes,
         schemas,
+    };
+    for each in operations.iter_mut().flat_map(|each| &mut each.parameters) {
+        parameter::span_segments(each, &api);
     }
+    api.operations = operations;
+    api
 }
 
 pub(crate) struct Api {
     pub title: String,
-    /// From OpenAPI 3.1 on, a part of a multipart body that has no type is a file.
+    /// From OpenAPI 3.1 on, a part of a multipart body that has no type may be a file.
     pub has_untyped_files: bool,
     /// Every operation of the spec, in its order, the unusable ones too.
     pub operations: Vec<Operation>,
@@ -191,6 +197,8 @@ impl From<Location> for Place {
 
 #[derive(Clone)]
 pub(crate) struct Body {
+    /// What the body's own example gives for each member.
+    pub examples: IndexMap<String, Box<str>>,
     pub required: bool,
     pub description: String,
     /// In the spec's order; never empty.

@@ -7,7 +7,7 @@ use openapi2mcp_contract::{Schema, Style, Type};
 
 use super::path::{self, Path, Rule};
 use super::reader::Reader;
-use super::{Location, Parameter};
+use super::{Api, Location, Parameter};
 use crate::spec::load::{Node, Version};
 
 /// The parameters of a path item and an operation, each once.
@@ -328,7 +328,7 @@ fn variables(path: &str) -> IndexMap<&str, Variable> {
     variables
 }
 
-/// Adds what the path's own syntax, or a pattern, says of a path value.
+/// Adds what the path's own syntax says of a path value.
 fn apply_rule(rule: Option<&Rule>, parameter: &mut Parameter) {
     let schema = &mut parameter.schema;
     if let Some(rule) = rule {
@@ -341,16 +341,31 @@ fn apply_rule(rule: Option<&Rule>, parameter: &mut Parameter) {
             schema.pattern = pattern::read(written).ok();
         }
     }
-    if !parameter.slashes
-        && let Some(pattern) = &mut schema.pattern
-        && path::spans_segments(pattern)
-    {
-        parameter.slashes = true;
-        // The pattern must hold for all of the value, or any path could stand before it.
-        if !pattern.starts_with('^') || !pattern.ends_with('$') || pattern.contains('|') {
-            *pattern = format!("^(?:{pattern})$");
-        }
+}
+
+/// Lets a path value span segments if its pattern needs that.
+pub(super) fn span_segments(parameter: &mut Parameter, api: &Api) {
+    if parameter.location != Location::Path || parameter.slashes {
+        return;
     }
+    let (target, _) = api.resolve(&parameter.schema);
+    let Some(pattern) = &target.pattern else {
+        return;
+    };
+    if !path::spans_segments(pattern) {
+        return;
+    }
+    let mut schema = target.clone();
+    // The pattern must hold for all of the value, or any path could stand before it.
+    if !pattern.starts_with('^') || !pattern.ends_with('$') || pattern.contains('|') {
+        schema.pattern = Some(format!("^(?:{pattern})$"));
+    }
+    let own = &mut parameter.schema;
+    schema.description = own.description.take().or(schema.description);
+    schema.default = own.default.take().or(schema.default);
+    schema.notes.marker = own.notes.marker.or(schema.notes.marker);
+    parameter.schema = schema;
+    parameter.slashes = true;
 }
 
 fn undeclared(name: &str, slashes: bool) -> Parameter {

@@ -1,9 +1,13 @@
 //! Brings a path in a router's own syntax to OpenAPI's: [`read`].
 
 use indexmap::IndexMap;
+use openapi2mcp_contract::words;
 
 /// Under `x-ms-paths`, these query keys only keep two entries apart.
 const DUMMY_KEYS: [&str; 3] = ["_overload", "overload", "disambiguation_dummy"];
+
+/// Rails ends every route with this, and answers without it.
+const ANY_FORMAT: &str = "(.:format)";
 
 #[derive(Debug, Default)]
 pub(super) struct Path {
@@ -23,10 +27,33 @@ pub(super) struct Rule {
     pub slashes: bool,
 }
 
+impl Rule {
+    /// For a value that a regular expression stands for.
+    fn matching(expression: &str) -> Self {
+        if matches!(expression, ".*" | ".+" | "*") {
+            return Self {
+                slashes: true,
+                ..Self::default()
+            };
+        }
+        Self {
+            pattern: Some(format!("^({expression})$")),
+            ..Self::default()
+        }
+    }
+}
+
 /// `declared` has the names of the operation's path parameters.
 pub(super) fn read(written: &str, declared: &[&str]) -> Path {
     let mut path = Path::default();
-    let mut rest = written;
+    let is_expression = written.contains("(?P<") || written.contains("(?<");
+    let mut rest = if is_expression {
+        without_anchors(written)
+    } else {
+        written
+    };
+    // For each optional stretch that is open, how much is left at its closing bracket.
+    let mut ends = Vec::new();
     while let Some(first) = rest.chars().next() {
         let taken = match first {
             '#' => {
@@ -36,6 +63,14 @@ pub(super) fn read(written: &str, declared: &[&str]) -> Path {
             '{' => path.braced(rest, declared),
             '<' => path.angled(rest, declared),
             ':' | '*' => path.marked(rest, declared),
+            '(' if rest.starts_with(ANY_FORMAT) => Some(ANY_FORMAT.len()),
+            '(' if is_expression => path.named_group(rest),
+            '\\' if is_expression && rest[1..].starts_with(['.', '-', '/']) => Some(1),
+            '(' | '[' => path.optional(rest).map(|length| {
+                ends.push(rest.len() - length + 1);
+                1
+            }),
+            ')' | ']' => ends.pop_if(|end| *end == rest.len()).map(|_| 1),
             _ => None,
         };
         if taken.is_none() {
@@ -47,6 +82,22 @@ pub(super) fn read(written: &str, declared: &[&str]) -> Path {
         path.template.insert(0, '/');
     }
     path
+}
+
+/// Django's `^books/?$` as `books/`.
+fn without_anchors(expression: &str) -> &str {
+    let path = expression.strip_prefix("/^").unwrap_or(expression);
+    let path = path.trim_start_matches('^').trim_end_matches('$');
+    if path.ends_with("/?") {
+        &path[..path.len() - 1]
+    } else {
+        path
+    }
+}
+
+/// The `id` of what stands between braces, such as `id:\d+`.
+pub(crate) fn variable_name(written: &str) -> &str {
+    ruled(written).map_or(written, |(name, _)| name)
 }
 
 /// A key of `x-ms-paths` without what is never sent.
@@ -95,6 +146,33 @@ impl Path {
         Some(length)
     }
 
+    /// Django's `(?P<id>[0-9]+)`.
+    fn named_group(&mut self, text: &str) -> Option<usize> {
+        let length = balanced(text, '(', ')')?;
+        let inside = &text[1..length - 1];
+        let named = inside.strip_prefix("?P<").or(inside.strip_prefix("?<"))?;
+        let (name, expression) = named.split_once('>')?;
+        if !is_name(name) {
+            return None;
+        }
+        self.push(name, Rule::matching(expression));
+        Some(length)
+    }
+
+    /// The length of Slim's `[/{id}]` or Rails's `(/:id)`. The request always has such a stretch.
+    fn optional(&self, text: &str) -> Option<usize> {
+        if self.template.contains('?') {
+            return None;
+        }
+        if text.starts_with("[/") || (text.starts_with("[{") && self.template.ends_with('/')) {
+            return balanced(text, '[', ']');
+        }
+        if !starts_rails_group(text) {
+            return None;
+        }
+        balanced(text, '(', ')')
+    }
+
     /// Flask's and Django's `<id>` and `<int:id>`.
     fn angled(&mut self, text: &str, declared: &[&str]) -> Option<usize> {
         let (inside, _) = text[1..].split_once('>')?;
@@ -110,7 +188,7 @@ impl Path {
         Some(inside.len() + 2)
     }
 
-    /// Express's `:id`, `:id?` and `:id(\d+)`, and Gin's `*rest`.
+    /// Express's `:id`, `:id?`, `:id*` and `:id(\d+)`, and Gin's `*rest`.
     fn marked(&mut self, text: &str, declared: &[&str]) -> Option<usize> {
         // In `/jobs/{id}:cancel` the colon starts a verb.
         if !self.template.ends_with(['/', '-', '.', '=']) {
@@ -124,7 +202,8 @@ impl Path {
         } else {
             word
         };
-        let is_id = text.starts_with(':') && name.to_ascii_lowercase().ends_with("id");
+        let last_word = words::split(name).last().unwrap_or_default();
+        let is_id = text.starts_with(':') && matches!(&*last_word, "id" | "uuid" | "guid");
         if !declared.contains(&name) && !is_id {
             return None;
         }
@@ -133,21 +212,33 @@ impl Path {
             ..Rule::default()
         };
         let mut rest = &after[name.len()..];
-        if let Some(length) = balanced(rest, '(', ')') {
-            rule.pattern = Some(format!("^{}$", &rest[..length]));
+        if !starts_rails_group(rest)
+            && let Some(length) = balanced(rest, '(', ')')
+        {
+            rule = Rule::matching(&rest[1..length - 1]);
             rest = &rest[length..];
         }
-        if rest == "?" || rest.starts_with("?/") {
-            rest = &rest[1..];
+        if let Some(after) = rest.strip_prefix(['?', '*', '+'])
+            && (after.is_empty() || after.starts_with('/'))
+        {
+            rule.slashes |= !rest.starts_with('?');
+            rest = after;
         }
         self.push(name, rule);
         Some(text.len() - rest.len())
     }
 }
 
-/// `id:[0-9]+`, `id:int`, `id?`, `*rest` and `parent=projects/*`.
+fn starts_rails_group(text: &str) -> bool {
+    text.starts_with("(/") || text.starts_with("(.:")
+}
+
+/// `id:[0-9]+`, `id:int`, `id?`, `*rest`, `rest...` and `parent=projects/*`.
 fn ruled(inside: &str) -> Option<(&str, Rule)> {
-    let bare = inside.trim_start_matches('*');
+    let bare = match inside.strip_suffix("...") {
+        Some(name) if is_name(name) => name,
+        _ => inside.trim_start_matches('*'),
+    };
     let (name, rest) = bare.split_at(bare.find([':', '=', '?']).unwrap_or(bare.len()));
     let name = name.trim();
     if !is_name(name) || name == inside {
@@ -211,7 +302,8 @@ fn balanced(text: &str, open: char, close: char) -> Option<usize> {
     None
 }
 
-/// Whether a pattern describes a stretch of a path: each value that fits it holds a slash.
+/// Whether a pattern describes a stretch of a path: each value that fits it holds a slash, and
+/// a fixed word stands beside one, as in `shelves/[^/]+`. A CIDR block or a date has no such word.
 pub(super) fn spans_segments(pattern: &str) -> bool {
     /// What is known of a group so far.
     struct Group {
@@ -222,20 +314,20 @@ pub(super) fn spans_segments(pattern: &str) -> bool {
         earlier_branches: true,
         this_branch: false,
     };
-    // An ARN or a URL has slashes too, but is one opaque value.
-    if pattern.replace("(?:", "").contains(':') {
-        return false;
-    }
+    let pattern = pattern.replace("(?:", "(");
     let (mut group, mut outer) = (EMPTY, Vec::new());
-    let mut is_in_class = false;
+    let (mut is_in_class, mut is_after_word, mut has_word) = (false, false, false);
     let mut rest = pattern.chars();
     while let Some(letter) = rest.next() {
         let mut holds_slash = false;
         match letter {
+            '\\' if !is_in_class && rest.as_str().starts_with(':') => return false,
             '\\' => holds_slash = rest.next() == Some('/') && !is_in_class,
             ']' => is_in_class = false,
             _ if is_in_class => {}
             '[' => is_in_class = true,
+            // An ARN or a URL has slashes too, but is one opaque value.
+            ':' => return false,
             '/' => holds_slash = true,
             '(' => outer.push(std::mem::replace(&mut group, EMPTY)),
             ')' => {
@@ -245,10 +337,15 @@ pub(super) fn spans_segments(pattern: &str) -> bool {
             '|' => group.earlier_branches &= std::mem::take(&mut group.this_branch),
             _ => {}
         }
+        if holds_slash && letter != ')' {
+            has_word |= is_after_word || rest.as_str().starts_with(char::is_alphabetic);
+        }
+        is_after_word =
+            !is_in_class && (letter.is_alphabetic() || (is_after_word && letter == ')'));
         let is_optional = rest.as_str().starts_with(['?', '*']) || rest.as_str().starts_with("{0");
         group.this_branch |= holds_slash && !is_optional;
     }
-    group.earlier_branches && group.this_branch
+    has_word && group.earlier_branches && group.this_branch
 }
 
 #[cfg(test)]
@@ -278,6 +375,15 @@ mod tests {
             ("/a/{id:path}/b", None, true),
             ("/a/{**id}/b", None, true),
             ("/a/*id/b", None, true),
+            ("/a/:id*/b", None, true),
+            ("/a/:id+/b", None, true),
+            ("/a/:id(.*)/b", None, true),
+            ("/a/{id...}/b", None, true),
+            ("/a/:id/b(.:format)", None, false),
+            ("/a(/:id(/b))(.:format)", None, false),
+            ("/a[/{id:[0-9]{3}}[/b]]", digits, false),
+            (r"^a/(?P<id>\d{4})/b$", Some(r"^(\d{4})$"), false),
+            ("/a/(?P<id>.+)/b", None, true),
             ("/a/{id=*}/b", None, false),
             ("/a/{id=x/*/y/**}/b", Some("^x/[^/]+/y/.+$"), true),
         ] {
@@ -294,6 +400,8 @@ mod tests {
         for written in [
             "/jobs/{id}:id",
             "/jobs/:search",
+            "/jobs/:void/:valid",
+            "/a({id})?b[{id}]=c[/]",
             "/a/*",
             "/a/<b>",
             "/{+id}/{id+}",
@@ -306,10 +414,25 @@ mod tests {
 
     #[test]
     fn only_a_slash_that_must_be_there_spans_segments() {
-        for pattern in ["^shelves/[^/]+$", r"(a|b)\/.+", "^(a/b|c/d)$", "(?:a/)+b"] {
+        for pattern in [
+            "^shelves/[^/]+$",
+            r"(a|b)\/.+",
+            "^(a/b|c/d)$",
+            "(?:a/)+b",
+            "a/[^/:]+",
+        ] {
             assert!(spans_segments(pattern), "{pattern}");
         }
-        for pattern in ["[^/]+", "[a-z/]+", "a/?", "(a/)?b", "a/b|c", "arn:.*/.+"] {
+        for pattern in [
+            "[^/]+",
+            "[a-z/]+",
+            "a/?",
+            "(a/)?b",
+            "a/b|c",
+            "arn:.*/.+",
+            r"^[0-9a-f.:]+/\d+$",
+            r"\d\/\d",
+        ] {
             assert!(!spans_segments(pattern), "{pattern}");
         }
     }

@@ -73,6 +73,7 @@ fn move_files_from_query(operation: &mut Operation) {
         return;
     }
     operation.body = Some(Body {
+        examples: Default::default(),
         required: !schema.required.is_empty(),
         description: String::new(),
         contents: vec![Content {

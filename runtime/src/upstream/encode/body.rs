@@ -194,6 +194,17 @@ impl<'v> File<'v> {
         })
     }
 
+    /// Whether a value can only be meant as a file, where text or JSON could stand too.
+    pub fn is_spelled_out(value: &Value) -> bool {
+        const KEYS: [&str; 3] = ["content", "filename", "media_type"];
+        let Some(members) = value.as_object() else {
+            return false;
+        };
+        value["content"].is_string()
+            && members.len() > 1
+            && members.keys().all(|key| KEYS.contains(&&**key))
+    }
+
     /// The declared type where it is one particular type, else the caller's.
     pub fn media_type(&self, declared: Option<&'v str>) -> &'v str {
         const ANY: &str = "application/octet-stream";

@@ -108,7 +108,9 @@ impl<'a> Parts<'a> {
     }
 
     fn add(&mut self, part: Part<'_>, value: &Value) -> Result<(), Problem> {
-        if part.schema.is_some_and(|schema| self.holds_files(schema)) {
+        if let Some(schema) = part.schema
+            && (self.holds_files(schema) || (schema.may_be_file() && File::is_spelled_out(value)))
+        {
             let file = File::read(value)?;
             let media_type = file.media_type(part.media_type);
             return self.write(

@@ -9,7 +9,7 @@ use openapi2mcp_contract::schema::{Marker, read};
 use openapi2mcp_contract::{Schema, Type, Xml};
 use serde_json::Value;
 
-use super::Role;
+use super::{Role, examples};
 use crate::spec::load::{Json, Node, Version};
 use crate::spec::model::reader::Reader;
 
@@ -215,31 +215,13 @@ fn annotate(schema: &mut Schema, key: &str, value: Node) {
         "writeOnly" => schema.notes.write_only = value.as_flag() == Some(true),
         "xml" => schema.xml = Some(Box::new(xml(value))),
         "example" | "examples" | "x-example" => {
-            schema.notes.example = example(key, value).or(schema.notes.example.take());
+            schema.notes.example = examples::short(key, value).or(schema.notes.example.take());
         }
         _ if key.starts_with("x-") => {
             schema.notes.marker = schema.notes.marker.or(marker(key, value));
         }
         _ => {}
     }
-}
-
-/// The first example under `key`, if that is a key for examples and the example a short scalar.
-pub(super) fn example(key: &str, value: Node) -> Option<Box<str>> {
-    const LONGEST: usize = 60;
-    let first = match key {
-        "example" | "x-example" => value,
-        "examples" => match value.members().next() {
-            Some((_, named)) => named.get("value")?,
-            None => value.items().next()?,
-        },
-        _ => return None,
-    };
-    let text = first.as_text()?.trim();
-    if text.is_empty() || text.len() > LONGEST || text.contains(char::is_control) {
-        return None;
-    }
-    Some(text.into())
 }
 
 /// How an extension marks a value as sensitive, if it does.

@@ -5,6 +5,7 @@
 
 mod conditions;
 mod discriminator;
+pub(super) mod examples;
 mod finish;
 mod keywords;
 mod merge;
@@ -59,7 +60,7 @@ impl<'d> Reader<'d> {
             schema.description = Some(description.to_owned());
         }
         let mut members = parameter.members();
-        if let Some(example) = members.find_map(|(key, value)| keywords::example(key, value)) {
+        if let Some(example) = members.find_map(|(key, value)| examples::short(key, value)) {
             schema.notes.example = Some(example);
         }
         if schema.notes.marker.is_none() {
@@ -87,6 +88,7 @@ impl<'d> Reader<'d> {
             parts.push(own);
             self.combine(parts, node, role)
         };
+        examples::hand_down(&mut schema, node);
         self.review(&mut schema, node, role);
         schema
     }
