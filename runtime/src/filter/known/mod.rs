@@ -35,6 +35,7 @@ pub(crate) struct Known {
 }
 
 impl Known {
+    #[inline]
     pub fn is_empty(&self) -> bool {
         self.anywhere.is_empty() && self.whole.is_empty() && self.tiny.is_empty()
     }
@@ -121,25 +122,19 @@ impl Known {
     }
 
     fn find_in(&self, bytes: &[u8], found: &mut Vec<Range<usize>>) {
-        self.anywhere.find(
-            bytes,
-            Extent::Anywhere,
-            |_| false,
-            |range| found.push(range),
-        );
-        self.whole
-            .find(bytes, Extent::Whole, |_| false, |range| found.push(range));
+        let mut note = |range| found.push(range);
+        self.anywhere.find(bytes, Extent::Anywhere, None, &mut note);
+        self.whole.find(bytes, Extent::Whole, None, &mut note);
         if !has_escape(bytes) {
             return;
         }
         let overlap = self.anywhere.longest().max(self.whole.longest());
         Unescaped::in_windows(bytes, overlap, |window| {
-            let is_seam = |at| window.is_seam(at);
             let mut note = |range| found.push(window.place_of(range));
             self.anywhere
-                .find(window.bytes(), Extent::Anywhere, is_seam, &mut note);
+                .find(window.bytes(), Extent::Anywhere, Some(window), &mut note);
             self.whole
-                .find(window.bytes(), Extent::Whole, is_seam, &mut note);
+                .find(window.bytes(), Extent::Whole, Some(window), &mut note);
         });
     }
 }
@@ -237,6 +232,31 @@ mod tests {
         let mut known = Known::default();
         known.add_credential("admin");
         assert!(known.is_in(b"no user admin.") && !known.is_in(b"is_admin administrator"));
+    }
+
+    #[test]
+    fn a_value_is_found_at_any_place_whatever_signs_it_starts_with() {
+        let values = [
+            "k3yWithParts",
+            "tok-81726354",
+            "$2a$81726354",
+            "ключ8172",
+            "8172635.x",
+        ];
+        for (value, before) in values
+            .iter()
+            .flat_map(|value| (0..140).map(move |n| (value, n)))
+        {
+            let mut known = Known::default();
+            known.add(value);
+            for after in ["", " and more"] {
+                let (text, mut found) =
+                    (format!("{} {value}{after}", "a".repeat(before)), Vec::new());
+                known.find(&text, &mut found);
+                let place = before + 1..before + 1 + value.len();
+                assert_eq!(found, std::slice::from_ref(&place), "{text}");
+            }
+        }
     }
 
     #[test]

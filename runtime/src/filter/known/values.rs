@@ -7,10 +7,14 @@ use std::ops::Range;
 use foldhash::quality::RandomState;
 use foldhash::{HashMap, HashSet};
 
+use super::unescape::Unescaped;
+
 /// The bytes by which the start of a value is known.
 const START: usize = 8;
 /// Lengths below this are tried for every start that passes the sieve.
 const USUAL: usize = 128;
+/// The places that are ruled out as starts together, one bit for each.
+const BLOCK: usize = 64;
 /// How many times over a text may be hashed in search of longer values.
 const EFFORT: usize = 32;
 
@@ -31,6 +35,8 @@ pub(super) struct Values {
     long: HashMap<u64, Vec<usize>>,
     longest: usize,
     starts: Sieve,
+    /// A bit for each byte of a start that is, in some value, no letter or digit.
+    signs: u8,
 }
 
 impl Values {
@@ -59,10 +65,11 @@ impl Values {
         if value.len() < USUAL {
             self.lengths |= 1 << value.len();
         }
-        let Some(start) = value.first_chunk().map(start_of) else {
+        let Some(start) = value.first_chunk() else {
             return;
         };
-        self.starts.insert(start);
+        self.starts.insert(start_of(start));
+        self.signs |= packed(&start.map(sign_flag));
         if let Some(head) = value.get(..USUAL) {
             let lengths = self.long.entry(self.hasher.hash_one(head)).or_default();
             if !lengths.contains(&value.len()) {
@@ -71,13 +78,13 @@ impl Values {
         }
     }
 
-    /// `is_seam` says whether two lines were joined at a place inside `bytes`.
+    /// `window` is what `bytes` are from, if lines may have been joined in them.
     #[inline]
     pub fn find(
         &self,
         bytes: &[u8],
         extent: Extent,
-        is_seam: impl Fn(usize) -> bool,
+        window: Option<&Unescaped>,
         mut found: impl FnMut(Range<usize>),
     ) {
         if bytes.len() < self.shortest() {
@@ -88,7 +95,7 @@ impl Values {
                 || at == 0
                 || at == bytes.len()
                 || !(is_in_word(bytes[at - 1], length) && is_in_word(bytes[at], length))
-                || is_seam(at)
+                || window.is_some_and(|window| window.is_seam(at))
         };
         let mut try_at = |at: usize, length: usize| {
             if let Some(value) = bytes.get(at..at + length)
@@ -105,8 +112,9 @@ impl Values {
             }
         }
         let mut effort = EFFORT * bytes.len();
-        for (at, window) in bytes.array_windows().enumerate() {
-            if !self.starts.may_hold(start_of(window)) || !is_edge(at, START) {
+        let starts_word = extent == Extent::Whole && window.is_none();
+        for at in self.likely_starts(bytes, starts_word) {
+            if !is_edge(at, START) {
                 continue;
             }
             bits(self.lengths - short).for_each(|length| try_at(at, length));
@@ -120,6 +128,41 @@ impl Values {
                 try_at(at, length);
             }
         }
+    }
+
+    /// The places that pass the sieve, in order.
+    #[inline]
+    fn likely_starts(&self, bytes: &[u8], starts_word: bool) -> impl Iterator<Item = usize> {
+        (0..bytes.len()).step_by(BLOCK).flat_map(move |block| {
+            let places = self.sift(&bytes[block..], starts_word);
+            bits(places.into()).map(move |place| block + place)
+        })
+    }
+
+    /// A bit for each place in the first block of `bytes` where a value may start. Most places are
+    /// ruled out all at once, by where the letters and digits are, and never reach the sieve.
+    fn sift(&self, bytes: &[u8], starts_word: bool) -> u64 {
+        let signs = signs_in(bytes);
+        let mut places = if starts_word {
+            signs | signs << 1 | 1
+        } else {
+            u64::MAX
+        };
+        for offset in 0..START {
+            if self.signs & 1 << offset == 0 {
+                places &= !(signs >> offset);
+            }
+        }
+        let mut passed = 0;
+        while places != 0 {
+            let place = places.trailing_zeros() as usize;
+            let Some(start) = bytes.get(place..).and_then(<[u8]>::first_chunk) else {
+                break;
+            };
+            passed |= u64::from(self.starts.may_hold(start_of(start))) << place;
+            places &= places - 1;
+        }
+        passed
     }
 
     /// The lengths of the long values that start as `bytes` do.
@@ -138,6 +181,29 @@ impl Values {
 #[inline]
 fn is_in_word(byte: u8, length: usize) -> bool {
     byte.is_ascii_alphanumeric() || (length < START && matches!(byte, b'_' | b'-'))
+}
+
+/// 1 for a byte that is no letter or digit, and 0 for the others.
+#[inline]
+fn sign_flag(byte: u8) -> u8 {
+    u8::from(((byte | 0x20).wrapping_sub(b'a') >= 26) & (byte.wrapping_sub(b'0') >= 10))
+}
+
+/// A bit for each byte of the first block that is a sign, or is past the end.
+#[inline]
+fn signs_in(bytes: &[u8]) -> u64 {
+    let mut flags = [1; BLOCK];
+    for (flag, &byte) in flags.iter_mut().zip(bytes) {
+        *flag = sign_flag(byte);
+    }
+    let groups = flags.as_chunks().0.iter().rev();
+    groups.fold(0, |signs, group| signs << 8 | u64::from(packed(group)))
+}
+
+/// Eight bytes that are 0 or 1, as the bits of one.
+#[inline]
+fn packed(flags: &[u8; 8]) -> u8 {
+    (u64::from_le_bytes(*flags).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8
 }
 
 #[inline]

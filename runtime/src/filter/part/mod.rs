@@ -9,8 +9,7 @@ mod rest;
 #[cfg(test)]
 mod tests;
 
-use std::hash::{DefaultHasher, Hash, Hasher};
-
+use flate2::Crc;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -51,9 +50,9 @@ pub(super) struct Part {
 
 /// Tells whether two texts are the same, on any replica.
 pub(crate) fn digest(text: &str) -> u32 {
-    let mut hasher = DefaultHasher::new();
-    text.hash(&mut hasher);
-    hasher.finish() as u32
+    let mut crc = Crc::new();
+    crc.update(text.as_bytes());
+    crc.sum()
 }
 
 pub(super) fn of_json(json: &Document<'_>, view: &View, budget: usize) -> Part {

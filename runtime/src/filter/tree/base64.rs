@@ -23,17 +23,8 @@ pub(crate) fn text_in_base64(string: &str) -> Option<(Span, String)> {
         span.start = string.find(";base64,")? + ";base64,".len();
     }
     // Nearly every other string is known by its start.
-    let mut start = [0; SHORTEST];
-    start.copy_from_slice(string.as_bytes().get(span.start..span.start + SHORTEST)?);
-    if !start
-        .iter()
-        .all(|&byte| byte.is_ascii_alphanumeric() || b"+/-_".contains(&byte))
-    {
-        return None;
-    }
-    let mut bytes = [0; SHORTEST];
-    let length = ENGINE.decode_slice(start.map(standard), &mut bytes).ok()?;
-    if !could_start_text(&bytes[..length]) && string.len() < 256 {
+    let start = start_of(string.as_bytes()[span.start..].first_chunk()?)?;
+    if string.len() < 256 && !could_start_text(&start) {
         return None;
     }
     // Text that was cut off may end in half an escape.
@@ -42,6 +33,35 @@ pub(crate) fn text_in_base64(string: &str) -> Option<(Span, String)> {
     }
     let span = span.trimmed(string);
     Some((span, decode(&string[span.range()])?))
+}
+
+/// What the first letters stand for, in either alphabet.
+#[inline]
+fn start_of(letters: &[u8; SHORTEST]) -> Option<[u8; SHORTEST / 4 * 3]> {
+    const NONE: u8 = u8::MAX;
+    static SEXTETS: [u8; 256] = {
+        let (mut sextets, mut letter) = ([NONE; 256], 0u8);
+        while letter.is_ascii() {
+            sextets[letter as usize] = match letter {
+                b'A'..=b'Z' => letter - b'A',
+                b'a'..=b'z' => letter - b'a' + 26,
+                b'0'..=b'9' => letter - b'0' + 52,
+                b'+' | b'-' => 62,
+                b'/' | b'_' => 63,
+                _ => NONE,
+            };
+            letter += 1;
+        }
+        sextets
+    };
+    let mut bits = 0u128;
+    for &letter in letters {
+        match SEXTETS[usize::from(letter)] {
+            NONE => return None,
+            sextet => bits = bits << 6 | u128::from(sextet),
+        }
+    }
+    bits.to_be_bytes().last_chunk().copied()
 }
 
 /// The stretches of a text that are long enough to be base64 of a field.

@@ -1,5 +1,7 @@
 //! Reads JSON, and several values in a row as a list.
 
+use foldhash::HashMap;
+
 use super::{Document, Form, Health, MAX_DEPTH, Node, Quoting, Span, skip};
 
 /// A shorter record or list is read again to find its end.
@@ -7,96 +9,139 @@ const LARGE: usize = 192;
 /// The end of what the text leaves open.
 const UNCLOSED: usize = usize::MAX;
 
-#[derive(Clone, Copy, PartialEq)]
-enum Expect {
-    Value,
-    ValueOrEnd,
-    Name,
-    NameOrEnd,
-    Colon,
-    CommaOrEnd,
-}
-
 /// Checks the text, and notes where its large records and lists end.
 pub(super) fn survey(document: &mut Document<'_>) {
-    let bytes = document.text.as_bytes();
-    let mut open: Vec<usize> = Vec::new();
-    let (mut at, mut expect, mut values) = (0, Expect::Value, 0);
-    document.health = loop {
-        at = skip(bytes, at, is_blank);
-        let Some(&byte) = bytes.get(at) else {
-            break if open.is_empty() {
-                Health::Sound
-            } else {
-                Health::BrokenAt(at)
-            };
-        };
-        let in_record = open.last().is_some_and(|&start| bytes[start] == b'{');
-        let (end, next) = match (byte, expect) {
-            (b'"', Expect::Name | Expect::NameOrEnd) => (string_end(bytes, at), Expect::Colon),
-            (b':', Expect::Colon) => (Some(at + 1), Expect::Value),
-            (b',', Expect::CommaOrEnd) if in_record => (Some(at + 1), Expect::Name),
-            (b',', Expect::CommaOrEnd) => (Some(at + 1), Expect::Value),
-            (b'}' | b']', Expect::CommaOrEnd | Expect::NameOrEnd | Expect::ValueOrEnd)
-                if in_record == (byte == b'}') =>
-            {
-                if let Some(start) = open.pop()
-                    && at - start >= LARGE
-                {
-                    document.ends.insert(start, at + 1);
-                }
-                (Some(at + 1), Expect::CommaOrEnd)
-            }
-            (b'{' | b'[', Expect::Value | Expect::ValueOrEnd) => {
-                if open.len() == MAX_DEPTH {
-                    break Health::TooDeepAt(at);
-                }
-                open.push(at);
-                let next = if byte == b'{' {
-                    Expect::NameOrEnd
-                } else {
-                    Expect::ValueOrEnd
-                };
-                (Some(at + 1), next)
-            }
-            (_, Expect::Value | Expect::ValueOrEnd) => (scalar_end(bytes, at), Expect::CommaOrEnd),
-            _ => (None, expect),
-        };
-        let Some(end) = end else {
-            break Health::BrokenAt(at);
-        };
-        (at, expect) = (end, next);
-        if open.is_empty() {
-            (expect, values) = (Expect::Value, values + 1);
-        }
-    };
+    let (bytes, mut open) = (document.text.as_bytes(), Vec::new());
+    let values = count_values(bytes, &mut open, &mut document.ends);
+    document.health = values.err().unwrap_or(Health::Sound);
     for start in open {
         document.ends.insert(start, UNCLOSED);
     }
     document.root.form = Form::List;
-    if values == 1 && document.health == Health::Sound {
+    if values == Ok(1) {
         document.root = value_at(document, skip(bytes, 0, is_blank));
     }
 }
 
-#[inline]
+/// How many values follow each other in the text. `open` has the starts of what is not closed.
+fn count_values(
+    bytes: &[u8],
+    open: &mut Vec<usize>,
+    ends: &mut HashMap<usize, usize>,
+) -> Result<usize, Health> {
+    let (mut at, mut values) = (0, 0);
+    loop {
+        at = skip(bytes, at, is_blank);
+        match bytes.get(at) {
+            None if open.is_empty() => return Ok(values),
+            None => return Err(Health::BrokenAt(at)),
+            Some(b'{' | b'[') if open.len() == MAX_DEPTH => return Err(Health::TooDeepAt(at)),
+            Some(&bracket @ (b'{' | b'[')) => {
+                open.push(at);
+                at = skip(bytes, at + 1, is_blank);
+                match (bracket, bytes.get(at)) {
+                    (b'{', Some(b'}')) | (b'[', Some(b']')) => {}
+                    (b'{', _) => {
+                        at = colon_end(bytes, at)?;
+                        continue;
+                    }
+                    _ => continue,
+                }
+            }
+            Some(_) => at = scalar_end(bytes, at).ok_or(Health::BrokenAt(at))?,
+        }
+        // What follows a value, up to the next one.
+        while let Some(&start) = open.last() {
+            at = skip(bytes, at, is_blank);
+            match (bytes[start], bytes.get(at)) {
+                (b'{', Some(b',')) => {
+                    at = colon_end(bytes, skip(bytes, at + 1, is_blank))?;
+                    break;
+                }
+                (b'[', Some(b',')) => {
+                    at += 1;
+                    break;
+                }
+                (b'{', Some(b'}')) | (b'[', Some(b']')) => {
+                    open.pop();
+                    if at - start >= LARGE {
+                        ends.insert(start, at + 1);
+                    }
+                    at += 1;
+                }
+                _ => return Err(Health::BrokenAt(at)),
+            }
+        }
+        values += usize::from(open.is_empty());
+    }
+}
+
+/// The place after the name that must stand at `start`, and after its colon.
+#[inline(always)]
+fn colon_end(bytes: &[u8], start: usize) -> Result<usize, Health> {
+    if bytes.get(start) != Some(&b'"') {
+        return Err(Health::BrokenAt(start));
+    }
+    let name_end = string_end(bytes, start).ok_or(Health::BrokenAt(start))?;
+    let colon = skip(bytes, name_end, is_blank);
+    match bytes.get(colon) {
+        Some(b':') => Ok(colon + 1),
+        _ => Err(Health::BrokenAt(colon)),
+    }
+}
+
 pub(super) fn next(document: &Document<'_>, parent: &Node, at: &mut usize) -> Option<Node> {
     let bytes = &document.text.as_bytes()[..parent.inner.end];
     let start = skip(bytes, *at, |byte| is_blank(byte) || byte == b',');
     if start >= bytes.len() {
         return None;
     }
-    let node = if document.read_to() <= bytes.len() && document.health != Health::Sound {
+    let node = if document.health != Health::Sound && document.read_to() <= bytes.len() {
         field_near_break(document, parent, start)
-    } else if parent.form == Form::Record {
-        let name_end = string_end(bytes, start)?;
-        let value = skip(bytes, name_end, |byte| is_blank(byte) || byte == b':');
-        value_at(document, value).named(Span::new(start + 1, name_end - 1), start)
     } else {
-        value_at(document, start)
+        sound_field(document, parent, start)
     };
     *at = node.whole.end;
     Some(node)
+}
+
+/// Shows up to `count` fields, as [`next`] gives them. Where nothing is broken, no node has to be
+/// copied out of a call, which would cost more than reading it.
+#[inline(always)]
+pub(super) fn each_sound(
+    document: &Document<'_>,
+    parent: &Node,
+    at: &mut usize,
+    count: usize,
+    mut each: impl FnMut(Node),
+) {
+    let bytes = &document.text.as_bytes()[..parent.inner.end];
+    for _ in 0..count {
+        let start = skip(bytes, *at, |byte| is_blank(byte) || byte == b',');
+        if start >= bytes.len() {
+            return;
+        }
+        let node = sound_field(document, parent, start);
+        *at = node.whole.end;
+        each(node);
+    }
+}
+
+#[inline(always)]
+fn sound_field(document: &Document<'_>, parent: &Node, start: usize) -> Node {
+    let (bytes, mut name, mut value) = (document.text.as_bytes(), None, start);
+    if parent.form == Form::Record
+        && let Some(name_end) = string_end(bytes, start)
+    {
+        name = Some(Span::new(start + 1, name_end - 1));
+        value = skip(bytes, name_end, |byte| is_blank(byte) || byte == b':');
+    }
+    let node = value_at(document, value);
+    Node {
+        name,
+        whole: Span::new(start, node.whole.end),
+        ..node
+    }
 }
 
 /// As [`next`] reads a field, in a record or a list that the break is in.
@@ -129,28 +174,31 @@ fn field_near_break(document: &Document<'_>, parent: &Node, start: usize) -> Nod
 }
 
 /// The value that starts at a place which [`survey`] has passed.
-#[inline]
+#[inline(always)]
 fn value_at(document: &Document<'_>, start: usize) -> Node {
     let bytes = document.text.as_bytes();
+    let to = |end: Option<usize>| Span::new(start, end.unwrap_or(bytes.len()));
     let form = match bytes[start] {
+        b'"' => {
+            return Node::enclosed(to(string_end(bytes, start)), Form::Text(Quoting::Backslash));
+        }
         b'{' => Form::Record,
         b'[' => Form::List,
-        b'"' => Form::Text(Quoting::Backslash),
-        b't' | b'f' => Form::Boolean,
-        b'n' => Form::Null,
-        _ => Form::Number,
+        b't' | b'f' => return Node::plain(to(scalar_end(bytes, start)), Form::Boolean),
+        b'n' => return Node::plain(to(scalar_end(bytes, start)), Form::Null),
+        _ => return Node::plain(to(number_end(bytes, start)), Form::Number),
     };
-    let end = match form {
-        Form::Record | Form::List => match document.ends.get(&start) {
-            Some(&end) => end,
-            None => small_end(bytes, start),
-        },
-        _ => scalar_end(bytes, start).unwrap_or(bytes.len()),
-    };
-    match form {
-        _ if end == UNCLOSED => Node::unclosed(Span::new(start, bytes.len()), form),
-        Form::Record | Form::List | Form::Text(_) => Node::enclosed(Span::new(start, end), form),
-        _ => Node::plain(Span::new(start, end), form),
+    match closing(document, start) {
+        UNCLOSED => Node::unclosed(Span::new(start, bytes.len()), form),
+        end => Node::enclosed(Span::new(start, end), form),
+    }
+}
+
+/// Where the record or the list at `start` ends.
+fn closing(document: &Document<'_>, start: usize) -> usize {
+    match document.ends.get(&start) {
+        Some(&end) => end,
+        None => small_end(document.text.as_bytes(), start),
     }
 }
 
@@ -169,19 +217,14 @@ fn small_end(bytes: &[u8], start: usize) -> usize {
     UNCLOSED
 }
 
-#[inline]
+#[inline(always)]
 fn scalar_end(bytes: &[u8], start: usize) -> Option<usize> {
-    let word = match bytes[start] {
-        b'"' => return string_end(bytes, start),
-        b't' => "true",
-        b'f' => "false",
-        b'n' => "null",
-        _ => return number_end(bytes, start),
-    };
-    if !bytes[start..].starts_with(word.as_bytes()) {
-        return None;
+    match bytes[start..] {
+        [b'"', ..] => string_end(bytes, start),
+        [b't', b'r', b'u', b'e', ..] | [b'n', b'u', b'l', b'l', ..] => Some(start + 4),
+        [b'f', b'a', b'l', b's', b'e', ..] => Some(start + 5),
+        _ => number_end(bytes, start),
     }
-    Some(start + word.len())
 }
 
 /// A string that the text ends in, with a closing quote.
@@ -193,7 +236,7 @@ pub(super) fn completed(rest: &str) -> Option<String> {
 }
 
 /// The place after the quote that closes the one at `start`.
-#[inline]
+#[inline(always)]
 pub(super) fn string_end(bytes: &[u8], start: usize) -> Option<usize> {
     const ONES: u64 = u64::MAX / 255;
     let mut at = start + 1;

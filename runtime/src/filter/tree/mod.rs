@@ -130,6 +130,7 @@ impl<'t> Document<'t> {
         self.text
     }
 
+    #[inline]
     pub fn raw(&self, span: Span) -> &str {
         &self.text[span.range()]
     }
@@ -292,6 +293,20 @@ pub(crate) struct Fields<'d> {
     document: &'d Document<'d>,
     parent: Node,
     at: usize,
+}
+
+impl Fields<'_> {
+    /// As `take(count).for_each(each)` does, and faster for JSON.
+    #[inline]
+    pub fn take_each(&mut self, count: usize, each: impl FnMut(Node)) {
+        let document = self.document;
+        match (document.syntax, document.health) {
+            (Syntax::Json, Health::Sound) if self.parent.has_fields() => {
+                json::each_sound(document, &self.parent, &mut self.at, count, each);
+            }
+            _ => self.take(count).for_each(each),
+        }
+    }
 }
 
 impl Iterator for Fields<'_> {

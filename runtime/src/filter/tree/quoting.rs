@@ -29,12 +29,14 @@ struct Escape(usize, char);
 impl Quoting {
     #[inline]
     pub fn decode(self, raw: &str) -> Cow<'_, str> {
-        if self == Self::Base64 {
-            return base64::decode(raw).unwrap_or_default().into();
+        match self {
+            Self::Base64 => base64::decode(raw).unwrap_or_default().into(),
+            _ if self.find_escape(raw.as_bytes()).is_none() => raw.into(),
+            _ => self.unescape(raw).into(),
         }
-        if self.find_escape(raw.as_bytes()).is_none() {
-            return raw.into();
-        }
+    }
+
+    fn unescape(self, raw: &str) -> String {
         let (mut text, mut rest) = (String::with_capacity(raw.len()), raw);
         while let Some(start) = self.find_escape(rest.as_bytes()) {
             let Escape(length, character) = self.escape_at(&rest[start..]);
@@ -42,7 +44,7 @@ impl Quoting {
             text.push(character);
             rest = &rest[start + length..];
         }
-        (text + rest).into()
+        text + rest
     }
 
     /// Adds to `out` the text `raw` with some parts of what it says replaced, and every other byte

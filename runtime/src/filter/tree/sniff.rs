@@ -20,6 +20,8 @@ pub(crate) fn sniff(text: &str) -> Option<Syntax> {
     match text.as_bytes().first()? {
         b'{' | b'[' | b'"' if is_json(text) => Some(Syntax::Json),
         b'<' => markup(text),
+        // Events and a table have two lines, and a form has two pairs.
+        _ if memchr::memchr2(b'\n', b'&', text.as_bytes()).is_none() => None,
         _ if is_events(text) => Some(Syntax::Events),
         _ => by_first_name(text),
     }

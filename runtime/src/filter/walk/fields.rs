@@ -46,12 +46,11 @@ impl<'a> Walk<'_, 'a> {
         loop {
             self.forget_if_full(level);
             members.clear();
-            for node in fields.by_ref().take(BATCH) {
-                let likely = members
-                    .last()
-                    .and_then(|last| last.slot)
-                    .map_or(0, |slot| slot + 1);
-                members.push(self.member(document, node, row, &mut cells, level, likely));
+            fields.take_each(BATCH, |node| members.push(Member::unnamed(node)));
+            let mut likely = 0;
+            for member in &mut members {
+                self.name(document, member, row, &mut cells, level, likely);
+                likely = member.slot.map_or(0, |slot| slot + 1);
             }
             if members.iter().any(|member| member.slot.is_some()) {
                 stated = stated.or_else(|| stated_kind(document, &members, level));
@@ -99,30 +98,37 @@ impl<'a> Walk<'_, 'a> {
         self.depth -= 1;
     }
 
+    /// Gives a field the slot of its own name, or of its column's.
     #[inline]
-    fn member(
+    fn name(
         &mut self,
         document: &Document<'_>,
-        node: Node,
+        member: &mut Member,
         row: Option<Row<'_>>,
         cells: &mut usize,
         level: &mut Level<'a>,
         likely: usize,
-    ) -> Member {
-        let (mut name, mut column) = (document.name(&node), None);
+    ) {
+        let node = &member.node;
+        if let (Syntax::Json, Some(name)) = (document.syntax, node.name)
+            && level.spells(likely, &document.source().as_bytes()[name.range()])
+        {
+            member.slot = Some(likely);
+            return;
+        }
+        let mut name = document.name(node);
         if let Some(row) = row
-            && document.is_cell(&node)
+            && document.is_cell(node)
         {
             if let Some(own) = row.name(*cells) {
-                (name, column) = (Some(own.into()), Some(*cells));
+                (name, member.column) = (Some(own.into()), Some(*cells));
             }
             *cells += 1;
         } else if document.is_markup() && node.form == Form::List {
             // The `tr` of a table is an item, and no step of a path.
             name = None;
         }
-        let slot = name.map(|name| self.slot(level, &name, likely));
-        Member { node, slot, column }
+        member.slot = name.map(|name| self.slot(level, &name, likely));
     }
 
     /// The verdict on a field, by its name and by what the fields beside it say.
@@ -237,8 +243,10 @@ impl<'a> Walk<'_, 'a> {
         place: Place<'_>,
     ) {
         let node = &member.node;
-        if matches!(node.form, Form::Boolean | Form::Null) {
-            return;
+        match node.form {
+            Form::Boolean | Form::Null => return,
+            Form::Number => return self.number(reading, node),
+            _ => {}
         }
         let mut within = match level.slots[slot].within.take() {
             Some(within) => within,

@@ -166,7 +166,11 @@ impl Walk<'_, '_> {
         }
     }
 
+    #[inline]
     pub(super) fn number(&mut self, reading: &mut Reading<'_>, node: &Node) {
+        if self.own.is_empty() && !self.erases_known {
+            return;
+        }
         let digits = reading.document.raw(node.value);
         let whole = Span::new(0, digits.len());
         let found = self.search(digits, Scrutiny::Known, &[]);

@@ -43,6 +43,8 @@ pub(super) struct Member {
 
 pub(super) struct Slot<'a> {
     pub name: String,
+    /// JSON writes the name as it is.
+    is_plain: bool,
     pub is_pair_name: bool,
     pub is_pair_value: bool,
     /// It may say that the value beside it is a secret.
@@ -77,6 +79,16 @@ pub(super) enum Ground {
     /// The spec, or the `kind` of the record.
     Context,
     Name,
+}
+
+impl Member {
+    pub fn unnamed(node: Node) -> Self {
+        Self {
+            node,
+            slot: None,
+            column: None,
+        }
+    }
 }
 
 impl Ruling {
@@ -115,17 +127,29 @@ impl<'a> Level<'a> {
         items
     }
 
+    /// Whether a name, as it stands between the quotes of JSON, is surely that of a slot.
+    #[inline]
+    pub fn spells(&self, slot: usize, raw: &[u8]) -> bool {
+        self.slots
+            .get(slot)
+            .is_some_and(|slot| slot.is_plain && slot.name.as_bytes() == raw)
+    }
+
     pub fn subject(&self) -> Option<&str> {
         self.subject.as_deref()
     }
 
     /// Takes the `kind` that a record states, and forgets the verdicts that were made for another.
+    #[inline]
     pub fn set_subject(&mut self, stated: Option<&str>) {
         let subject = stated.or(self.listed_as.as_deref());
-        if subject == self.subject.as_deref() {
-            return;
+        if subject != self.subject.as_deref() {
+            self.change_subject(subject.map(str::to_owned));
         }
-        self.subject = subject.map(str::to_owned);
+    }
+
+    fn change_subject(&mut self, subject: Option<String>) {
+        self.subject = subject;
         for slot in &mut self.slots {
             (slot.as_text, slot.as_other) = (None, None);
         }
@@ -160,6 +184,7 @@ impl<'a> Walk<'_, 'a> {
         level.by_name.insert(name.to_owned(), level.slots.len());
         level.slots.push(Slot {
             name: name.to_owned(),
+            is_plain: !name.contains('\\'),
             is_pair_name: sensitive::is_pair_name(name),
             is_pair_value: sensitive::is_pair_value(name),
             may_mark: name.eq_ignore_ascii_case("type")
@@ -191,6 +216,7 @@ impl<'a> Walk<'_, 'a> {
     }
 
     /// Keeps a level for the next item, while there is room.
+    #[inline]
     pub(super) fn remember_level(&mut self, slot: &mut Slot<'a>, mut within: Box<Level<'a>>) {
         if self.slots > MAX_SLOTS_IN_ALL {
             self.forget(&mut within);
@@ -211,9 +237,11 @@ impl<'a> Walk<'_, 'a> {
     ) -> Ruling {
         let as_text = match level.slots[slot].as_text {
             Some(ruling) => ruling,
-            None => self.judge_slot(reading, slot, Kind::Text, level, place),
+            None => {
+                let ruling = self.judge_slot(reading, slot, Kind::Text, level, place);
+                *level.slots[slot].as_text.insert(ruling)
+            }
         };
-        level.slots[slot].as_text = Some(as_text);
         if as_text.is_for_any_kind() {
             return as_text;
         }

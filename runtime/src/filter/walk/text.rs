@@ -132,7 +132,9 @@ impl<'a> Walk<'_, 'a> {
     pub(super) fn lines(&mut self, text: &str, level: &mut Level<'a>, place: Place<'_>) -> Edits {
         let is_ruled =
             place.scrutiny != Scrutiny::Known && self.policy.ruled_names().next().is_some();
-        let has_lines = place.scrutiny == Scrutiny::Full && text.len() > 8 && text.contains('\n');
+        let has_lines = place.scrutiny == Scrutiny::Full
+            && text.len() > 8
+            && memchr::memchr(b'\n', text.as_bytes()).is_some();
         let is_declared = place.scrutiny == Scrutiny::Full && !level.holders.is_empty();
         if !(is_ruled || has_lines || is_declared) || !may_have_fields(text) {
             return self.search(text, place.scrutiny, &[]);
@@ -241,7 +243,9 @@ impl<'a> Walk<'_, 'a> {
                     .retain(|found| !is_within(allowed, found.clone().into()));
             }
         }
-        self.own.find(text, &mut self.found);
+        if !self.own.is_empty() {
+            self.own.find(text, &mut self.found);
+        }
         if self.erases_known {
             self.known.find(text, &mut self.found);
         }
