@@ -23,6 +23,8 @@ pub(crate) struct Context {
     pub traceparent: Option<String>,
     /// Stops before the first request, and keeps it in the trail.
     pub dry_run: bool,
+    /// A credential that is left off, so that `doctor` sees whether the API needs it.
+    pub without: Option<String>,
     /// Values that were withheld, and must not come back inside other text.
     pub known: Mutex<Known>,
     pub trail: Mutex<Trail>,
@@ -39,6 +41,10 @@ impl Context {
             known: Mutex::new(known),
             ..Self::default()
         }
+    }
+
+    pub fn omits(&self, credential: &str) -> bool {
+        self.without.as_deref() == Some(credential)
     }
 
     /// What another call of the same caller would start with.

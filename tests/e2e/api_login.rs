@@ -336,6 +336,62 @@ fn a_refusal_that_a_new_session_does_not_mend_causes_no_more_logins() {
 }
 
 #[test]
+fn writes_that_lead_to_the_login_page_do_not_try_a_password_each() {
+    let mut server = with_cookies().serve();
+    server.api.handle(|request| match request.path() {
+        "/login" => session("visitor"),
+        _ => Reply::redirect(302, "/login"),
+    });
+    let mut logins = 0;
+    for round in 0..5 {
+        let call = server.call("note", json!({}));
+        let said = call.assert_fails(&["login page"]).text();
+        assert_eq!(said.matches("may have taken effect").count(), 1);
+        assert_eq!(said.contains("LIBRARY_PASSWORD"), round > 0);
+        logins += call.sent.len() - 1;
+    }
+    assert_eq!(logins, 2);
+}
+
+#[test]
+fn an_operation_that_refuses_every_token_costs_one_more_login() {
+    let mut server = with_token().serve();
+    server.api.handle(|request| match request.path() {
+        "/sessions" => token("one", 3600),
+        _ => Reply::empty(401),
+    });
+    let sent = [(); 3].map(|()| server.call("read", json!({})).sent.len());
+    assert_eq!(sent, [4, 1, 1]);
+    server.replies([Reply::empty(401), token("two", 3600), ok()]);
+    server.call("note", json!({})).result();
+}
+
+#[test]
+fn of_a_logins_variables_only_an_account_is_shown() {
+    for (argument, variable, is_shown) in [
+        ("secret_id", "LIBRARY_SECRET_ID", false),
+        ("sessionId", "LIBRARY_SESSION_ID", false),
+        ("key", "LIBRARY_LOGIN", false),
+        ("id", "LIBRARY_PIN_ID", false),
+        ("user", "LIBRARY_SECRET_ID", false),
+        ("user_id", "WHO", true),
+        ("identity", "LIBRARY_USER_NAME", true),
+    ] {
+        let mut server = with_login(&format!(
+            "request: POST /door, token: reply.access_token, arguments: {{{argument}: {{env: {variable}}}}}"
+        ))
+        .env(variable, "quince-orchard")
+        .serve();
+        server.replies([
+            token("one", 60),
+            json!({"note": "by quince-orchard"}).into(),
+        ]);
+        let said = server.call("read", json!({})).data().to_string();
+        assert_eq!(said.contains("quince"), is_shown, "{argument}");
+    }
+}
+
+#[test]
 fn a_login_is_no_tool_and_is_on_record() {
     let project = Project::new("GET /books as read:\nPOST /door as knock: {body: {who: string}}")
         .curation(
@@ -377,6 +433,19 @@ fn init_writes_a_login_that_works_and_reports_name_it() {
         &project.inspect()["variables"].to_string(),
         &["LIBRARY_USER and LIBRARY_PASSWORD", "POST /sessions"],
     );
+}
+
+#[test]
+fn init_gives_a_nested_account_all_that_it_requires() {
+    let project = Project::new(
+        "
+        GET /books as read:
+        POST /login as signIn:
+          body: {user!: {identity!: string, secret!: string, otp!: string}}",
+    );
+    run(project.command("init").args(["--out", "curation.yaml"])).assert_code(0);
+    let starter = fs::read_to_string(project.path("curation.yaml")).unwrap();
+    assert_has(&starter, &["PASSWORD}, otp: {env: LIBRARY_LOGIN_OTP}}"]);
 }
 
 #[test]

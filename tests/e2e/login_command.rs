@@ -70,7 +70,10 @@ fn visit(redirect_uri: &str, query: &str) -> String {
 
 #[test]
 fn only_the_awaited_answer_completes_a_login_in_the_browser() {
-    let project = library().flags(&["--read-only"]);
+    let project = library()
+        .curation("credentials: {sso: {parameters: {audience: books, api_secret: {env: EXTRA}}}}")
+        .env("EXTRA", "HUSH-extra")
+        .flags(&["--read-only"]);
     project.other.script([tokens(1)]);
     let mut command = project.serve_command();
     command
@@ -88,6 +91,9 @@ fn only_the_awaited_answer_completes_a_login_in_the_browser() {
         ["town", "kiosk", "books.read", "S256"]
     );
 
+    assert_eq!(asked["audience"], "books");
+    assert_lacks(page.as_str(), &["HUSH"]);
+
     let (back, state) = (&asked["redirect_uri"], &asked["state"]);
     let _idle = TcpStream::connect(Url::parse(back).unwrap().authority()).unwrap();
     assert_has(&visit(back, "code=HUSH-other&state=guess"), &["404"]);
@@ -104,6 +110,7 @@ fn only_the_awaited_answer_completes_a_login_in_the_browser() {
         &sent[0].text(),
         &["code=HUSH-code", "code_verifier=", "client_id=kiosk"],
     );
+    assert_has(&sent[0].text(), &["api_secret=HUSH-extra"]);
 
     let call = project
         .serve()
@@ -198,6 +205,54 @@ fn servers_that_renew_at_once_use_each_refresh_token_once() {
         }
     }
     assert_eq!(project.other.take_requests().len(), 3);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_signal_waits_for_a_renewal_and_lets_nothing_else_be_sent() {
+    use std::process::Command;
+    use std::sync::mpsc;
+
+    let opening = [
+        json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params":
+            {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "a", "version": "1"}}}),
+        json!({"jsonrpc": "2.0", "method": "notifications/initialized"}),
+        json!({"jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": {"name": "note"}}),
+    ];
+    for (words, signal, code) in [
+        (&[][..], "TERM", 143),
+        (&[], "HUP", 129),
+        (&["call", "note"], "INT", 130),
+    ] {
+        let project = library();
+        let file = log_in(&project);
+        let (release, held) = mpsc::channel::<()>();
+        let held = Mutex::new(held);
+        project.other.handle(move |_| {
+            let _ = held.lock().unwrap().recv();
+            tokens(2).into()
+        });
+        project.api.script([Reply::empty(401)]);
+        let mut command = project.serve_command();
+        command
+            .args(words)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null());
+        let mut server = command.stderr(Stdio::piped()).spawn().unwrap();
+        let mut stdin = server.stdin.take().unwrap();
+        for message in &opening {
+            writeln!(stdin, "{message}").unwrap();
+        }
+        project.other.wait_for_requests(1);
+        let kill = format!("kill -{signal} {}", server.id());
+        run(Command::new("sh").args(["-c", &kill])).assert_code(0);
+        let mut lines = BufReader::new(server.stderr.take().unwrap()).lines();
+        assert!(lines.any(|line| line.unwrap().contains("Waiting for a renewal")));
+        drop(release);
+        assert_eq!(server.wait().unwrap().code(), Some(code));
+        assert!(fs::read_to_string(file).unwrap().contains("HUSH-refresh-2"));
+        assert_eq!(project.api.take_requests().len(), 1);
+    }
 }
 
 #[test]

@@ -10,6 +10,7 @@ mod credentials;
 mod curation;
 mod defaults;
 mod dialects;
+mod doctor;
 mod effects;
 mod encodings;
 mod envelope;

@@ -221,6 +221,17 @@ fn a_commands_token_is_kept_until_a_401() {
 
 #[cfg(unix)]
 #[test]
+fn a_command_may_leave_a_daemon_behind() {
+    // It lives as long as the project's folder.
+    let command = "while [ -e alive ]; do sleep 1; done & echo HUSH-one";
+    let project = with_bearer()
+        .bytes("alive", "")
+        .env("LIBRARY_DESK_COMMAND", command);
+    assert_eq!(authorization(&mut project.serve()), "Bearer HUSH-one");
+}
+
+#[cfg(unix)]
+#[test]
 fn a_command_that_gives_no_token_is_named_and_never_quoted() {
     for (command, words) in [
         ("echo HUSH-one; exit 3", "status: 3"),

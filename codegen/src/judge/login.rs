@@ -11,7 +11,7 @@ const SIGN_IN: &str = "login logon signin authenticate authentication auth sessi
 /// They take a name and a password too.
 const OTHER_DEEDS: &str = "register registration signup up reset forgot change update refresh \
     verify confirm logout out revoke invite invitation setup";
-const PASSWORDS: &str = "password passwd pass pwd passphrase user_password";
+const PASSWORDS: &str = "password passwd pass pwd passphrase user_password secret";
 const USERS: &str =
     "username user_name user email login identifier identity account user_id login_id name";
 /// In the order of preference.
@@ -33,6 +33,8 @@ pub(crate) struct FoundLogin {
     pub within: Vec<String>,
     pub user: String,
     pub password: String,
+    /// What else that object requires, if it is not the body itself.
+    pub beside: Vec<String>,
     /// What else the request requires.
     pub others: Vec<String>,
     pub gives: Gives,
@@ -79,6 +81,10 @@ fn describe(operation: &Operation, api: &Api, schemes: &Schemes<'_>) -> Option<F
         holder = api.resolve(holder.properties.get(name)?).0;
     }
     let user = member(holder, USERS)?.to_owned();
+    // These two describe a key that is to be made.
+    if snake_case(&user) == "name" && snake_case(&password) == "secret" {
+        return None;
+    }
 
     let mut others = Vec::new();
     for parameter in &operation.parameters {
@@ -86,11 +92,10 @@ fn describe(operation: &Operation, api: &Api, schemes: &Schemes<'_>) -> Option<F
             others.push(parameter.name.clone());
         }
     }
-    for (name, property) in &root.properties {
-        let is_given = [&user, &password].contains(&name) || within.first() == Some(name);
-        if root.required.contains(name) && !is_given && !api.is_read_only(property) {
-            others.push(name.clone());
-        }
+    let mut beside = required_but(api, holder, &[&user, &password]);
+    match within.first() {
+        Some(outermost) => others.extend(required_but(api, root, &[outermost])),
+        None => others.append(&mut beside),
     }
 
     let replies = || operation.success_contents().map(|content| &content.schema);
@@ -110,9 +115,20 @@ fn describe(operation: &Operation, api: &Api, schemes: &Schemes<'_>) -> Option<F
         within,
         user,
         password,
+        beside,
         others,
         gives,
     })
+}
+
+fn required_but(api: &Api, object: &Schema, given: &[&String]) -> Vec<String> {
+    let mut names = Vec::new();
+    for (name, property) in &object.properties {
+        if object.required.contains(name) && !given.contains(&name) && !api.is_read_only(property) {
+            names.push(name.clone());
+        }
+    }
+    names
 }
 
 /// The scheme that most operations name, among those whose place and leading word fit.

@@ -185,9 +185,9 @@ impl Engine {
 
     /// Waits for the renewals of tokens that are under way.
     pub async fn settle(&self) {
-        for api in self.tools.apis() {
-            api.credentials.settle().await;
-        }
+        // All at once, so that no API takes a new request while another is awaited.
+        let apis = self.tools.apis().iter();
+        futures::future::join_all(apis.map(|api| api.credentials.settle())).await;
     }
 
     pub fn seal(&self) -> &Seal {

@@ -53,6 +53,8 @@ pub(crate) struct Trail {
     pub writes: Vec<String>,
     pub withheld: Vec<String>,
     pub unsent: Option<String>,
+    /// The API redirected a request to its login page.
+    pub met_login_page: bool,
 }
 
 #[derive(Debug)]

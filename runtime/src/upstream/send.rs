@@ -11,7 +11,7 @@ use tokio::time::{Instant, sleep};
 use url::Url;
 
 use super::bind::Binder;
-use super::credentials::{RoundTrip, TokenRequest};
+use super::credentials::{RoundTrip, TokenRequest, is_login_page};
 use super::encode::{Request, set_header};
 use super::guard::Guard;
 use super::target::Upstream;
@@ -195,6 +195,9 @@ impl<'s, 'a> Sender<'s, 'a> {
                 return Err(Error::new("This was a dry run: nothing was sent."));
             }
             let received = self.send_with_retries(&request).await?;
+            if redirect_target(&received, &request.url).is_some_and(|url| is_login_page(&url)) {
+                self.context.trail().met_login_page = true;
+            }
             let trip = RoundTrip {
                 operation: self.operation,
                 request: &request,

@@ -11,17 +11,14 @@ pub(super) fn sample(found: &FoundLogin, server_name: &str) -> Login {
         let variable = naming::variable(server_name, what);
         format!("{}: {{env: {variable}}}", scalar(name))
     };
+    // The variable's name has a word of ours, so that a spec cannot choose a setting.
+    let other = |name: &String| pair(name, &format!("login {name}"));
     let mut arguments = vec![pair(&found.user, "user"), pair(&found.password, "password")];
+    arguments.extend(found.beside.iter().map(other));
     for name in found.within.iter().rev() {
         arguments = vec![format!("{}: {{{}}}", scalar(name), arguments.join(", "))];
     }
-    // The variable's name has a word of ours, so that a spec cannot choose a setting.
-    arguments.extend(
-        found
-            .others
-            .iter()
-            .map(|name| pair(name, &format!("login {name}"))),
-    );
+    arguments.extend(found.others.iter().map(other));
     let mut login = Login {
         scheme: scalar(found.scheme.as_deref().unwrap_or("session")),
         kind: None,

@@ -104,6 +104,14 @@ async fn check_credential(
         return (State::Ok, format!("each caller gives {to_set}"));
     }
     if credential.exchange {
+        let unset = api.credentials.unset_of_client(&credential.name);
+        if !unset.is_empty() {
+            let unset = unset.join(" and ");
+            return (
+                State::Missing,
+                format!("{unset}: needed to exchange each caller's token"),
+            );
+        }
         let what = format!("each caller's token is exchanged, with {to_set}");
         return (State::Unproven, what);
     }

@@ -57,6 +57,7 @@ impl LoginCommand {
             scopes: self.scopes,
             needed_scopes: needed_scopes(api, credential),
             parameters: parameters.map_err(|error| error.message)?,
+            secret_parameters: credentials.secrets_among(&credential.parameters),
             instruct: &|instruction| instruct(&instruction, opens_browser),
         };
         let (path, is_renewable) = client.log_in(&request).await?;

@@ -3,6 +3,7 @@
 mod doctor;
 mod hosts;
 mod login;
+mod signals;
 mod tools;
 mod trial;
 
@@ -134,6 +135,14 @@ fn act(contracts: Contracts, extensions: Extensions, flags: Flags) -> Result<Sta
         &Variables::Process,
     )?);
     let runtime = runtime()?;
+    // A server that listens drains its calls at a signal, and settles after that.
+    #[cfg(feature = "http")]
+    let listens = flags.action.is_none() && flags.http.http.is_some();
+    #[cfg(not(feature = "http"))]
+    let listens = false;
+    if !listens {
+        signals::settle_before_exit(&engine, &runtime)?;
+    }
     let status = match flags.action {
         Some(Action::Tools(list)) => list.run(&engine),
         Some(Action::Call(call)) => runtime.block_on(call.run(&engine)),

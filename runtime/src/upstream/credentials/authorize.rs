@@ -14,7 +14,7 @@ use super::attach::attach;
 use super::cookies::Jar;
 use super::oauth::Occasion;
 use super::renewal::{SignIn, digest};
-use super::session::{History, Standing};
+use super::session::Standing;
 use super::source::TokenSource;
 use super::{Credentials, Scheme, command, login};
 use crate::caller::Caller;
@@ -51,6 +51,9 @@ impl Credentials {
         let mut all = Vec::new();
         for scheme in self.choose(wanted.operation, context)? {
             let credential = &scheme.credential;
+            if context.omits(&credential.name) {
+                continue;
+            }
             let attached = if context.dry_run {
                 if let CredentialKind::Cookies { csrf: Some(csrf) } = &credential.kind {
                     let _ = set_header(&mut request.headers, &csrf.header, MARK);
@@ -75,6 +78,7 @@ impl Credentials {
                 Error::new(format!("The credential in {variable} {problem}."))
             })?;
         }
+        self.halt_if_stopping().await;
         Ok(all)
     }
 
@@ -117,6 +121,7 @@ impl Credentials {
         let Some(sign_in) = self.plan(scheme, wanted, caller)? else {
             return Ok(None);
         };
+        self.halt_if_stopping().await;
         let key = sign_in.key.clone();
         let (services, deadline) = (&self.services, wanted.deadline);
         let token = scheme.renewer.token(sign_in, &services.store, deadline);
@@ -139,7 +144,7 @@ impl Credentials {
     ) -> Result<Option<SignIn>, Error> {
         let credential = &scheme.credential;
         match (&scheme.source, &credential.login) {
-            (TokenSource::Login(_), Some(own)) => login::sign_in(self, credential, own).map(Some),
+            (TokenSource::Login, Some(own)) => login::sign_in(self, credential, own).map(Some),
             (TokenSource::OAuth(client, grant), _) => {
                 let occasion = Occasion {
                     scope: wanted.operation.oauth_scope.as_deref().unwrap_or_default(),
@@ -174,28 +179,37 @@ impl Credentials {
     ) -> Result<bool, Error> {
         let mut is_refused = false;
         for obtained in all {
-            is_refused |= match (&obtained.scheme.source, &obtained.scheme.credential.kind) {
-                (TokenSource::Login(history), CredentialKind::Cookies { .. }) => {
-                    self.review_session(obtained, history, trip)?
-                }
-                _ if trip.is_repeat => false,
-                _ if trip.received.status == StatusCode::UNAUTHORIZED => {
-                    let store = &self.services.store;
-                    store.forget_token(&obtained.key, &obtained.token);
-                    true
-                }
-                _ => false,
+            is_refused |= match obtained.scheme.credential.kind {
+                CredentialKind::Cookies { .. } => self.review_session(obtained, trip)?,
+                _ => self.review_token(obtained, trip),
             };
         }
         Ok(is_refused)
     }
 
+    fn review_token(&self, obtained: &Obtained<'_>, trip: &RoundTrip<'_>) -> bool {
+        let Obtained { scheme, key, token } = obtained;
+        let (history, status) = (&scheme.history, trip.received.status);
+        if status.is_success() {
+            history.note_success(&key.grant, trip.operation);
+        }
+        if status != StatusCode::UNAUTHORIZED || history.is_futile(&key.grant, trip.operation) {
+            return false;
+        }
+        if trip.is_repeat {
+            history.note_futile(&key.grant, trip.operation);
+            return false;
+        }
+        self.services.store.forget_token(key, token);
+        true
+    }
+
     fn review_session(
         &self,
         Obtained { scheme, key, token }: &Obtained<'_>,
-        history: &History,
         trip: &RoundTrip<'_>,
     ) -> Result<bool, Error> {
+        let (history, grant) = (&scheme.history, &key.grant);
         let (store, received) = (&self.services.store, trip.received);
         if received.headers.contains_key(SET_COOKIE) {
             // Even if the session has been replaced since, these are secrets.
@@ -209,29 +223,28 @@ impl Credentials {
         let standing = Standing::of(trip.request, received);
         if standing == Standing::Fine {
             if received.status.is_success() {
-                history.note_success(&key.grant);
+                history.note_success(grant, trip.operation);
             }
             return Ok(false);
         }
-        if trip.is_repeat {
-            history.note_futile(&key.grant, trip.operation);
-        } else if !history.is_futile(&key.grant, trip.operation) {
+        // A write in doubt is not sent again, so the next such write is the new session's trial.
+        if trip.is_repeat || (standing == Standing::Ended && history.was_just_dropped(grant)) {
+            history.note_futile(grant, trip.operation);
+        } else if !history.is_futile(grant, trip.operation) && !history.may_be_wrong(grant) {
             store.forget_token(key, token);
             if standing != Standing::Ended {
                 return Ok(true);
             }
+            history.note_dropped(grant);
+            return Err(Error::new("The API answered with its login page."));
         }
         // The page itself would pass for a success.
         match standing {
-            Standing::TurnedAway => Err(Error::new(format!(
+            Standing::TurnedAway | Standing::Ended => Err(Error::new(format!(
                 "The API sent the request to its login page, although the server had signed in. \
                  Check {}.",
                 scheme.credential.to_set()
             ))),
-            Standing::Ended => Err(Error::new(
-                "The API answered with its login page. The request may have taken effect; \
-                 check before repeating it.",
-            )),
             Standing::Fine | Standing::Refused => Ok(false),
         }
     }

@@ -120,7 +120,7 @@ impl Credentials {
             return format!("{stem} is set");
         };
         match source {
-            TokenSource::Login(_) => match &credential.login_variables()[..] {
+            TokenSource::Login => match &credential.login_variables()[..] {
                 [] => "the login needs no variable".to_owned(),
                 [only] => format!("{only} is set"),
                 several => format!("{} are set", several.join(" and ")),

@@ -2,9 +2,11 @@
 
 use std::io::Read;
 use std::process::{Child, ChildStdout, Command, ExitStatus, Stdio};
+use std::thread;
 use std::time::Duration;
 
 use serde_json::Value;
+use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 use tokio::task::spawn_blocking;
 use tokio::time::{Instant, sleep, timeout_at};
 
@@ -12,6 +14,8 @@ use super::renewal::{Failure, expiring};
 use crate::state::Token;
 
 const MAX_OUTPUT: u64 = 64 << 10;
+/// How long output is awaited once the command has ended. A daemon that it started keeps the pipe open.
+const LINGER: Duration = Duration::from_millis(500);
 const SHELL: [&str; 2] = if cfg!(windows) {
     ["cmd", "/C"]
 } else {
@@ -48,20 +52,29 @@ pub(super) async fn run(variable: &str, line: &str, deadline: Instant) -> Result
 
 async fn finish(child: &mut Child) -> Option<(Vec<u8>, ExitStatus)> {
     let stdout = child.stdout.take()?;
-    let output = spawn_blocking(move || read(stdout)).await.ok()?;
-    loop {
+    let (sender, mut chunks) = unbounded_channel();
+    // A runtime would wait for a thread of its own when it ends.
+    thread::spawn(move || read(stdout, &sender));
+    let status = loop {
         if let Some(status) = child.try_wait().ok()? {
-            return Some((output, status));
+            break status;
         }
         sleep(Duration::from_millis(5)).await;
+    };
+    let (mut output, end) = (Vec::new(), Instant::now() + LINGER);
+    while let Ok(Some(chunk)) = timeout_at(end, chunks.recv()).await {
+        output.extend(chunk);
     }
+    // That is too much to be a token.
+    if output.len() as u64 >= MAX_OUTPUT {
+        output.clear();
+    }
+    Some((output, status))
 }
 
-/// Nothing, if it is too much to be a token.
-fn read(stdout: ChildStdout) -> Vec<u8> {
-    let mut output = Vec::new();
-    match stdout.take(MAX_OUTPUT).read_to_end(&mut output) {
-        Ok(size) if (size as u64) < MAX_OUTPUT => output,
-        _ => Vec::new(),
+fn read(stdout: ChildStdout, chunks: &UnboundedSender<Vec<u8>>) {
+    let (mut stdout, mut buffer) = (stdout.take(MAX_OUTPUT), [0; 4096]);
+    while let Ok(size @ 1..) = stdout.read(&mut buffer) {
+        let _ = chunks.send(buffer[..size].to_vec());
     }
 }

@@ -6,16 +6,18 @@ mod authorize;
 mod choose;
 mod command;
 mod cookies;
+mod history;
 mod login;
 pub(crate) mod oauth;
 mod renewal;
 mod session;
 mod source;
+mod trial;
 mod variables;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::time::Duration;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use openapi2mcp_contract::naming::{self, MARK};
 use openapi2mcp_contract::{Applies, Contracts, Credential, Source, Text, Tool, sensitive, words};
@@ -24,6 +26,7 @@ use url::Url;
 
 pub(crate) use authorize::{RoundTrip, TokenRequest};
 pub(crate) use renewal::Services;
+pub(super) use session::is_login_page;
 pub(crate) use variables::{Variables, placeholder};
 
 use crate::caller::Caller;
@@ -32,13 +35,11 @@ use crate::error::Error;
 use crate::settings::{Settings, parse_base_url};
 use crate::value::plain;
 use choose::lacks;
+use history::History;
 use oauth::OAuthClient;
 use renewal::Renewer;
 use source::TokenSource;
 use variables::{Reader, Variable};
-
-/// How long a server that stops waits for a renewal.
-const SETTLING_TIME: Duration = Duration::from_secs(10);
 
 pub(crate) struct Credentials {
     contracts: Arc<Contracts>,
@@ -52,6 +53,7 @@ pub(crate) struct Credentials {
     /// `--base-url`.
     moved_to: Option<Url>,
     services: Services,
+    is_stopping: AtomicBool,
 }
 
 struct Scheme {
@@ -60,6 +62,7 @@ struct Scheme {
     /// For an OAuth scheme, whichever way is in use.
     client: Option<Arc<OAuthClient>>,
     renewer: Renewer,
+    history: History,
 }
 
 impl Credentials {
@@ -78,6 +81,7 @@ impl Credentials {
             anonymous: settings.anonymous,
             moved_to: settings.base_url.clone(),
             services: services.clone(),
+            is_stopping: AtomicBool::new(false),
         };
         let mut reader = Reader::new(contracts, variables, &services.secrets);
         let base_url = credentials.base_url(None).ok();
@@ -90,8 +94,10 @@ impl Credentials {
             };
             let client = OAuthClient::read(&credential, home, &services, &mut reader)?;
             let client = client.map(Arc::new);
+            let source = TokenSource::read(&credential, client.clone(), may_log_in, &mut reader)?;
             credentials.schemes.push(Scheme {
-                source: TokenSource::read(&credential, client.clone(), may_log_in, &mut reader)?,
+                history: History::new(&source),
+                source,
                 credential,
                 client,
                 renewer: Renewer::default(),
@@ -118,7 +124,7 @@ impl Credentials {
         for (target, name) in login.variables() {
             let is_secret = sensitive::names_a_secret(target)
                 || sensitive::names_a_secret(name)
-                || !(names_an_account(target) || names_an_account(name));
+                || !is_an_account(target, name);
             self.read_variable(name, is_secret, reader)?;
             is_complete &= self.variables.contains_key(name);
         }
@@ -166,6 +172,9 @@ impl Credentials {
         context: &Context,
         is_required: bool,
     ) -> Result<Option<String>, Error> {
+        if context.omits(name) {
+            return Ok(None);
+        }
         let (caller, secrets) = (&context.caller, &self.services.secrets);
         if let Some(scheme) = self.scheme(name)
             && let Some(value) = scheme.source.at_hand(caller, secrets)
@@ -203,15 +212,32 @@ impl Credentials {
             .is_some_and(|own| matches!(own.source, TokenSource::OAuth(_, Client | Person)))
     }
 
-    /// Lets a renewal reach the file of tokens before the process ends.
+    /// Lets a renewal reach the file of tokens before the process ends. Each of its steps has a
+    /// deadline. No call sends anything from now on.
     pub async fn settle(&self) {
+        self.is_stopping.store(true, Ordering::SeqCst);
         for scheme in &self.schemes {
             if let Some(client) = &scheme.client
                 && client.has_stored_login()
             {
-                let _ = tokio::time::timeout(SETTLING_TIME, scheme.renewer.settle()).await;
+                scheme.renewer.settle().await;
             }
         }
+    }
+
+    async fn halt_if_stopping(&self) {
+        if self.is_stopping.load(Ordering::SeqCst) {
+            std::future::pending().await
+        }
+    }
+
+    /// The names of those `sources` whose values are secrets.
+    pub fn secrets_among<'a>(&self, sources: &'a [(Text, Source)]) -> Vec<&'a str> {
+        let secrets = sources.iter().filter(|(name, source)| match source {
+            Source::Variable(own) => self.variables.get(&**own).is_some_and(Variable::is_secret),
+            _ => sensitive::names_a_secret(name),
+        });
+        secrets.map(|(name, _)| &**name).collect()
     }
 
     /// Those of `sources` that are the same for every caller, as text.
@@ -293,9 +319,22 @@ fn login_command(
 }
 
 /// Whatever else a login sends counts as a secret. Replies may well show who is signed in.
-fn names_an_account(name: &str) -> bool {
-    const WORDS: &str = "account client database db domain email id identifier identity login \
-        mail name org organization project realm site tenant user username usr workspace";
-    let last = words::split(name).last().unwrap_or_default();
-    WORDS.split_whitespace().any(|word| word == last)
+/// The API's name for the value decides, unless it is as vague as `id`.
+fn is_an_account(target: &str, variable: &str) -> bool {
+    const ACCOUNTS: &str = "account client database db domain email login mail org organization \
+        project realm site tenant user username usr workspace";
+    let subjects = [target, variable].map(subject);
+    let mut subjects = subjects.iter().flatten();
+    let Some(first) = subjects.next() else {
+        return false;
+    };
+    ACCOUNTS.split_whitespace().any(|word| word == first)
+        && !subjects.any(|word| sensitive::names_a_secret(word))
+}
+
+/// What a name is about: `user` in `user_id`, and `secret` in `secret_id`.
+fn subject(name: &str) -> Option<String> {
+    const VAGUE: [&str; 5] = ["address", "id", "identifier", "identity", "name"];
+    let telling = words::split(name).filter(|word| !VAGUE.contains(&word.as_str()));
+    telling.last()
 }

@@ -209,7 +209,10 @@ impl Renewer {
     pub async fn settle(&self) {
         let turns: Vec<Turn> = lock(&self.turns).values().cloned().collect();
         for turn in turns {
-            drop(turn.lock().await);
+            if turn.try_lock().is_err() {
+                tracing::info!("Waiting for a renewal of the stored login before stopping");
+                drop(turn.lock().await);
+            }
         }
     }
 }

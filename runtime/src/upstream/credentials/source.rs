@@ -7,7 +7,6 @@ use secrecy::SecretString;
 
 use super::attach::basic;
 use super::oauth::{Grant, OAuthClient};
-use super::session::History;
 use super::variables::{Reader, Variable};
 use crate::caller::Caller;
 use crate::filter::Secrets;
@@ -25,7 +24,7 @@ pub(super) enum TokenSource {
     /// A shell's command line.
     Command(String),
     /// The API's own login, whose variables are set.
-    Login(History),
+    Login,
     OAuth(Arc<OAuthClient>, Grant),
 }
 
@@ -54,7 +53,7 @@ impl TokenSource {
             return Err(format!("both {name} and {name}_COMMAND are set; unset one"));
         }
         Ok(match (client, grant, token, command) {
-            _ if may_log_in => Self::Login(History::default()),
+            _ if may_log_in => Self::Login,
             (Some(client), Some(grant), ..) => Self::OAuth(client, grant),
             (.., Some(token), _) => Self::Given(token),
             (.., Some(command)) => Self::Command(command),
@@ -83,7 +82,7 @@ impl TokenSource {
                 Some(encoded)
             }
             Self::Caller(header) => caller.credentials.get(&**header).cloned(),
-            Self::Unset | Self::Command(_) | Self::Login(_) | Self::OAuth(..) => None,
+            Self::Unset | Self::Command(_) | Self::Login | Self::OAuth(..) => None,
         }
     }
 }

@@ -76,6 +76,10 @@ impl Variable {
         last.clone()
     }
 
+    pub fn is_secret(&self) -> bool {
+        self.secrets.is_some()
+    }
+
     pub fn text(&self) -> String {
         self.current().expose_secret().to_owned()
     }

@@ -46,14 +46,19 @@ impl OAuthClient {
         let redirect_uri = format!("http://{address}{CALLBACK}");
         let (state, verifier) = (unguessable()?, unguessable()?);
         let challenge = BASE64_URL_SAFE_NO_PAD.encode(digest(&SHA256, verifier.as_bytes()));
-        let mut query = (visit.wishes.clone())
+        // The URL is printed, and stays in the browser's history.
+        let mut query = visit.fields.clone();
+        for name in &visit.request.secret_parameters {
+            query = query.with(name, "");
+        }
+        query = query
             .with("response_type", "code")
             .with("client_id", visit.client_id)
             .with("redirect_uri", &redirect_uri)
             .with("state", &state)
             .with("code_challenge", &challenge)
             .with("code_challenge_method", "S256");
-        // OpenID Connect Core, 11: without it the wish for a refresh token is ignored.
+        // OpenID Connect Core, 11: without it the request for a refresh token is ignored.
         let scope = query.get("scope").unwrap_or_default();
         if scope.split(' ').any(|own| own == "offline_access") && query.get("prompt").is_none() {
             query = query.with("prompt", "consent");

@@ -28,9 +28,9 @@ impl OAuthClient {
             .endpoints
             .url(Purpose::Device, visit.base_url, &self.services);
         let client_id = Some(visit.client_id);
-        let wishes = visit.wishes.clone().with("client_id", visit.client_id);
+        let fields = visit.fields.clone().with("client_id", visit.client_id);
         let party = "The device endpoint";
-        let reply = self.post(&url.await?, party, client_id, &wishes).await?;
+        let reply = self.post(&url.await?, party, client_id, &fields).await?;
         let (Some(device_code), Some(user_code), Some(page)) = (
             reply["device_code"].as_str(),
             reply["user_code"].as_str(),

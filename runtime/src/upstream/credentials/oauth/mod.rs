@@ -126,6 +126,16 @@ impl OAuthClient {
         Ok(Some(grant))
     }
 
+    /// Those of the client's own variables that are not set.
+    pub(super) fn unset(&self) -> Vec<String> {
+        let stem = &self.credential.variable;
+        let parts = [("ID", &self.client_id), ("SECRET", &self.client_secret)];
+        let unset = parts.iter().filter(|(_, value)| value.is_none());
+        unset
+            .map(|(part, _)| format!("{stem}_CLIENT_{part}"))
+            .collect()
+    }
+
     pub fn has_browser_flow(&self) -> bool {
         self.endpoints.may_have(Purpose::Authorization) || self.endpoints.may_have(Purpose::Device)
     }

@@ -27,6 +27,8 @@ pub(crate) struct LoginRequest<'a> {
     pub scopes: Option<Vec<String>>,
     pub needed_scopes: Vec<String>,
     pub parameters: Vec<(String, String)>,
+    /// The names of those that go in no URL.
+    pub secret_parameters: Vec<&'a str>,
     pub instruct: &'a (dyn Fn(Instruction<'_>) + Sync),
 }
 
@@ -51,7 +53,7 @@ pub(super) struct Visit<'a> {
     pub client_id: &'a str,
     pub base_url: &'a Url,
     /// The scopes and the curation's parameters.
-    pub wishes: Form,
+    pub fields: Form,
     pub request: &'a LoginRequest<'a>,
 }
 
@@ -111,17 +113,17 @@ impl OAuthClient {
         base_url: &Url,
         request: &LoginRequest<'_>,
     ) -> Result<(Issued, Url), Failure> {
-        let mut wishes = Form::default().and(&request.parameters);
+        let mut fields = Form::default().and(&request.parameters);
         if let Some(scopes) = &request.scopes {
-            wishes = wishes.with("scope", &scopes.join(" "));
-        } else if wishes.get("scope").is_none() {
+            fields = fields.with("scope", &scopes.join(" "));
+        } else if fields.get("scope").is_none() {
             let scopes = self.usual_scopes(base_url, &request.needed_scopes).await;
-            wishes = wishes.with("scope", &scopes.join(" "));
+            fields = fields.with("scope", &scopes.join(" "));
         }
         let visit = Visit {
             client_id,
             base_url,
-            wishes,
+            fields,
             request,
         };
         let purpose = match request.flow {
