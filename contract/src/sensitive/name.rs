@@ -1,5 +1,6 @@
 //! Judges a field by its name and its parent's. The entry point is [`judge_name`].
 
+use std::cell::RefCell;
 use std::sync::LazyLock;
 
 use foldhash::{HashMap, HashSet};
@@ -189,6 +190,28 @@ fn names_access_tokens(parent: &str) -> bool {
 
 /// The phrase that a name in any known language makes.
 fn phrase_in(name: &str) -> Phrase {
+    /// Past this many, the names are data. A longer one is data too.
+    const REMEMBERED: usize = 2048;
+    const LONGEST: usize = 64;
+    thread_local! {
+        // An API repeats its names in every reply, and each is asked about several times.
+        static KNOWN: RefCell<HashMap<Box<str>, Phrase>> = RefCell::default();
+    }
+    if name.len() > LONGEST {
+        return split_name(name);
+    }
+    KNOWN.with_borrow_mut(|known| {
+        if let Some(&phrase) = known.get(name) {
+            return phrase;
+        }
+        if known.len() >= REMEMBERED {
+            known.clear();
+        }
+        *known.entry(name.into()).or_insert(split_name(name))
+    })
+}
+
+fn split_name(name: &str) -> Phrase {
     if name.is_ascii() {
         let phrase = phrase_of(words(name));
         if !phrase.words().iter().any(|&word| may_be_foreign(word)) {

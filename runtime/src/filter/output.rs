@@ -148,7 +148,11 @@ impl Draft<'_> {
             Form::Record => renaming_size(&json),
             _ => r#"{"":}"#.len() + RESULT.len(),
         };
-        let size = json.size(&json.root, self.max_bytes) + frame;
+        // Writing JSON anew never doubles it, so a small reply need not be measured.
+        let size = match json.source().len() {
+            length if length <= self.max_bytes / 8 => 2 * length + frame,
+            _ => json.size(&json.root, self.max_bytes) + frame,
+        };
         let value = if view.start.is_none() && self.make_room(size) {
             json.value(&json.root)
         } else {
