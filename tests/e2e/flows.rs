@@ -12,7 +12,7 @@ const LIBRARY: &str = "
     POST /loans/preview as preview:";
 
 /// A library with one task, `run`, that has these further keys.
-fn task(keys: &str) -> Project {
+pub fn task(keys: &str) -> Project {
     let curation = format!("tools: {{run: {{description: A task., {keys}}}}}");
     Project::new(LIBRARY).curation(&curation.replace('\n', " "))
 }
@@ -129,7 +129,7 @@ fn a_withheld_value_passes_by_no_filter_into_what_is_shown() {
 }
 
 /// Calls `run`, and agrees to every question. Gives those, and the last response.
-fn agree(server: &mut Server, era: Era) -> (Vec<Value>, Value) {
+pub fn agree(server: &mut Server, era: Era) -> (Vec<Value>, Value) {
     let yes = json!({"action": "accept", "content": {"confirm": true}});
     let mut params = json!({"name": "run", "arguments": {}});
     let mut questions = Vec::new();

@@ -17,6 +17,7 @@ mod envelope;
 mod filter;
 mod filter_forms;
 mod filter_guarantees;
+mod flow_guards;
 mod flow_properties;
 mod flows;
 mod generated;

@@ -2,10 +2,11 @@
 
 use openapi2mcp_contract::expression::{
     braced, comparisons, is_path, known_functions, mixes_comparisons, paths_in, paths_mentioned,
-    pattern_faults, sole_expression, unknown_functions, whole_paths_in,
+    pattern_faults, reading_own_members, sole_expression, span_faults, unknown_functions,
+    whole_paths_in,
 };
 use openapi2mcp_contract::naming::{HEADERS, STATUS, nearest};
-use openapi2mcp_contract::{ForEach, Input, Schema};
+use openapi2mcp_contract::{Contracts, ForEach, Input, Operation, Schema, Work};
 use serde_json::Value;
 
 use super::choices;
@@ -131,6 +132,10 @@ impl Scope<'_> {
         for fault in pattern_faults(template) {
             let message = format!("a regular expression does not compile: {fault}");
             diagnostics.error(origin, message, "write it in the syntax of Rust's `regex`");
+        }
+        for span in span_faults(template) {
+            let help = "write one such as `90m`, `7d` or `-1d 12h`";
+            diagnostics.error(origin, format!("`{span}` is no span of time"), help);
         }
         for path in &paths {
             self.read(path, exposure, origin, diagnostics);
@@ -332,6 +337,39 @@ fn check_header_name(path: &str, origin: &Origin, diagnostics: &mut Diagnostics)
         let help = format!("write `{}`", name.to_ascii_lowercase());
         diagnostics.error(origin, "the names in `_headers` are in lower case", help);
     }
+}
+
+/// Where an API has a `_status` or `_headers` of its own, `error_when` means that one, even in a
+/// reply that lacks it.
+pub(super) fn keep_own_members(contracts: &mut Contracts, replies: &ReplyObjects) {
+    let mut declared = vec![STATUS, HEADERS];
+    declared.retain(|name| field_names(replies).any(|field| field == *name));
+    for tool in &mut contracts.tools {
+        match &mut tool.work {
+            Work::Request(operation) => read_own_members(operation, &declared),
+            Work::Task(task) => {
+                for step in task.steps.iter_mut().filter(|step| step.api.is_none()) {
+                    read_own_members(&mut step.operation, &declared);
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+fn read_own_members(operation: &mut Operation, declared: &[&str]) {
+    let Some(condition) = &mut operation.error_when else {
+        return;
+    };
+    let mut own = declared.to_vec();
+    // HTTP's status is a number, so one that is compared with a word is the API's.
+    let mut compared = comparisons(&braced(condition)).into_iter();
+    if compared.any(|(path, text)| {
+        path.strip_prefix("reply.") == Some(STATUS) && text.parse::<u16>().is_err()
+    }) {
+        own.push(STATUS);
+    }
+    *condition = reading_own_members(condition, &own).into();
 }
 
 /// Each tool has other replies, so a field need only be in one of them. One that is in none would

@@ -246,6 +246,7 @@ fn finish(
     // A path can be judged only once every field rule is known.
     paths::check_reads(&tools.reads, &contracts, &replies.objects, diagnostics);
     expressions::check_common_error_when(curation, &replies.objects, diagnostics);
+    expressions::keep_own_members(&mut contracts, &replies.objects);
     let mut contracts = trim::trim(contracts);
     contracts.guests = contracts.tools.split_off(own);
     Compiled {

@@ -80,10 +80,33 @@ fn has_fallback(template: &str) -> bool {
 }
 
 pub(super) fn reads_head(template: &str) -> bool {
-    code_tokens(template).any(|token| {
+    let tokens: Vec<&str> = code_tokens(template).collect();
+    tokens.iter().enumerate().any(|(index, token)| {
         let mut names = token.split(['.', '"', '\'']);
+        let before = &tokens[..index];
+        let before = before.strip_suffix(&["["]).unwrap_or(before);
         names.any(|name| name == STATUS || name == HEADERS)
+            && !before.ends_with(&["|", "body", ")"])
     })
+}
+
+/// What [`reading_own_members`] writes for `reply`.
+pub const OWN_REPLY: &str = "(reply | body)";
+
+/// The expression, with these members of `reply` taken from its body alone.
+pub fn reading_own_members(expression: &str, members: &[&str]) -> String {
+    let tokens: Vec<&str> = tokens(expression).collect();
+    let mut rewritten = String::new();
+    for (index, token) in tokens.iter().enumerate() {
+        let member = match tokens[index..] {
+            ["reply", "[", key, ..] => quoted_name(key),
+            ["reply", member, ..] => member.strip_prefix('.'),
+            _ => None,
+        };
+        let is_own = member.is_some_and(|member| members.contains(&member));
+        rewritten += if is_own { OWN_REPLY } else { token };
+    }
+    rewritten
 }
 
 /// The dotted paths that a template reads, each up to its first subscript, or why the template
@@ -140,6 +163,19 @@ pub fn unknown_functions(template: &str) -> Vec<(Usage, &str)> {
     for start in 0..tokens.len() {
         let (usage, name) = match tokens[start..] {
             ["|", name, ..] => (Usage::Filter, name),
+            ["map", "(", name, ")" | ",", ..] if let Some(name) = quoted_name(name) => {
+                (Usage::Filter, name)
+            }
+            ["select" | "reject", "(", name, ")" | ",", ..]
+            | [
+                "selectattr" | "rejectattr",
+                "(",
+                _,
+                ",",
+                name,
+                ")" | ",",
+                ..,
+            ] if let Some(name) = quoted_name(name) => (Usage::Test, name),
             ["is", "not", name, ..] | ["is", name, ..] => (Usage::Test, name),
             _ => continue,
         };
@@ -184,7 +220,7 @@ pub fn mixes_comparisons(template: &str) -> bool {
 pub fn known_functions(usage: Usage) -> impl Iterator<Item = &'static str> {
     let names = match usage {
         Usage::Filter => {
-            "abs add_time attr b64decode b64encode batch bool capitalize chain count default \
+            "abs add_time attr b64decode b64encode batch body bool capitalize chain count default \
              dictsort escape first float format fromjson groupby indent int items join last \
              length lines list lower map max merge min regex_findall regex_replace regex_search \
              reject rejectattr replace reverse rfc3339 round select selectattr slice sort split \

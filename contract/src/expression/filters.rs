@@ -1,21 +1,25 @@
 //! The filters that expressions have beside minijinja's own. A missing value stays missing.
 
 use std::cell::RefCell;
+use std::time::{Duration, Instant};
 
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD, STANDARD_NO_PAD};
-use minijinja::{Environment, Error, ErrorKind, Value};
+use minijinja::{Environment, Error, ErrorKind, State, Value};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use regex_lite::{Regex, RegexBuilder};
+use regex_lite::{Captures, Regex, RegexBuilder};
 
 use super::operand::{Members, Operand};
-use super::values::{Manner, operand, view};
+use super::values::{Manner, operand, view, without_heads};
+use super::{IN_TEXT, recoding};
 
 /// The most JSON that `fromjson` reads, since its value takes twenty times as much.
 const MAX_JSON: usize = 4 << 20;
 /// The most text that a filter makes.
 const MAX_TEXT: usize = 64 << 20;
 const MAX_MATCHES: usize = 100_000;
+/// Each search may read on to the end of the text, and `regex_lite` does not tell how far it read.
+const MAX_SEARCHING: Duration = Duration::from_secs(2);
 const MAX_PATTERN: usize = 256 << 10;
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'-')
@@ -25,11 +29,18 @@ const RESERVED: &AsciiSet = &NON_ALPHANUMERIC
 
 pub(super) fn add(environment: &mut Environment<'static>) {
     // minijinja's own goes through serde, which does not know exact numbers.
-    environment.add_filter("tojson", |value: &Value| operand(value).to_json_text());
-    environment.add_filter("fromjson", |value: &Value| on_text(value, from_json));
+    environment.add_filter("tojson", to_json);
+    environment.add_filter("body", without_heads);
+    environment.add_filter("fromjson", |state: &State, value: &Value| {
+        on_text(value, |text| from_json(state, text))
+    });
     environment.add_filter("merge", merge);
-    environment.add_filter("b64encode", |value: &Value| on_text(value, to_base64));
-    environment.add_filter("b64decode", |value: &Value| on_text(value, from_base64));
+    environment.add_filter("b64encode", |state: &State, value: &Value| {
+        on_text(value, |text| to_base64(state, text))
+    });
+    environment.add_filter("b64decode", |state: &State, value: &Value| {
+        on_text(value, |text| from_base64(state, text))
+    });
     environment.add_filter("urlencode", url_encode);
     environment.add_filter("regex_search", regex_search);
     environment.add_filter("regex_findall", regex_findall);
@@ -51,10 +62,19 @@ pub(super) fn on_text(
     operand(value).as_plain().and_then(work).ok_or_else(invalid)
 }
 
-fn from_json(text: &str) -> Option<Value> {
+/// Inside a longer text a missing value is `null`, since JSON has no gaps.
+fn to_json(state: &State, value: &Value) -> Value {
+    if value.is_undefined() && state.lookup(IN_TEXT).is_none() {
+        return value.clone();
+    }
+    operand(value).to_json_text().into()
+}
+
+fn from_json(state: &State, text: &str) -> Option<Value> {
     if text.len() > MAX_JSON {
         return None;
     }
+    let text = recoding::screen(state, text.to_owned())?;
     let json: serde_json::Value = text.parse().ok()?;
     Some(view((&json).into(), Manner::default()))
 }
@@ -79,28 +99,35 @@ fn members(value: &Value) -> Option<Members> {
     }
 }
 
-fn to_base64(text: &str) -> Option<Value> {
+fn to_base64(state: &State, text: &str) -> Option<Value> {
+    recoding::note_encoded(state, text);
     (text.len() <= MAX_TEXT).then(|| STANDARD.encode(text).into())
 }
 
 /// Takes either alphabet, with or without padding and line breaks.
-fn from_base64(text: &str) -> Option<Value> {
+fn from_base64(state: &State, text: &str) -> Option<Value> {
     let digits = text.replace(['\r', '\n'], "");
     let digits = digits.replace('-', "+").replace('_', "/");
     let bytes = STANDARD_NO_PAD.decode(digits.trim_end_matches('=')).ok()?;
-    Some(String::from_utf8(bytes).ok()?.into())
+    Some(recoding::screen(state, String::from_utf8(bytes).ok()?)?.into())
 }
 
 /// Text as one component of a URL, and a record as a query.
-fn url_encode(value: &Value) -> Result<Value, Error> {
+fn url_encode(state: &State, value: &Value) -> Result<Value, Error> {
     let Some(members) = members(value) else {
-        return on_text(value, |text| Some(percent_encoded(text)?.into()));
+        return on_text(value, |text| {
+            recoding::note_encoded(state, text);
+            Some(percent_encoded(text)?.into())
+        });
     };
     let mut pairs = Vec::new();
     for (name, member) in members {
         let text = match (&member, member.as_plain()) {
             (Operand::Null, _) => continue,
-            (_, Some(plain)) => percent_encoded(plain),
+            (_, Some(plain)) => {
+                recoding::note_encoded(state, plain);
+                percent_encoded(plain)
+            }
             (_, None) => percent_encoded(&member.to_json_text()),
         };
         let (name, text) = percent_encoded(&name).zip(text).ok_or_else(invalid)?;
@@ -125,18 +152,27 @@ pub(super) fn regex(pattern: &str) -> Result<Regex, regex_lite::Error> {
     })
 }
 
-/// The first group of each match, or all of it if the pattern has none.
-fn matches<'t>(regex: &Regex, text: &'t str) -> impl Iterator<Item = &'t str> {
-    let group = usize::from(regex.captures_len() > 1);
-    let found = regex.captures_iter(text);
-    found.map(move |found| found.get(group).map_or("", |part| part.as_str()))
+/// Each match, and `None` once the search has taken too long.
+fn matches<'t>(regex: &Regex, text: &'t str) -> impl Iterator<Item = Option<Captures<'t>>> {
+    let started = Instant::now();
+    let found = regex.captures_iter(text).enumerate();
+    // One search alone is linear.
+    found.map(move |(index, found)| {
+        (index == 0 || started.elapsed() < MAX_SEARCHING).then_some(found)
+    })
+}
+
+/// The first group of a match, or all of it if the pattern has none.
+fn first_group(found: &Captures<'_>) -> Value {
+    let group = found.get(usize::from(found.len() > 1));
+    group.map_or("", |part| part.as_str()).into()
 }
 
 fn regex_search(value: &Value, pattern: &str) -> Result<Value, Error> {
     on_text(value, |text| {
         let regex = regex(pattern).ok()?;
-        let first = matches(&regex, text).next();
-        Some(first.map_or(Value::UNDEFINED, Value::from))
+        let first = regex.captures(text);
+        Some(first.as_ref().map_or(Value::UNDEFINED, first_group))
     })
 }
 
@@ -144,7 +180,8 @@ fn regex_findall(value: &Value, pattern: &str) -> Result<Value, Error> {
     on_text(value, |text| {
         let regex = regex(pattern).ok()?;
         let found = matches(&regex, text).take(MAX_MATCHES + 1);
-        let found: Vec<Value> = found.map(Value::from).collect();
+        let found = found.map(|found| found.as_ref().map(first_group));
+        let found: Vec<Value> = found.collect::<Option<_>>()?;
         (found.len() <= MAX_MATCHES).then(|| found.into())
     })
 }
@@ -152,7 +189,9 @@ fn regex_findall(value: &Value, pattern: &str) -> Result<Value, Error> {
 fn regex_replace(value: &Value, pattern: &str, replacement: &str) -> Result<Value, Error> {
     on_text(value, |text| {
         let (mut replaced, mut end) = (String::new(), 0);
-        for found in regex(pattern).ok()?.captures_iter(text) {
+        let regex = regex(pattern).ok()?;
+        for found in matches(&regex, text) {
+            let found = found?;
             let whole = found.get(0)?;
             let most = whole.len().saturating_mul(replacement.matches('$').count());
             if replaced.len().saturating_add(most) > MAX_TEXT {

@@ -1,7 +1,7 @@
 //! What a template's literals are for, as far as its tokens tell.
 
 use super::analysis::code_tokens;
-use super::{Scope, filters, is_path};
+use super::{Scope, filters, is_path, times};
 
 /// Filters that give some of a list's items, as they are.
 const CHOOSING: [&str; 10] = [
@@ -78,6 +78,47 @@ pub fn pattern_faults(template: &str) -> Vec<String> {
         }
     }
     faults
+}
+
+/// Each span of `add_time` that is written out in a template, and is none.
+pub fn span_faults(template: &str) -> Vec<String> {
+    let tokens: Vec<&str> = code_tokens(template).collect();
+    let mut faults = Vec::new();
+    for window in tokens.windows(4) {
+        if let [name, "(" | ",", span, ")"] = window
+            && name.trim_matches(['"', '\'']) == "add_time"
+            && let Some(span) = text(span)
+            && times::length(&span).is_none()
+        {
+            faults.push(span);
+        }
+    }
+    faults
+}
+
+/// Each expression in a template that takes some items of the list at a path.
+pub fn selections(template: &str) -> Vec<String> {
+    let tokens: Vec<&str> = code_tokens(template).collect();
+    let mut found = Vec::new();
+    for start in 0..tokens.len() {
+        let Some((mut expression, rest)) = leading_path(&tokens[start..]) else {
+            continue;
+        };
+        let (filters, after) = choosing_filters(rest);
+        if filters.is_empty() || tokens[..start].ends_with(&["|"]) {
+            continue;
+        }
+        for token in &rest[..rest.len() - after.len()] {
+            let follows_word = expression.ends_with(char::is_alphanumeric);
+            if *token == "|" || expression.ends_with(['|', ',']) || (follows_word && is_path(token))
+            {
+                expression.push(' ');
+            }
+            expression += token;
+        }
+        found.push(expression);
+    }
+    found
 }
 
 type Tokens<'t> = &'t [&'t str];

@@ -4,24 +4,26 @@
 
 mod analysis;
 mod filters;
+mod heads;
 mod literals;
 mod operand;
 mod ordering;
 mod program;
+mod recoding;
 mod syntax;
 mod times;
 mod values;
 
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use minijinja::{Environment, Error, ErrorKind, UndefinedBehavior};
 use serde_json::Value;
 
 pub use analysis::{
-    Outline, Usage, braced, known_functions, knows, mixes_comparisons, paths_in, paths_mentioned,
-    unknown_functions, whole_paths_in,
+    OWN_REPLY, Outline, Usage, braced, known_functions, knows, mixes_comparisons, paths_in,
+    paths_mentioned, reading_own_members, unknown_functions, whole_paths_in,
 };
-pub use literals::{comparisons, list_chosen_from, pattern_faults};
+pub use literals::{comparisons, list_chosen_from, pattern_faults, selections, span_faults};
 pub use operand::{List, Members, Operand, Record};
 use program::Program;
 use values::{Manner, operand, view};
@@ -30,6 +32,8 @@ use values::{Manner, operand, view};
 const FUEL: u64 = 200_000;
 /// Where this is defined, a template is only read by someone.
 const PROSE: &str = "is prose";
+/// Where this is defined, a value is written into a longer text.
+const IN_TEXT: &str = "in text";
 
 static ENVIRONMENT: LazyLock<Environment<'static>> = LazyLock::new(|| {
     let mut environment = Environment::new();
@@ -50,6 +54,7 @@ static ENVIRONMENT: LazyLock<Environment<'static>> = LazyLock::new(|| {
         }
     });
     filters::add(&mut environment);
+    heads::add(&mut environment);
     times::add(&mut environment);
     ordering::add_tests(&mut environment);
     environment
@@ -60,6 +65,7 @@ static ENVIRONMENT: LazyLock<Environment<'static>> = LazyLock::new(|| {
 pub struct Scope {
     values: Members,
     is_prose: bool,
+    tap: Option<Arc<recoding::Tap>>,
 }
 
 impl Scope {
@@ -116,7 +122,7 @@ impl Scope {
     }
 
     pub fn text(&self, template: &str) -> Result<String, String> {
-        let (_, text) = self.run(Program::of_template(template), None)?;
+        let (_, text) = self.run(Program::of_template(template), Some(IN_TEXT))?;
         // minijinja drops a last line break, which in a request is part of the value.
         let is_dropped = template.ends_with('\n') && !self.is_prose;
         Ok(if is_dropped { text + "\n" } else { text })
@@ -200,7 +206,9 @@ impl Scope {
         let values = self.values.iter();
         let values = values.map(|(name, value)| (&**name, view(value.clone(), manner)));
         let flag = flag.map(|name| (name, true.into()));
-        minijinja::Value::from_pairs(values.chain(flag))
+        let tap = self.tap.clone().map(minijinja::Value::from_dyn_object);
+        let tap = tap.map(|tap| (recoding::TAP, tap));
+        minijinja::Value::from_pairs(values.chain(flag).chain(tap))
     }
 }
 

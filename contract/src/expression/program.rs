@@ -6,7 +6,7 @@ use std::sync::{LazyLock, PoisonError, RwLock};
 use minijinja::machinery::{self, CodeGenerator, Instructions};
 use minijinja::{AutoEscape, Error, Value};
 
-use super::{ENVIRONMENT, analysis, ordering};
+use super::{ENVIRONMENT, analysis, heads, ordering};
 
 const NAME: &str = "curation";
 
@@ -59,9 +59,13 @@ impl Program {
     fn new(generator: CodeGenerator<'static>, template: &str) -> Self {
         let (mut instructions, _) = generator.finish();
         ordering::redirect_operators(&mut instructions);
+        let reads_head = analysis::reads_head(template);
+        if reads_head {
+            heads::unwrap_operands(&mut instructions);
+        }
         Self {
             instructions,
-            reads_head: analysis::reads_head(template),
+            reads_head,
         }
     }
 

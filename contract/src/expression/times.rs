@@ -53,8 +53,12 @@ fn read(text: &str) -> Option<Duration> {
 }
 
 /// `span` is such as `90m` or `-1d`.
+pub(super) fn length(span: &str) -> Option<Duration> {
+    humantime::parse_duration(span.trim_start_matches(['+', '-'])).ok()
+}
+
 fn moved(time: Duration, span: &str) -> Option<Duration> {
-    let length = humantime::parse_duration(span.trim_start_matches(['+', '-'])).ok()?;
+    let length = length(span)?;
     if span.starts_with('-') {
         time.checked_sub(length)
     } else {

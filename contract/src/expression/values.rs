@@ -24,6 +24,17 @@ struct View {
     manner: Manner,
 }
 
+impl View {
+    /// The body of a reply that is no list or record.
+    fn scalar_body(&self) -> Option<Value> {
+        match (&self.operand, self.operand.body()) {
+            (_, Operand::List(_) | Operand::Record(_)) => None,
+            (Operand::Reply { .. }, body) => Some(view(body.clone(), self.manner)),
+            _ => None,
+        }
+    }
+}
+
 impl Object for View {
     fn repr(self: &Arc<Self>) -> ObjectRepr {
         match (&self.operand, self.operand.body()) {
@@ -36,10 +47,7 @@ impl Object for View {
     fn get_value(self: &Arc<Self>, key: &Value) -> Option<Value> {
         match (self.operand.body(), key.as_str()) {
             (Operand::List(list), None) => Some(view(list.item(key.as_usize()?)?, self.manner)),
-            // minijinja answers `in` by this lookup.
-            (Operand::Text(text), Some(part)) if self.operand.member(part).is_none() => {
-                text.contains(part).then(|| key.clone())
-            }
+            (Operand::Text(text), None) => Value::from(Arc::clone(text)).get_item(key).ok(),
             (_, name) => self.get_value_by_str(name?),
         }
     }
@@ -67,6 +75,13 @@ impl Object for View {
             Operand::Record(record) => Some(record.members().len()),
             Operand::Text(text) => Some(text.chars().count()),
             _ => None,
+        }
+    }
+
+    fn is_true(self: &Arc<Self>) -> bool {
+        match self.scalar_body() {
+            Some(body) => body.is_true(),
+            None => self.enumerator_len() != Some(0),
         }
     }
 
@@ -102,6 +117,28 @@ pub(super) fn view(operand: Operand, manner: Manner) -> Value {
         Operand::Reply { .. } => {}
     }
     Value::from_object(View { operand, manner })
+}
+
+/// A reply that is a scalar as that scalar, and any other value as it is.
+pub(super) fn body(value: &Value) -> Value {
+    let body = value.downcast_object_ref().and_then(View::scalar_body);
+    body.unwrap_or_else(|| value.clone())
+}
+
+/// As [`body`], for the items of a list too.
+pub(super) fn without_heads(value: &Value) -> Value {
+    if let Some(View { operand, manner }) = value.downcast_object_ref() {
+        let manner = Manner {
+            reads_head: false,
+            ..*manner
+        };
+        return view(operand.body().clone(), manner);
+    }
+    let is_list = matches!(value.kind(), ValueKind::Seq | ValueKind::Iterable);
+    if is_list && items(value).any(|item| item.downcast_object_ref::<View>().is_some()) {
+        return items(value).map(|item| without_heads(&item)).collect();
+    }
+    value.clone()
 }
 
 fn from_number(number: &Number, manner: Manner) -> Value {

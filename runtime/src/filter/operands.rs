@@ -8,8 +8,9 @@ use reqwest::StatusCode;
 use reqwest::header::{HeaderMap, LOCATION, SET_COOKIE};
 use serde_json::{Map, Value, json};
 
-use super::{Content, Filter, Filtered, Kept, Reply};
+use super::{Content, Filter, Filtered, Kept, Reply, Walked};
 use crate::error::Error;
+use crate::sync::lock;
 
 impl Reply<'_> {
     /// Its `_status` and `_headers`.
@@ -71,6 +72,31 @@ impl Filtered {
 }
 
 impl Filter<'_> {
+    /// What may be shown of a text that an expression has decoded.
+    pub fn decoded(&self, text: &str) -> String {
+        let Walked { shown, report, .. } = self.walk(text, |walk| walk.any_text(text, None, &[]));
+        self.finish(Kept::Text(String::new()), report);
+        shown.unwrap_or_else(|| text.to_owned())
+    }
+
+    /// Takes a text that was made from a secret and sent. The API may quote one value of it, such
+    /// as a cookie's without its name. Those that are in `harmless` are none of the secret.
+    pub fn sent_in_parts(&self, text: &str, harmless: &str) {
+        const BETWEEN_VALUES: [char; 12] =
+            [' ', '\r', '\n', ';', '&', ',', '@', '?', '{', '}', '[', ']'];
+        let mut known = lock(self.known);
+        for part in text.split(BETWEEN_VALUES) {
+            let part = part.trim_end_matches('=');
+            let pairs = [part.split_once(['=', ':']), part.rsplit_once(['=', ':'])];
+            for value in pairs.map(|pair| pair.map_or(part, |(_, value)| value)) {
+                let value = value.trim_matches(['"', '\'']);
+                if !harmless.contains(value) {
+                    known.add(value);
+                }
+            }
+        }
+    }
+
     /// What may be shown of a [`Reply::head`]. Headers are judged as fields, and no cookie is shown.
     pub fn shown_head(&self, whole: &Operand) -> Result<Operand, Error> {
         let mut head = whole.to_json();

@@ -2,6 +2,7 @@
 //!
 //! As in `emit`, no contract type is taken apart with `..`, so that no new field escapes the lock.
 
+use openapi2mcp_contract::expression::OWN_REPLY;
 use openapi2mcp_contract::sensitive::{Class, Kind, judge_name};
 use openapi2mcp_contract::{
     Backing, Body, Contracts, Encoding, FieldRule, Input, Keep, Operation, Paging, PagingKind, Pin,
@@ -196,6 +197,10 @@ fn operation(facts: &mut Facts, step: Option<&str>, operation: &Operation) {
     facts.some(step_key(Fact::OAuthScope, step), oauth_scope.as_ref());
     facts.some(step_key(Fact::Accept, step), accept.as_ref());
     facts.flag(step_key(Fact::Events, step), *events);
+    // As the curation has it, which is what a stored lock holds.
+    let error_when = error_when
+        .as_ref()
+        .map(|when| when.replace(OWN_REPLY, "reply"));
     facts.some(step_key(Fact::ErrorWhen, step), error_when.as_ref());
     facts.some(step_key(Fact::Envelope, step), envelope.as_ref());
     if let Some(others) = others {

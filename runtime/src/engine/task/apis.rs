@@ -1,6 +1,6 @@
 //! The APIs that a task's steps call, and what may pass from one to another.
 
-use openapi2mcp_contract::expression::{Outline, braced};
+use openapi2mcp_contract::expression::{Outline, Scope, braced};
 use openapi2mcp_contract::{ForEach, Step, Task};
 use serde_json::Value;
 
@@ -41,6 +41,17 @@ impl<'r, 'a> Apis<'r, 'a> {
             .expect("the server does not start without a step's API")
     }
 
+    /// Does `work` on filtered replies. What it decodes of them passes every API's filter too.
+    pub fn screened<T>(&self, shown: &Scope, work: impl Fn(&Scope) -> T) -> T {
+        shown.screened(|text| self.screen(text), work)
+    }
+
+    fn screen(&self, decoded: &str) -> String {
+        let text = self.own.filter.decoded(decoded);
+        let others = self.others.iter();
+        others.fold(text, |text, other| other.filter.decoded(&text))
+    }
+
     /// Refuses an argument that depends on what the filter takes from another API's reply. The
     /// generator finds that where the spec declares it; this holds for any reply.
     pub fn check_passes(
@@ -50,7 +61,8 @@ impl<'r, 'a> Apis<'r, 'a> {
         template: &str,
         views: &Views,
     ) -> Result<(), Error> {
-        if self.others.is_empty() {
+        let mut names = Outline::of(template).names.iter();
+        if self.others.is_empty() || !names.any(|name| self.is_from_another_api(step, name)) {
             return Ok(());
         }
         // What the step's API may be told: its own replies whole, and the others' filtered.
@@ -64,7 +76,8 @@ impl<'r, 'a> Apis<'r, 'a> {
             }
         }
         let template = Value::from(template);
-        if views.whole.fill(&template) == allowed.fill(&template) {
+        if views.whole.fill(&template) == self.screened(&allowed, |allowed| allowed.fill(&template))
+        {
             return Ok(());
         }
         Err(Error::new(format!(

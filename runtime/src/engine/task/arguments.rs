@@ -5,6 +5,7 @@ use openapi2mcp_contract::naming::clip;
 use openapi2mcp_contract::{ForEach, Place, Step};
 use serde_json::Value;
 
+use super::apis::Apis;
 use super::failed;
 use super::steps::Run;
 use super::views::Views;
@@ -24,7 +25,7 @@ impl Run<'_, '_> {
             for text in texts(template) {
                 self.check_sources(step, text, &views)?;
                 self.apis.check_passes(step, name, text, &views)?;
-                note_secrets(&requester.filter, text, &views);
+                note_secrets(self.apis, &requester.filter, text, &views);
             }
             let filled = views.whole.fill(template);
             let value = filled.map_err(|cause| failed(&cause, name))?;
@@ -91,7 +92,10 @@ impl Run<'_, '_> {
             if step.for_each.is_some() && !varies {
                 continue;
             }
-            let Ok(Some(shown)) = views.shown.fill_operand(template) else {
+            let shown = self
+                .apis
+                .screened(&views.shown, |shown| shown.fill_operand(template));
+            let Ok(Some(shown)) = shown else {
                 continue;
             };
             // Filtered replies may give another value, and a wrong name is worse than none.
@@ -111,20 +115,35 @@ fn first_name(path: &str) -> &str {
 }
 
 /// Tells the filter what a template makes of withheld values, and which of them it quotes.
-fn note_secrets(filter: &Filter<'_>, template: &str, views: &Views) {
+fn note_secrets(apis: &Apis<'_, '_>, filter: &Filter<'_>, template: &str, views: &Views) {
     let outline = Outline::of(template);
     if outline.names.iter().all(|name| name == "input") {
         return;
     }
-    let [sent, shown] = [&views.whole, &views.shown].map(|scope| {
-        let filled = scope.fill(&template.into());
-        filled.ok().flatten().unwrap_or_default()
-    });
-    filter.derived(&sent, &shown);
-    let Value::String(text) = &sent else { return };
+    let sent = filled(&views.whole, template);
+    let shown = apis.screened(&views.shown, |shown| filled(shown, template));
     if sent == shown {
         return;
     }
+    filter.derived(&sent, &shown);
+    let open = views.shown.recoded(template);
+    let mut hidden = views.whole.recoded(template);
+    hidden.retain(|text| !open.contains(text));
+    let prose = apis.screened(&views.prose(), |prose| filled(prose, template));
+    let input = filled(&views.shown, "{{ input }}");
+    let harmless = format!(
+        "{template} {input} {} {}",
+        texts(&prose).join(" "),
+        open.join(" ")
+    );
+    for text in &hidden {
+        filter.derived(&text.as_str().into(), &Value::Null);
+        filter.sent_in_parts(text, &harmless);
+    }
+    for text in texts(&sent) {
+        filter.sent_in_parts(text, &harmless);
+    }
+    let Value::String(text) = &sent else { return };
     // The API may undo an encoding, and quote what was inside.
     let encodes = outline.names.contains("b64encode") || outline.names.contains("urlencode");
     let paths = outline.paths.iter().map(String::as_str);
@@ -137,6 +156,11 @@ fn note_secrets(filter: &Filter<'_>, template: &str, views: &Views) {
             filter.derived(&whole.to_json(), &shown.unwrap_or_default());
         }
     }
+}
+
+fn filled(scope: &Scope, template: &str) -> Value {
+    let filled = scope.fill(&template.into());
+    filled.ok().flatten().unwrap_or_default()
 }
 
 fn quotes(text: &str, value: &Operand) -> bool {

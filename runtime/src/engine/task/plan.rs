@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use openapi2mcp_contract::expression::{List, Operand, Outline, braced};
+use openapi2mcp_contract::expression::{List, Operand, Outline, braced, selections};
 use openapi2mcp_contract::{ForEach, Step};
 
 use super::failed;
@@ -50,11 +50,17 @@ impl Run<'_, '_> {
         let Some(each) = &step.for_each else {
             return Ok(());
         };
-        let mut expressions = step.when.iter().chain([&each.list]);
-        if expressions.any(|expression| self.needs_reply(step, &braced(expression))) {
+        if self.needs_reply(step, &braced(&each.list)) {
             return Ok(());
         }
-        let when = step.when.as_deref();
+        let mut when = step.when.as_deref();
+        if when.is_some_and(|when| self.needs_reply(step, &braced(when))) {
+            if when.is_some_and(names_item) {
+                return Ok(());
+            }
+            // All items run or none, and which is not known yet.
+            when = None;
+        }
         if !self.is_skipped(step, when)? {
             self.chosen(step, each, when)?;
         }
@@ -81,11 +87,7 @@ impl Run<'_, '_> {
 
     /// A `when` that does not name `item` is for the whole loop, whose list may not even exist.
     fn is_skipped(&self, step: &Step, when: Option<&str>) -> Result<bool, Error> {
-        let names_item = when.is_some_and(|when| {
-            let names = &Outline::of(&braced(when)).names;
-            names.contains(ForEach::ITEM)
-        });
-        if step.for_each.is_some() && names_item {
+        if step.for_each.is_some() && when.is_some_and(names_item) {
             return Ok(false);
         }
         Ok(!runs(step, when, &self.views)?)
@@ -105,6 +107,39 @@ impl Run<'_, '_> {
         })
     }
 
+    /// Refuses a question that sees other items than the task does, in its own lists or in a loop's.
+    pub fn check_question(&self, template: &str) -> Result<(), Error> {
+        let mut lists = selections(template);
+        let asked = &Outline::of(template).names;
+        for step in &self.task.steps {
+            let Some(each) = &step.for_each else { continue };
+            let mut shared = Outline::of(&braced(&each.list)).names.intersection(asked);
+            if shared.any(|name| self.task.steps.iter().any(|step| step.id == **name)) {
+                lists.push(each.list.to_string());
+            }
+        }
+        for list in lists {
+            let Some(whole) = self.views.whole.operand(&list).ok().and_then(as_list) else {
+                continue;
+            };
+            if self.shown_list(&list).map_or(0, |shown| shown.length()) != whole.length() {
+                return Err(Error::new(format!(
+                    "The question to confirm would not show the items of `{list}`, which depend on \
+                     a withheld value, so nothing was changed. The curation must choose them by \
+                     another field, or `allow` that one."
+                )));
+            }
+        }
+        Ok(())
+    }
+
+    fn shown_list(&self, list: &str) -> Option<Arc<dyn List>> {
+        let shown = self
+            .apis
+            .screened(&self.views.shown, |shown| shown.operand(list));
+        shown.ok().and_then(as_list)
+    }
+
     /// The items that run, each with its position, and the length of their list.
     fn chosen(
         &self,
@@ -122,7 +157,7 @@ impl Run<'_, '_> {
             return Err(too_many(each));
         }
         // Where the filter changes which items there are, none of them is known to be harmless.
-        let shown = self.views.shown.operand(&each.list).ok().and_then(as_list);
+        let shown = self.shown_list(&each.list);
         let shown = shown.filter(|shown| shown.length() == length);
         let mut chosen = Vec::new();
         for position in 0..length {
@@ -142,6 +177,10 @@ impl Run<'_, '_> {
         }
         Ok((chosen, length))
     }
+}
+
+fn names_item(when: &str) -> bool {
+    Outline::of(&braced(when)).names.contains(ForEach::ITEM)
 }
 
 /// Before a write or a question, a comparison that has no answer is an error.

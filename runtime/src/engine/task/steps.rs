@@ -100,6 +100,8 @@ impl<'r, 'a> Run<'r, 'a> {
             checked.map_err(|error| ledger.blame(&name(step), error))?;
         }
         let mut last = None;
+        // A step that was skipped, whose question still stands before the first write.
+        let mut unasked = None;
         for (index, step) in steps.iter().enumerate() {
             let later = &steps[index + 1..];
             let progress = || format!("Step {} of {}: {}", index + 1, steps.len(), step.id);
@@ -109,12 +111,17 @@ impl<'r, 'a> Run<'r, 'a> {
             let gives_result = self.gives_result(step);
             let Some(plan) = plan else {
                 self.views.set(&step.id, Seen::default());
+                if step.confirm.is_some() {
+                    unasked = Some(step);
+                }
                 if gives_result {
                     last = Some(skipped(self.requester, step)?);
                 }
                 continue;
             };
-            if !self.confirm(step, &plan, later, consent).await? {
+            let writes = !step.is_read() && !plan.calls.is_empty();
+            let asking = unasked.take_if(|_| writes).unwrap_or(step);
+            if !self.confirm(asking, &plan, later, consent).await? {
                 return Ok(None);
             }
             let (seen, reply) = match self.step(step, &plan, &mut ledger).await? {
@@ -183,7 +190,10 @@ impl<'r, 'a> Run<'r, 'a> {
         if plan.calls.is_empty() && later.iter().all(Step::is_read) {
             return Ok(true);
         }
-        let question = consent::question(self.requester, template, self.views.shown.clone())?;
+        self.check_question(template)?;
+        let question = self.apis.screened(&self.views.shown, |shown| {
+            consent::question(self.requester, template, shown.clone())
+        })?;
         if consent.agreed.as_ref() == Some(&question) {
             return Ok(true);
         }
@@ -247,7 +257,9 @@ impl<'r, 'a> Run<'r, 'a> {
         if self.views.requires(that)? {
             return Ok(());
         }
-        let said = self.views.prose().text(otherwise);
+        let said = self
+            .apis
+            .screened(&self.views.prose(), |prose| prose.text(otherwise));
         Err(Error::new(
             said.unwrap_or_else(|_| format!("It requires that {that}.")),
         ))
@@ -257,7 +269,9 @@ impl<'r, 'a> Run<'r, 'a> {
         let Some(template) = &self.task.output else {
             return self.requester.filter.output("{}".to_owned());
         };
-        let output = self.views.prose().fill_operand(template);
+        let output = self
+            .apis
+            .screened(&self.views.prose(), |prose| prose.fill_operand(template));
         let output = output.map_err(|cause| super::failed(&cause, "output"))?;
         let json = output.unwrap_or_default().to_json_text();
         self.requester.filter.output(json)
