@@ -40,7 +40,9 @@ fn random_step(rng: &mut Rng, index: usize) -> Value {
     step
 }
 
-fn project(rng: &mut Rng) -> Project {
+/// The same tasks for the same seed, each time with an API of their own.
+fn tasks(seed: u64) -> Project {
+    let rng = &mut Rng::with_seed(seed);
     let mut tools = json!({});
     for task in 0..TASKS {
         let steps = Vec::from_iter((0..rng.usize(1..=MOST_STEPS)).map(|at| random_step(rng, at)));
@@ -88,7 +90,7 @@ fn reported(error: &str) -> Vec<String> {
 #[test]
 fn a_failed_task_names_exactly_the_writes_that_were_done() {
     let rng = &mut Rng::with_seed(17);
-    let project = project(rng);
+    let mut project = tasks(17);
     let mut server = project.serve();
     let mut named = 0;
     for task in (0..TASKS).map(|task| format!("t{task}")) {
@@ -119,6 +121,7 @@ fn a_failed_task_names_exactly_the_writes_that_were_done() {
         named += reported(error).len();
         // The other reads of a loop may still arrive, and must not count for the next task.
         if whole[at].method == "GET" {
+            project = tasks(17);
             server = project.serve();
         }
     }
@@ -128,7 +131,7 @@ fn a_failed_task_names_exactly_the_writes_that_were_done() {
 #[test]
 fn a_cancelled_task_audits_exactly_the_writes_that_were_sent() {
     let rng = &mut Rng::with_seed(71);
-    let project = project(rng);
+    let mut project = tasks(71);
     let mut server = project.serve();
     let mut audited = 0;
     for task in (0..TASKS).map(|task| format!("t{task}")) {
@@ -156,6 +159,7 @@ fn a_cancelled_task_audits_exactly_the_writes_that_were_sent() {
         assert_eq!(routes, Vec::from_iter(expected), "{task}");
         audited += routes.len();
         if whole[at].method == "GET" {
+            project = tasks(71);
             server = project.serve();
         }
     }
