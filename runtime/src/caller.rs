@@ -45,6 +45,8 @@ pub(crate) trait Asker: Send + Sync {
 pub(crate) enum Answer {
     Yes,
     No,
+    /// The client answered with neither.
+    Malformed,
     /// There is no way to ask, or the answer will come with another request.
     Unavailable,
 }

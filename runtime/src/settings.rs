@@ -28,6 +28,9 @@ pub(crate) struct Settings {
     /// Whether tools are listed or searched
     #[arg(long, value_enum, global = true, default_value = "auto")]
     pub listing: Listing,
+    /// Who asks the person before a tool that has `confirm`
+    #[arg(long, value_enum, global = true, default_value = "server")]
+    pub confirm: Confirm,
     /// Send a request without a credential when none is set
     #[arg(long, global = true)]
     pub anonymous: bool,
@@ -55,6 +58,14 @@ pub(crate) struct Settings {
     /// This is `openapi2mcp serve`, and no generated program.
     #[arg(skip)]
     pub is_served_from_spec: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub(crate) enum Confirm {
+    /// Ask the curation's question through the host
+    Server,
+    /// Mark such tools as destructive, and trust the host's own approval
+    Host,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]

@@ -175,3 +175,38 @@ fn an_answer_may_arrive_at_another_replica() {
         "/books/978"
     );
 }
+
+#[test]
+fn only_a_true_or_absent_field_agrees() {
+    let mut server = asking(&library(), Era::Modern);
+    for (content, word) in [
+        (json!({"confirm": false}), "declined"),
+        (json!({"confirm": "yes"}), "neither"),
+    ] {
+        let mut params = answered(&mut server, discard("978"), "accept");
+        params["inputResponses"]["confirm"]["content"] = content;
+        server.request("tools/call", params).assert_refused(&[word]);
+    }
+    let mut params = answered(&mut server, discard("978"), "accept");
+    params["inputResponses"]["confirm"]["content"] = json!({});
+    assert_eq!(
+        server.request("tools/call", params).lines(),
+        ["DELETE /books/978"]
+    );
+    let first = server.request("tools/call", discard("978")).response;
+    let form = &first["result"]["inputRequests"]["confirm"]["params"]["requestedSchema"];
+    assert_eq!(form["required"], json!(["confirm"]));
+}
+
+#[test]
+fn the_host_may_be_trusted_to_ask() {
+    let project = Project::new("POST /loans as lend:")
+        .curation("tools: {lend: {operation: lend, confirm: Lend?}}");
+    project
+        .serve()
+        .call("lend", json!({}))
+        .assert_refused(&["--confirm host"]);
+    let mut server = project.flags(&["--confirm", "host"]).serve();
+    assert_eq!(server.tool("lend")["annotations"]["destructiveHint"], true);
+    assert_eq!(server.call("lend", json!({})).lines(), ["POST /loans"]);
+}

@@ -2,6 +2,7 @@
 
 use openapi2mcp_contract::expression::Scope;
 use openapi2mcp_contract::validate::canonical;
+use openapi2mcp_contract::{Contracts, Work};
 use serde_json::json;
 
 use crate::caller::Answer;
@@ -48,8 +49,29 @@ pub(super) async fn ask(
         Answer::No => Err(Error::new(format!(
             "The person declined to confirm, so nothing was {done}."
         ))),
+        Answer::Malformed => Err(Error::new(format!(
+            "The client's answer to the question was neither a yes nor a no, so nothing was {done}."
+        ))),
         Answer::Unavailable => Err(Error::new(format!(
-            "This tool needs the person to confirm, and this client cannot ask them. Nothing was {done}."
+            "This tool needs the person to confirm, and this client cannot ask them. Nothing was {done}. \
+             Whoever runs this server can leave the asking to the host with `--confirm host`, or over HTTP \
+             turn on `--sessions`."
         ))),
     }
+}
+
+/// Replaces each question by the mark that makes a host ask for its own approval.
+pub(super) fn leave_to_host(contracts: &mut Contracts) {
+    for tool in &mut contracts.tools {
+        let mut asks = tool.confirm.take().is_some();
+        if let Work::Task(task) = &mut tool.work {
+            for step in &mut task.steps {
+                asks |= step.confirm.take().is_some();
+            }
+        }
+        if asks {
+            (tool.read_only, tool.destructive) = (false, true);
+        }
+    }
+    contracts.apis.iter_mut().for_each(leave_to_host);
 }

@@ -31,7 +31,7 @@ use crate::context::Context;
 use crate::error::Error;
 use crate::filter::{Output, Secrets};
 use crate::observe::{Observation, Observers, Subject};
-use crate::settings::Settings;
+use crate::settings::{Confirm, Settings};
 use crate::state::{Seal, Store};
 use crate::upstream;
 use crate::upstream::credentials::Variables;
@@ -55,11 +55,14 @@ pub(crate) struct Engine {
 impl Engine {
     /// Fails with a message for the person who starts the server.
     pub fn new(
-        contracts: Contracts,
+        mut contracts: Contracts,
         extensions: Extensions,
         settings: Settings,
         variables: &Variables,
     ) -> Result<Self, String> {
+        if settings.confirm == Confirm::Host {
+            consent::leave_to_host(&mut contracts);
+        }
         let (secrets, store) = (Arc::default(), Arc::<Store>::default());
         let apis = upstream::connect(contracts, &settings, variables, &secrets, &store)?;
         let tools = Arc::new(Tools::new(apis)?);

@@ -13,10 +13,10 @@ use futures::FutureExt;
 use futures::future::BoxFuture;
 use ring::digest::{SHA256, digest};
 use rmcp::model::{
-    self, ElicitRequestParams, ElicitationAction, InputRequiredResult, InputResponses,
-    ProtocolVersion,
+    self, ElicitRequestParams, InputRequiredResult, InputResponses, ProtocolVersion,
 };
 use rmcp::{ErrorData, RoleServer};
+use serde_json::{Value, json};
 
 use super::{Handler, Request};
 use crate::caller::{Answer, Asker, Caller};
@@ -26,6 +26,8 @@ use crate::sync::lock;
 /// How long a question waits for its answer.
 const PATIENCE: Duration = Duration::from_secs(600);
 const QUESTION_KEY: &str = "confirm";
+/// The form's one field.
+const FIELD: &str = "confirm";
 
 pub(super) struct Peer {
     pub caller: Caller,
@@ -36,7 +38,7 @@ pub(super) struct Peer {
     is_modern: bool,
     can_ask: bool,
     /// The answer that came with the request, and the state that says what it answers.
-    answer: Mutex<Option<(serde_json::Value, String)>>,
+    answer: Mutex<Option<(Value, String)>>,
     question: Mutex<Option<Result<InputRequiredResult, ErrorData>>>,
 }
 
@@ -95,10 +97,11 @@ impl Peer {
             {
                 // A late answer is no fault of the client's, so the question is asked again.
                 Some((expiry, _)) if now > expiry => {}
-                // What the question is about has changed since it was asked.
-                Some((_, asked)) if asked != wording && answer["action"] == "accept" => {}
-                Some(_) if answer["action"] == "accept" => return Answer::Yes,
-                Some(_) => return Answer::No,
+                Some((_, asked)) => match read_answer(&answer) {
+                    // What the question is about has changed since it was asked.
+                    Answer::Yes if asked != wording => {}
+                    answer => return answer,
+                },
                 None => {
                     let message = "The requestState is not for this call; call again without it.";
                     *lock(&self.question) = Some(Err(ErrorData::invalid_params(message, None)));
@@ -133,9 +136,20 @@ impl Peer {
     }
 }
 
-/// A form with no fields: accepting it is the whole answer.
+fn read_answer(answer: &Value) -> Answer {
+    match (answer["action"].as_str(), &answer["content"][FIELD]) {
+        // A client may leave the field out, as one that was written for an empty form does.
+        (Some("accept"), Value::Bool(true) | Value::Null) => Answer::Yes,
+        (Some("accept"), Value::Bool(false)) | (Some("decline" | "cancel"), _) => Answer::No,
+        _ => Answer::Malformed,
+    }
+}
+
+/// Some hosts accept a form with no required field by themselves, with nobody asked.
 fn form(question: &str) -> ElicitRequestParams {
-    let requested_schema = model::ElicitationSchema::new(Default::default());
+    let requested_schema = model::ElicitationSchema::builder()
+        .required_bool(FIELD)
+        .build_unchecked();
     ElicitRequestParams::FormElicitationParams {
         meta: None,
         message: question.to_owned(),
@@ -174,8 +188,7 @@ impl Asker for Peer {
                 .create_elicitation_with_timeout(form(question), Some(PATIENCE))
                 .await
             {
-                Ok(reply) if reply.action == ElicitationAction::Accept => Answer::Yes,
-                Ok(_) => Answer::No,
+                Ok(reply) => read_answer(&json!(reply)),
                 Err(_) => Answer::Unavailable,
             }
         }
