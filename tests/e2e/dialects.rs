@@ -459,3 +459,23 @@ components:
         );
     }
 }
+
+#[test]
+fn a_closed_rule_under_a_condition_stays_closed() {
+    let spec = "
+        openapi: 3.1.0
+        POST /a as add:
+          body:
+            loan:
+              type: object
+              properties: {late: string}
+              dependentSchemas: {late: {properties: {fee: {}}, additionalProperties: false}}";
+    let mut server = Project::new(spec).serve();
+    server
+        .call("add", json!({"loan": {"late": "yes"}}))
+        .assert_refused(&["loan"]);
+    assert_eq!(
+        server.call("add", json!({"loan": {"fee": 1}})).lines(),
+        ["POST /a"]
+    );
+}

@@ -66,7 +66,11 @@ fn admit(names: &IndexSet<String>, union: &mut [Schema], api: &Api) -> bool {
     for branch in reachable(&*union, api) {
         common.retain(|name| !branch.properties.contains_key(*name));
     }
-    if common.is_empty() {
+    // A union with a branch that only denies was read from a condition, and means what it says.
+    let is_condition = union
+        .iter()
+        .any(|branch| branch.not.is_some() && branch.properties.is_empty());
+    if common.is_empty() || is_condition {
         return false;
     }
     let mut has_copied = false;
