@@ -83,6 +83,13 @@ impl Body {
         }
     }
 
+    /// Takes the room for a known length at once, since each step of growing leaves memory behind.
+    pub fn expect(&mut self, length: Option<usize>) {
+        if let (Self::Plain(Capped { bytes, .. }), Some(length)) = (self, length) {
+            bytes.reserve_exact(length.saturating_sub(bytes.len()));
+        }
+    }
+
     pub fn size(&self) -> usize {
         match self {
             Self::Plain(capped) => capped.bytes.len(),

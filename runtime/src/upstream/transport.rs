@@ -111,9 +111,9 @@ impl Transport {
             _ => Fault::Lost(error.to_string()),
         };
         let mut body = Body::new(&mut headers, self.max_reply_size);
-        let most = match (&body, response.content_length().map(usize::try_from)) {
-            (Body::Plain(_), Some(Ok(length))) => length.min(self.max_reply_size),
-            _ => self.max_reply_size,
+        let length = match (&body, response.content_length().map(usize::try_from)) {
+            (Body::Plain(_), Some(Ok(length))) => Some(length.min(self.max_reply_size)),
+            _ => None,
         };
         let mut share = None;
         let (bytes, is_unfinished) = loop {
@@ -128,8 +128,12 @@ impl Transport {
             for piece in chunk.chunks(body.largest_piece()) {
                 body.add(piece).map_err(unreadable)?;
                 if share.is_none() && body.size() > SMALL_REPLY {
-                    let waiting = timeout_at(deadline, self.budget.share(most));
+                    let waiting = timeout_at(
+                        deadline,
+                        self.budget.share(length.unwrap_or(self.max_reply_size)),
+                    );
                     share = waiting.await.map_err(|_| Fault::Busy(status))?;
+                    body.expect(length);
                 }
             }
         };
