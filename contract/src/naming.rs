@@ -9,6 +9,8 @@ pub const CALL_WRITE_TOOL: &str = "call_write_tool";
 pub const OWN_TOOLS: [&str; 4] = [SEARCH_TOOLS, DESCRIBE_TOOL, CALL_READ_TOOL, CALL_WRITE_TOOL];
 /// One of the server's own tools too, but an API's tool may have the name.
 pub const READ_MORE: &str = "read_more";
+/// The same.
+pub const CALL_DESTRUCTIVE_TOOL: &str = "call_destructive_tool";
 
 pub const FIELDS: &str = "_fields";
 pub const CURSOR: &str = "_cursor";

@@ -15,6 +15,8 @@ pub struct Tool {
     pub tags: Vec<Text>,
     pub read_only: bool,
     pub destructive: bool,
+    /// It is `destructive` only so that a host asks first. A server sets this as it starts.
+    pub is_only_marked: bool,
     pub idempotent: bool,
     /// Stays in the listing when the other tools are only searched.
     pub listed: bool,
@@ -72,6 +74,7 @@ impl Tool {
             tags: Vec::new(),
             read_only: false,
             destructive: false,
+            is_only_marked: false,
             idempotent: false,
             listed: false,
             scopes: Vec::new(),

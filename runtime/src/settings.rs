@@ -31,6 +31,9 @@ pub(crate) struct Settings {
     /// Who asks the person before a tool that has `confirm`
     #[arg(long, value_enum, global = true, default_value = "server")]
     pub confirm: Confirm,
+    /// What holds for tools that delete or overwrite
+    #[arg(long, value_enum, global = true, default_value = "allow")]
+    pub destructive: Destructive,
     /// Send a request without a credential when none is set
     #[arg(long, global = true)]
     pub anonymous: bool,
@@ -58,6 +61,31 @@ pub(crate) struct Settings {
     /// This is `openapi2mcp serve`, and no generated program.
     #[arg(skip)]
     pub is_served_from_spec: bool,
+}
+
+impl Settings {
+    /// Whether search mode has a tool of its own for destructive calls. A host's approval can
+    /// stand for a question only if approving a mere write does not give it too.
+    pub fn separates_destructive(&self) -> bool {
+        self.destructive == Destructive::Separate || self.confirm == Confirm::Host
+    }
+
+    /// Whether the server asks before a destructive tool that has no question.
+    pub fn asks_before_destructive(&self) -> bool {
+        self.destructive == Destructive::Confirm && self.confirm == Confirm::Server
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub(crate) enum Destructive {
+    /// Treat them as any other write
+    Allow,
+    /// In search mode, run them only through `call_destructive_tool`
+    Separate,
+    /// Ask the person before each call
+    Confirm,
+    /// Leave them out
+    Off,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]

@@ -9,6 +9,7 @@ mod confirmation;
 mod credentials;
 mod curation;
 mod defaults;
+mod destructive;
 mod dialects;
 mod doctor;
 mod effects;

@@ -22,6 +22,8 @@ pub(crate) struct ToolCall<'a> {
     pub tool: &'a Tool,
     /// The arguments before any hook.
     pub(super) sent: Option<&'a Arguments>,
+    /// Hand-written code makes this call, within one that was approved.
+    is_inner: bool,
     engine: &'a Arc<Engine>,
     context: &'a Arc<Context>,
     requester: Requester<'a>,
@@ -32,6 +34,7 @@ impl<'a> ToolCall<'a> {
         Self {
             tool,
             sent: None,
+            is_inner: false,
             engine,
             context,
             requester: Requester::new(engine.tools.upstream(tool), tool, context),
@@ -81,7 +84,8 @@ impl<'a> ToolCall<'a> {
     }
 
     /// For hand-written code, which sees no notice, and so gets a whole reply or none.
-    pub async fn run(&self, arguments: Arguments) -> Result<Filtered, Error> {
+    pub async fn run(mut self, arguments: Arguments) -> Result<Filtered, Error> {
+        self.is_inner = true;
         let (mut reply, _) = self.call(arguments).await?;
         if reply.is_unfinished {
             return Err(self.requester.upstream.transport.explain(&Fault::TimedOut));
@@ -165,10 +169,19 @@ impl<'a> ToolCall<'a> {
     /// What must hold before any work: valid arguments, and the person's consent where it is needed.
     async fn approve(&self, arguments: &mut Arguments) -> Result<(), Error> {
         self.check(arguments)?;
-        match &self.tool.confirm {
-            Some(question) if !self.context.dry_run => self.confirm(question, arguments).await,
-            _ => Ok(()),
+        if self.context.dry_run {
+            return Ok(());
         }
+        if let Some(question) = &self.tool.confirm {
+            return self.confirm(question, arguments).await;
+        }
+        // Only a destructive tool can call another, so the person has agreed to an inner call.
+        let is_unasked = self.tool.destructive && !self.tool.asks() && !self.is_inner;
+        if is_unasked && self.engine.settings.asks_before_destructive() {
+            let question = consent::default_question(&self.requester, arguments)?;
+            return consent::ask(&self.requester, &question, arguments).await;
+        }
+        Ok(())
     }
 
     fn check(&self, arguments: &mut Arguments) -> Result<(), Error> {

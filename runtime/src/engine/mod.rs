@@ -19,11 +19,12 @@ use std::panic::AssertUnwindSafe;
 use std::sync::{Arc, OnceLock};
 
 use futures::FutureExt;
-use openapi2mcp_contract::{Contracts, Tool, naming};
+use openapi2mcp_contract::{Contracts, Tool};
 use rmcp::model::RequestId;
 use serde_json::Value;
 
 pub(crate) use call::ToolCall;
+pub(crate) use consent::REMEDY;
 pub(crate) use extensions::{Extensions, Invocation};
 pub(crate) use tools::Tools;
 
@@ -67,7 +68,7 @@ impl Engine {
         let apis = upstream::connect(contracts, &settings, variables, &secrets, &store)?;
         let tools = Arc::new(Tools::new(apis)?);
         Ok(Self {
-            catalog: Catalog::new(Arc::clone(&tools), settings.listing),
+            catalog: Catalog::new(Arc::clone(&tools), &settings),
             observers: Observers::new(settings.audit_log.as_deref())?,
             seal: OnceLock::new(),
             contracts: Arc::clone(&tools.main().contracts),
@@ -169,15 +170,13 @@ impl Engine {
             let tool = repeated.and_then(|name| self.tools.get(&name));
             return Some(tool.map_or(read_more, |tool| &tool.name));
         }
-        let target = match (name, arguments.get("name")) {
-            (naming::CALL_READ_TOOL | naming::CALL_WRITE_TOOL, Some(Value::String(target))) => {
-                target
-            }
+        let target = match arguments.get("name") {
+            Some(Value::String(target)) if self.catalog.runs_others(name) => target,
             _ => name,
         };
         match self.tools.get(target) {
             Some(Tool { name, .. }) => Some(name),
-            None => naming::OWN_TOOLS.into_iter().find(|own| *own == name),
+            None => self.catalog.own(name).map(|own| &*own.name),
         }
     }
 

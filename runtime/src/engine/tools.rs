@@ -69,7 +69,11 @@ impl Tools {
             return Err("there is no tool; `openapi2mcp inspect` shows why".into());
         }
         if self.of(&Caller::default()).next().is_none() {
-            return Err("--read-only leaves no tool; drop the flag".into());
+            let flag = match self.main().read_only {
+                true => "--read-only",
+                false => "--destructive off",
+            };
+            return Err(format!("{flag} leaves no tool; drop the flag"));
         }
         let mut ready = Ok(());
         for api in &self.apis {

@@ -13,7 +13,7 @@ use crate::caller::Caller;
 use crate::context::Context;
 use crate::error::Error;
 use crate::filter::{Filter, Secrets};
-use crate::settings::{Settings, parse_base_url};
+use crate::settings::{Destructive, Settings, parse_base_url};
 use crate::state::Store;
 
 pub(crate) struct Upstream {
@@ -24,7 +24,8 @@ pub(crate) struct Upstream {
     pub(super) neighbours: Vec<Url>,
     /// Stands in place of the spec's servers.
     base_url: Option<Url>,
-    read_only: bool,
+    pub read_only: bool,
+    destructive: Destructive,
     secrets: Arc<Secrets>,
     routes: OnceLock<Routes>,
 }
@@ -67,6 +68,7 @@ impl Upstream {
             neighbours: Vec::new(),
             base_url: settings.base_url.clone(),
             read_only: settings.read_only,
+            destructive: settings.destructive,
             secrets: Arc::clone(secrets),
             routes: OnceLock::new(),
             contracts,
@@ -92,6 +94,9 @@ impl Upstream {
 
     /// Whether a caller may use one of this API's tools, by its name or by its route.
     pub fn admits(&self, tool: &Tool, caller: &Caller) -> bool {
+        if self.destructive == Destructive::Off && tool.destructive && !tool.is_only_marked {
+            return false;
+        }
         (tool.read_only || !self.read_only) && caller.may_use(tool)
     }
 

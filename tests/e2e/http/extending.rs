@@ -260,3 +260,40 @@ fn reading_on_passes_each_hook_once_and_serves_only_the_same_caller() {
             .all(|request| request.target.ends_with("/north-A1"))
     );
 }
+
+#[test]
+fn one_yes_covers_a_hand_written_tool_and_what_it_calls() {
+    async fn outer(api: Api, _: Lookup) -> Result<Value, Error> {
+        api.call("inner", json!({"id": "A1"})).await?;
+        api.call("inner", json!({"id": "A1"})).await
+    }
+    async fn inner(api: Api, _: Lookup) -> Result<Value, Error> {
+        api.call("get_order", json!({"id": "A1"})).await
+    }
+    for (mode, requests) in [("confirm", 2), ("off", 0)] {
+        let tool = |name| CustomTool::new(name, "A tool.").effect(Effect::Destructive);
+        let server = shop()
+            .custom_tool(tool("outer"), outer)
+            .custom_tool(tool("inner"), inner);
+        let project = project();
+        project.api.script([json!({"status": "paid"})]);
+        let app = Mounted::nested(server, &project, &["--no-auth", "--destructive", mode]);
+        let call = |params: Value| {
+            app.remote
+                .rpc(Era::Modern, "tools/call", params)
+                .send()
+                .message()
+        };
+        let mut params = call_of("outer");
+        let asked = call(params.clone());
+        assert!(project.api.take_requests().is_empty());
+        params["requestState"] = asked["result"]["requestState"].clone();
+        params["inputResponses"] = json!({"confirm": {"action": "accept"}});
+        let done = call(params);
+        assert_eq!(
+            project.api.take_requests().len(),
+            requests,
+            "{asked} {done}"
+        );
+    }
+}

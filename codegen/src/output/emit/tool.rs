@@ -20,6 +20,7 @@ pub(super) fn body<'a>(tool: &'a Tool, module: &Ident, operations: &Operations<'
         tags,
         read_only,
         destructive,
+        is_only_marked: _,
         idempotent,
         listed,
         scopes,

@@ -80,6 +80,7 @@ fn tool(compiled: &Compiled, tool: &Tool) -> Facts {
         tags,
         read_only: _,
         destructive: _,
+        is_only_marked: _,
         idempotent,
         listed,
         scopes,

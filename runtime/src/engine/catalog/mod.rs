@@ -1,6 +1,7 @@
 //! What a caller finds in the listing, and the server's own tools, which find, describe and call
 //! the others when there are too many to list.
 
+mod answers;
 mod own_tools;
 mod read_more;
 mod repeats;
@@ -12,9 +13,11 @@ use rmcp::model::{self, ToolAnnotations};
 
 pub(crate) use own_tools::Answered;
 
+use own_tools::OwnTools;
+
 use super::Tools;
 use crate::caller::Caller;
-use crate::settings::Listing;
+use crate::settings::{Listing, Settings};
 use openapi2mcp_contract::listing::{self, FOLDED_NOTE, MAX_LISTED};
 use openapi2mcp_contract::naming::{DESCRIBE_TOOL, FIELDS};
 use openapi2mcp_contract::{Definitions, Tool};
@@ -25,16 +28,21 @@ const PAGE: usize = 2000;
 pub(crate) struct Catalog {
     tools: Arc<Tools>,
     listing: Listing,
+    /// Destructive calls have a tool of their own.
+    is_separate: bool,
+    own: OwnTools,
     read_more: Tool,
     index: OnceLock<search::Index>,
 }
 
 impl Catalog {
-    pub fn new(tools: Arc<Tools>, listing: Listing) -> Self {
+    pub fn new(tools: Arc<Tools>, settings: &Settings) -> Self {
         Self {
             read_more: read_more::contract(&tools),
+            own: OwnTools::new(&tools, settings),
             tools,
-            listing,
+            listing: settings.listing,
+            is_separate: settings.separates_destructive(),
             index: OnceLock::new(),
         }
     }
@@ -58,7 +66,7 @@ impl Catalog {
         if shown.next().is_some() {
             return (page, Some(start + PAGE));
         }
-        for own in own_tools::contracts() {
+        for own in self.own.all() {
             let is_needed = if is_searched {
                 self.offers(&own.name, caller)
             } else {

@@ -1,28 +1,29 @@
-//! `search_tools`, `describe_tool`, `call_read_tool` and `call_write_tool`.
+//! `search_tools`, `describe_tool`, and the tools that run what they find.
 
-use std::sync::LazyLock;
+use serde_json::Value;
 
-use serde_json::{Value, json};
-
-use super::{Catalog, search};
+use super::Catalog;
 use crate::caller::Caller;
-use crate::engine::arguments;
+use crate::engine::{Tools, arguments};
 use crate::error::Error;
 use crate::filter::Output;
+use crate::settings::{Destructive, Settings};
 use crate::value::{Arguments, as_arguments};
-use openapi2mcp_contract::listing::{self, shorten};
 use openapi2mcp_contract::naming::{
-    CALL_READ_TOOL, CALL_WRITE_TOOL, DESCRIBE_TOOL, FIELDS, SEARCH_TOOLS,
+    CALL_DESTRUCTIVE_TOOL, CALL_READ_TOOL, CALL_WRITE_TOOL, DESCRIBE_TOOL, FIELDS, SEARCH_TOOLS,
 };
-use openapi2mcp_contract::{Definitions, Input, Place, Tool, Work};
+use openapi2mcp_contract::{Definitions, Effect, Input, Place, Tool, Work};
 
-/// The best few come with their arguments, and the rest with a line each.
-const DETAILED: usize = 3;
-const FOUND: usize = 8;
-const FOUND_SCHEMA_BYTES: usize = 900;
+pub(super) struct OwnTools {
+    search: Tool,
+    describe: Tool,
+    read: Tool,
+    write: Tool,
+    destructive: Tool,
+}
 
-pub(super) fn contracts() -> &'static [Tool] {
-    static TOOLS: LazyLock<[Tool; 4]> = LazyLock::new(|| {
+impl OwnTools {
+    pub fn new(tools: &Tools, settings: &Settings) -> Self {
         let input = |name, schema: &'static str| Input::new(Place::Local, name, schema);
         let name = || {
             input(
@@ -45,23 +46,49 @@ pub(super) fn contracts() -> &'static [Tool] {
             "path",
             r#"{"type":"string","description":"A dotted path to one argument or a part of it."}"#,
         );
-        let tool = |name, description, inputs| Tool {
+        let tool = |name: &str, description: &str, inputs| Tool {
             work: Work::Custom(inputs),
-            ..Tool::new(name, description)
+            ..Tool::new(name.to_owned(), description.to_owned())
         };
-        let search = "Find this API's tools, best first. \
-                      Run one with call_read_tool or call_write_tool.";
+        // An API's own tool keeps the name.
+        let mut destructive_name = CALL_DESTRUCTIVE_TOOL.to_owned();
+        while tools.get(&destructive_name).is_some() {
+            destructive_name += "_2";
+        }
+        let is_separate = settings.separates_destructive();
+        let mut search = format!(
+            "Find this API's tools, best first. Run one with {CALL_READ_TOOL} or {CALL_WRITE_TOOL}"
+        );
+        if is_separate {
+            search += &format!(", or if it is destructive with {destructive_name}");
+        }
+        search.push('.');
         let describe = "Show a tool's arguments in full, or unfold one part of them.";
         let read = "Run a read-only tool that search_tools found.";
         let write = "Run a tool that search_tools found and that may change something.";
+        let destructive = "Run a tool that search_tools found and marked as destructive.";
+        Self {
+            search: tool(SEARCH_TOOLS, &search, vec![query.required()]).read_only(),
+            describe: tool(DESCRIBE_TOOL, describe, vec![name(), path]).read_only(),
+            read: tool(CALL_READ_TOOL, read, vec![name(), arguments()]).read_only(),
+            write: Tool {
+                destructive: !is_separate && settings.destructive != Destructive::Off,
+                ..tool(CALL_WRITE_TOOL, write, vec![name(), arguments()])
+            },
+            destructive: tool(&destructive_name, destructive, vec![name(), arguments()])
+                .destructive(),
+        }
+    }
+
+    pub fn all(&self) -> [&Tool; 5] {
         [
-            tool(SEARCH_TOOLS, search, vec![query.required()]).read_only(),
-            tool(DESCRIBE_TOOL, describe, vec![name(), path]).read_only(),
-            tool(CALL_READ_TOOL, read, vec![name(), arguments()]).read_only(),
-            tool(CALL_WRITE_TOOL, write, vec![name(), arguments()]).destructive(),
+            &self.search,
+            &self.describe,
+            &self.read,
+            &self.write,
+            &self.destructive,
         ]
-    });
-    &*TOOLS
+    }
 }
 
 pub(crate) enum Answered<'a> {
@@ -75,10 +102,29 @@ impl Catalog {
         match name {
             DESCRIBE_TOOL => true,
             SEARCH_TOOLS | CALL_READ_TOOL => self.is_searched(caller),
-            CALL_WRITE_TOOL => {
-                self.is_searched(caller) && self.tools.of(caller).any(|tool| !tool.read_only)
+            _ if self.runs_others(name) => {
+                let mut tools = self.tools.of(caller);
+                self.is_searched(caller) && tools.any(|tool| self.runner(tool).name == name)
             }
             _ => name == self.read_more_name() && self.offers_read_more(caller),
+        }
+    }
+
+    /// One of the server's own tools, other than `read_more`.
+    pub fn own(&self, name: &str) -> Option<&Tool> {
+        self.own.all().into_iter().find(|own| own.name == name)
+    }
+
+    pub fn runs_others(&self, name: &str) -> bool {
+        matches!(name, CALL_READ_TOOL | CALL_WRITE_TOOL) || name == self.own.destructive.name
+    }
+
+    /// The least of the server's own tools that may run this one.
+    fn runner(&self, tool: &Tool) -> &Tool {
+        match tool.effect() {
+            Effect::Read => &self.own.read,
+            Effect::Destructive if self.is_separate => &self.own.destructive,
+            Effect::Write | Effect::Destructive => &self.own.write,
         }
     }
 
@@ -89,7 +135,7 @@ impl Catalog {
         mut given: Arguments,
         caller: &Caller,
     ) -> Result<Answered<'_>, Error> {
-        let Some(own) = contracts().iter().find(|own| own.name == name) else {
+        let Some(own) = self.own(name) else {
             return Ok(Answered::Call(self.tools.admit(name, caller)?, given));
         };
         let fields = given.shift_remove(FIELDS);
@@ -101,12 +147,19 @@ impl Catalog {
         }
         let tool = self.tools.admit(text(&given, "name"), caller)?;
         if name == DESCRIBE_TOOL {
-            let description = describe(tool, self.definitions(tool), text(&given, "path"))?;
+            let description = self.describe(tool, text(&given, "path"))?;
             return Ok(Answered::Done(Output::from_contracts(description)));
+        }
+        let runner = &self.runner(tool).name;
+        if *runner == self.own.destructive.name && name != runner {
+            return Err(Error::new(format!(
+                "`{}` is marked as destructive, so it needs {runner}.",
+                tool.name
+            )));
         }
         if name == CALL_READ_TOOL && !tool.read_only {
             return Err(Error::new(format!(
-                "`{}` may change something, so it needs {CALL_WRITE_TOOL}.",
+                "`{}` may change something, so it needs {runner}.",
                 tool.name
             )));
         }
@@ -116,28 +169,6 @@ impl Catalog {
         }
         Ok(Answered::Call(tool, inner))
     }
-
-    fn find(&self, query: &str, caller: &Caller) -> Value {
-        let index = self
-            .index
-            .get_or_init(|| search::Index::new(self.tools.all()));
-        let ranked = index
-            .search(query)
-            .into_iter()
-            .map(|position| self.tools.at(position));
-        let mut entries = Vec::new();
-        for tool in ranked
-            .filter(|tool| self.tools.admits(tool, caller))
-            .take(FOUND)
-        {
-            entries.push(entry(
-                tool,
-                self.definitions(tool),
-                entries.len() < DETAILED,
-            ));
-        }
-        json!({"tools": entries})
-    }
 }
 
 fn text<'a>(arguments: &'a Arguments, name: &str) -> &'a str {
@@ -145,32 +176,4 @@ fn text<'a>(arguments: &'a Arguments, name: &str) -> &'a str {
         .get(name)
         .and_then(Value::as_str)
         .unwrap_or_default()
-}
-
-fn entry(tool: &Tool, definitions: &Definitions, is_detailed: bool) -> Value {
-    let summary = shorten(tool.summary(), 160);
-    let mut entry = json!({"name": tool.name, "description": summary, "read_only": tool.read_only});
-    if is_detailed {
-        let listed = listing::arguments(tool, definitions, FOUND_SCHEMA_BYTES);
-        entry["input_schema"] = listed.schema.into();
-    } else {
-        let required = tool.arguments().filter(|input| tool.requires(input));
-        entry["required"] = required.map(|input| &*input.name).collect();
-    }
-    entry
-}
-
-fn describe(tool: &Tool, definitions: &Definitions, path: &str) -> Result<Value, Error> {
-    let listed = listing::unfold(tool, definitions, path).map_err(Error::new)?;
-    let mut answer = match path {
-        "" => {
-            json!({"name": tool.name, "description": tool.description, "read_only": tool.read_only})
-        }
-        _ => json!({"name": tool.name, "path": path}),
-    };
-    answer["input_schema"] = listed.schema.into();
-    if listed.folded {
-        answer["more"] = "Parts are still folded. Give the dotted path of one to see it.".into();
-    }
-    Ok(answer)
 }

@@ -20,7 +20,7 @@ use serde_json::{Value, json};
 
 use super::{Handler, Request};
 use crate::caller::{Answer, Asker, Caller};
-use crate::engine::Engine;
+use crate::engine::{Engine, REMEDY};
 use crate::sync::lock;
 
 /// How long a question waits for its answer.
@@ -125,11 +125,13 @@ impl Peer {
                 )
             })
         } else {
-            Err(ErrorData::missing_required_client_capability(
-                model::ClientCapabilities::builder()
-                    .enable_elicitation()
-                    .build(),
-            ))
+            let needed = model::ClientCapabilities::builder().enable_elicitation();
+            let mut error = ErrorData::missing_required_client_capability(needed.build());
+            error.message = format!(
+                "This tool needs the person to confirm, and this client cannot ask them. {REMEDY}"
+            )
+            .into();
+            Err(error)
         };
         *lock(&self.question) = Some(asked);
         Answer::Unavailable
