@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{FieldRule, Input, Keep, Operation, Paging, Schema, Step, Task, Text};
+use super::{FieldRule, Input, Keep, LazySchema, Operation, Paging, Schema, Step, Task, Text};
 
 #[derive(Clone, Debug)]
 pub struct Tool {
@@ -30,6 +30,8 @@ pub struct Tool {
     pub keep: Option<Box<Keep>>,
     /// The only dotted paths that come back; empty keeps all.
     pub select: Vec<Text>,
+    /// The names and declared types of what `select` or a task's `output` gives.
+    pub result_schema: Option<LazySchema>,
     /// The reply's headers that the curation asks for, in lower case.
     pub headers: Vec<Text>,
     pub rules: Vec<FieldRule>,
@@ -83,6 +85,7 @@ impl Tool {
             paging: None,
             keep: None,
             select: Vec::new(),
+            result_schema: None,
             headers: Vec::new(),
             rules: Vec::new(),
             max_bytes: None,
@@ -103,6 +106,7 @@ impl Tool {
         flag follow_redirects,
         some paging: Box<Paging>,
         some keep: Box<Keep>,
+        some result_schema: LazySchema,
         push header: Text => headers,
         push rule: FieldRule => rules,
     }

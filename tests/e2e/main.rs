@@ -26,6 +26,7 @@ mod http;
 mod large;
 mod layers;
 mod limits;
+mod listings;
 mod login_command;
 mod loose;
 mod manual;

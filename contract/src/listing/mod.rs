@@ -4,6 +4,8 @@
 //! what is validated.
 
 mod fold;
+mod output;
+mod rules;
 mod view;
 
 use std::borrow::Cow;
@@ -14,10 +16,11 @@ use super::{Definitions, Input, Method, Place, Schema, Tool, Type, Work};
 use crate::naming::{self, CURSOR, FIELDS};
 use crate::size::json_size;
 use fold::Property;
+pub use output::output_schema;
 use view::Nulls;
 pub use view::shorten;
 
-/// Past this, some hosts drop a schema's descriptions and then its structure.
+/// Past this, Codex drops a schema's descriptions and then its structure. It counts what it adds.
 pub const SCHEMA_BUDGET: usize = 5000;
 /// Past so many tools, hosts run out of room and models choose badly.
 pub const MAX_LISTED: usize = 64;
@@ -69,7 +72,7 @@ pub fn arguments(tool: &Tool, definitions: &Definitions, budget: usize) -> Liste
         return fold::object(&properties, definitions, budget);
     };
     let others = other_arguments(others, definitions);
-    let room = budget.saturating_sub(json_size(&others, budget));
+    let room = budget.saturating_sub(json_size(&others, budget) + rules::NO_PROPERTIES);
     let mut listed = fold::object(&properties, definitions, room);
     listed.schema.extend(others);
     listed
@@ -81,6 +84,7 @@ fn other_arguments(others: &Schema, definitions: &Definitions) -> Map<String, Va
     let values = others.additional_properties.as_deref().or(patterned);
     let values = match values.and_then(|values| definitions.resolve(values).kind) {
         Some(Type::Array) => json!({"type": "array", "items": {}}),
+        Some(Type::Object) => json!({"type": "object", "additionalProperties": true}),
         Some(kind) => json!({"type": kind}),
         None => json!(true),
     };
@@ -221,35 +225,4 @@ fn element<'a>(schema: &'a Schema, definitions: &'a Definitions) -> &'a Schema {
         schema = definitions.resolve(inner);
     }
     schema
-}
-
-/// The names that a result may hold, where the curation fixes them. It states no types, so that a
-/// reply which has drifted from the spec cannot fail it.
-pub fn output_schema(tool: &Tool) -> Option<Map<String, Value>> {
-    let mut paths: Vec<&str> = tool.select.iter().map(|path| &**path).collect();
-    if let Some(Value::Object(output)) = tool.output()
-        && paths.is_empty()
-    {
-        paths = output.keys().map(String::as_str).collect();
-    }
-    if paths.is_empty() {
-        return None;
-    }
-    let mut names = json!({});
-    for path in paths {
-        let mut leaf = &mut names;
-        if tool.paging.is_some() {
-            leaf = &mut leaf["properties"]["items"];
-        }
-        for step in path.split('.') {
-            leaf = &mut leaf["properties"][step];
-        }
-        if leaf.is_null() {
-            *leaf = json!({});
-        }
-    }
-    Some(Map::from_iter([
-        ("type".to_owned(), "object".into()),
-        ("properties".to_owned(), names["properties"].take()),
-    ]))
 }

@@ -4,20 +4,21 @@ use std::borrow::Cow;
 use std::cell::Cell;
 
 use serde::ser::{Serialize, SerializeMap, Serializer};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::fold::Property;
+use super::rules::{OrNull, Rules};
 use crate::computed::is_expression;
 use crate::naming::clip;
 use crate::size::json_size;
-use crate::{Definitions, Schema, Type};
+use crate::{Definitions, Schema};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Detail {
     /// Bytes of an argument's own description, and of those inside it.
-    top_words: usize,
-    inner_words: usize,
-    choices: usize,
+    pub top_words: usize,
+    pub inner_words: usize,
+    pub choices: usize,
     /// Levels of objects that are written out.
     depth: usize,
     types: bool,
@@ -41,24 +42,28 @@ impl Detail {
     }
 }
 
-struct Context<'a> {
-    definitions: &'a Definitions,
-    detail: Detail,
-    folded: Cell<bool>,
+pub(super) struct Context<'a> {
+    pub definitions: &'a Definitions,
+    pub detail: Detail,
+    pub folded: Cell<bool>,
+    /// The bytes that a host adds to what has been written, before it measures that.
+    pub added: Cell<usize>,
 }
 
 /// The shared schemas that are being written around a node, innermost first.
-struct Trail<'a>(&'a Schema, Option<&'a Trail<'a>>);
+pub(super) struct Trail<'a>(&'a Schema, Option<&'a Trail<'a>>);
 
 #[derive(Clone, Copy)]
 pub(super) struct View<'a> {
-    schema: &'a Schema,
-    context: &'a Context<'a>,
-    trail: Option<&'a Trail<'a>>,
-    depth: usize,
+    pub schema: &'a Schema,
+    pub context: &'a Context<'a>,
+    pub trail: Option<&'a Trail<'a>>,
+    pub depth: usize,
     /// Counts lists and unions too, which can nest without any object between them.
-    nesting: usize,
-    nulls: Nulls,
+    pub nesting: usize,
+    pub nulls: Nulls,
+    /// A branch of a union, which has more members around it.
+    pub is_partial: bool,
 }
 
 /// Where a merge patch takes a null, besides where the schema does.
@@ -80,35 +85,36 @@ impl View<'_> {
         definitions: &Definitions,
         detail: Detail,
     ) -> (Value, bool) {
-        let context = Context {
-            definitions,
-            detail,
-            folded: Cell::new(false),
-        };
+        let context = Context::new(definitions, detail);
         (
             serde_json::to_value(context.view(property)).unwrap_or_default(),
             context.folded.get(),
         )
     }
 
-    /// Its bytes, or some number past `limit`.
+    /// Its bytes with those that a host adds, or some number past `limit`.
     pub fn size(
         property: &Property<'_>,
         definitions: &Definitions,
         detail: Detail,
         limit: usize,
     ) -> usize {
-        let context = Context {
-            definitions,
-            detail,
-            folded: Cell::new(false),
-        };
-        json_size(&context.view(property), limit)
+        let context = Context::new(definitions, detail);
+        json_size(&context.view(property), limit) + context.added.get()
     }
 }
 
-impl Context<'_> {
-    fn view<'a>(&'a self, property: &Property<'a>) -> View<'a> {
+impl<'a> Context<'a> {
+    fn new(definitions: &'a Definitions, detail: Detail) -> Self {
+        Self {
+            definitions,
+            detail,
+            folded: Cell::new(false),
+            added: Cell::new(0),
+        }
+    }
+
+    fn view(&'a self, property: &Property<'a>) -> View<'a> {
         View {
             schema: property.schema,
             nulls: property.nulls,
@@ -116,6 +122,7 @@ impl Context<'_> {
             trail: None,
             depth: self.detail.depth,
             nesting: 0,
+            is_partial: false,
         }
     }
 }
@@ -126,6 +133,7 @@ impl Serialize for View<'_> {
             definitions,
             detail,
             folded,
+            ..
         } = self.context;
         let mut map = serializer.serialize_map(None)?;
         if !detail.types {
@@ -193,11 +201,12 @@ impl<'a> View<'a> {
             })
     }
 
-    fn child(&self, schema: &'a Schema, levels: usize) -> Self {
+    pub fn child(&self, schema: &'a Schema, levels: usize) -> Self {
         Self {
             schema,
             depth: self.depth.saturating_sub(levels),
             nesting: self.nesting + 1,
+            is_partial: false,
             nulls: match self.nulls {
                 Nulls::Nowhere => Nulls::Nowhere,
                 Nulls::Inside | Nulls::Here => Nulls::Inside,
@@ -206,14 +215,14 @@ impl<'a> View<'a> {
         }
     }
 
-    fn item(&self, schema: &'a Schema) -> Self {
+    pub fn item(&self, schema: &'a Schema) -> Self {
         Self {
             nulls: Nulls::Nowhere,
             ..self.child(schema, 0)
         }
     }
 
-    fn member(&self, schema: &'a Schema, levels: usize, is_required: bool) -> Self {
+    pub fn member(&self, schema: &'a Schema, levels: usize, is_required: bool) -> Self {
         let mut member = self.child(schema, levels);
         if member.nulls == Nulls::Inside
             && !is_required
@@ -222,269 +231,6 @@ impl<'a> View<'a> {
             member.nulls = Nulls::Here;
         }
         member
-    }
-}
-
-/// A node's rules, without its description and without null.
-struct Rules<'a> {
-    view: View<'a>,
-    is_folded: bool,
-}
-
-impl Rules<'_> {
-    fn kind(&self) -> Option<Type> {
-        let View {
-            schema, context, ..
-        } = self.view;
-        if schema.kind.is_some() || !self.is_folded {
-            return schema.kind;
-        }
-        // A folded union is listed as the type that all its branches have.
-        let mut kinds = schema
-            .any_of
-            .iter()
-            .map(|branch| context.definitions.resolve(branch).kind);
-        let first = kinds.next()?;
-        if kinds.all(|kind| kind == first) {
-            first
-        } else {
-            None
-        }
-    }
-
-    fn hides_choices(&self) -> bool {
-        self.view.schema.choices.len() > self.view.context.detail.choices
-    }
-
-    /// A branch that only requires names has no portable form, and a union needs every branch.
-    fn lists_branches(&self) -> bool {
-        let mut branches = possible_branches(self.view.schema).peekable();
-        !self.is_folded && branches.peek().is_some() && branches.all(has_portable_form)
-    }
-
-    fn branches(&self) -> impl Iterator<Item = View<'_>> {
-        possible_branches(self.view.schema).map(|branch| self.view.child(branch, 0))
-    }
-
-    fn describe<'t>(&self, text: Option<&'t str>) -> Option<Cow<'t, str>> {
-        let View {
-            schema,
-            context,
-            nesting,
-            ..
-        } = self.view;
-        let limit = if nesting == 0 {
-            context.detail.top_words
-        } else {
-            context.detail.inner_words
-        };
-        let text = text.unwrap_or_default();
-        let mut words = Cow::from(text);
-        if text.len() > limit {
-            context.folded.set(true);
-            words = shorten(text, limit);
-        }
-        let remark = if context.detail.top_words == 0 {
-            None
-        } else if self.is_folded {
-            Some("(folded)".to_owned())
-        } else if self.hides_choices() {
-            Some(format!(
-                "(one of {} values, such as {})",
-                schema.choices.len(),
-                schema.choices[0]
-            ))
-        } else if schema.is_file() {
-            Some("(a file's content in base64)".to_owned())
-        } else if schema.may_be_file() {
-            Some("(any value; a file is {content: base64, filename})".to_owned())
-        } else {
-            None
-        };
-        match remark {
-            Some(remark) => Some(format!("{words} {remark}").trim_start().to_owned().into()),
-            None if words.is_empty() => None,
-            None => Some(words),
-        }
-    }
-
-    fn write<M: SerializeMap>(&self, map: &mut M) -> Result<(), M::Error> {
-        let View {
-            schema, context, ..
-        } = self.view;
-        if schema.is_file() && self.view.depth > 0 {
-            let text = json!({"type": "string"});
-            let named = json!({"content": text, "filename": text, "media_type": text});
-            let named = json!({"type": "object", "properties": named, "required": ["content"]});
-            return map.serialize_entry("anyOf", &[text, named]);
-        }
-        if let Some(kind) = self.kind() {
-            map.serialize_entry("type", &kind)?;
-        }
-        if !schema.choices.is_empty() && !self.hides_choices() {
-            let choices = schema
-                .choices
-                .iter()
-                .filter(|choice| !choice.is_null() || schema.kind.is_none());
-            map.serialize_entry("enum", &choices.collect::<Vec<_>>())?;
-        }
-        if self.kind() == Some(Type::Array) {
-            self.write_items(map)?;
-        }
-        if self.is_folded {
-            return Ok(());
-        }
-        if context.detail.top_words > 0 {
-            self.write_bounds(map)?;
-        }
-        self.write_members(map)?;
-        if self.lists_branches() {
-            map.serialize_entry("anyOf", &self.branches().collect::<Vec<_>>())?;
-        }
-        Ok(())
-    }
-
-    fn write_items<M: SerializeMap>(&self, map: &mut M) -> Result<(), M::Error> {
-        let schema = self.view.schema;
-        if self.is_folded {
-            return map.serialize_entry("items", &json!({}));
-        }
-        let kinds = schema.prefix_items.iter().chain(schema.items.as_deref());
-        let kinds: Vec<_> = kinds.map(|items| self.view.item(items)).collect();
-        match &kinds[..] {
-            [] => map.serialize_entry("items", &json!({})),
-            [only] => map.serialize_entry("items", only),
-            several => map.serialize_entry("items", &Pairs(&[("anyOf", several)])),
-        }
-    }
-
-    fn write_bounds<M: SerializeMap>(&self, map: &mut M) -> Result<(), M::Error> {
-        let View {
-            schema, context, ..
-        } = self.view;
-        let says_nothing = [
-            "int32",
-            "int64",
-            "float",
-            "double",
-            "string",
-            Schema::FILE,
-            Schema::FILE_OR_VALUE,
-        ];
-        if let Some(format) = schema.format.as_deref()
-            && !says_nothing.contains(&format)
-        {
-            map.serialize_entry("format", format)?;
-        }
-        let numbers = [
-            ("minimum", &schema.minimum),
-            ("maximum", &schema.maximum),
-            ("exclusiveMinimum", &schema.exclusive_minimum),
-            ("exclusiveMaximum", &schema.exclusive_maximum),
-            ("multipleOf", &schema.multiple_of),
-        ];
-        for (key, number) in numbers {
-            if let Some(number) = number {
-                map.serialize_entry(key, number)?;
-            }
-        }
-        let counts = [
-            ("minLength", schema.min_length),
-            ("maxLength", schema.max_length),
-            ("minItems", schema.min_items),
-            ("maxItems", schema.max_items),
-            ("minProperties", schema.min_properties),
-            ("maxProperties", schema.max_properties),
-        ];
-        for (key, count) in counts {
-            if let Some(count) = count {
-                map.serialize_entry(key, &count)?;
-            }
-        }
-        match &schema.pattern {
-            Some(pattern) if pattern.len() > context.detail.top_words => context.folded.set(true),
-            Some(pattern) => map.serialize_entry("pattern", pattern)?,
-            None => {}
-        }
-        if schema.unique_items {
-            map.serialize_entry("uniqueItems", &true)?;
-        }
-        Ok(())
-    }
-
-    fn write_members<M: SerializeMap>(&self, map: &mut M) -> Result<(), M::Error> {
-        let schema = self.view.schema;
-        if !schema.properties.is_empty() {
-            let members = schema.properties.iter().map(|(name, property)| {
-                // A required object costs no level until the last, so optional ones fold first.
-                let is_required = schema.required.contains(name);
-                let levels = usize::from(self.view.depth <= 1 || !is_required);
-                (&**name, self.view.member(property, levels, is_required))
-            });
-            map.serialize_entry("properties", &Pairs(&members.collect::<Vec<_>>()))?;
-        }
-        let required: Vec<_> = schema
-            .required
-            .iter()
-            .filter(|name| schema.properties.contains_key(*name))
-            .collect();
-        if !required.is_empty() {
-            map.serialize_entry("required", &required)?;
-        }
-        let patterned = schema.pattern_properties.first().map(|(_, values)| values);
-        match schema.additional_properties.as_deref().or(patterned) {
-            Some(values) => {
-                map.serialize_entry("additionalProperties", &self.view.member(values, 0, false))
-            }
-            None if schema.closed => map.serialize_entry("additionalProperties", &false),
-            None => Ok(()),
-        }
-    }
-}
-
-/// Zod writes "may be absent" as a branch that admits nothing.
-fn possible_branches(union: &Schema) -> impl Iterator<Item = &Schema> {
-    union.any_of.iter().filter(|branch| !branch.is_nothing())
-}
-
-fn has_portable_form(branch: &Schema) -> bool {
-    branch.reference.is_some()
-        || branch.kind.is_some()
-        || !branch.choices.is_empty()
-        || !branch.any_of.is_empty()
-}
-
-impl Serialize for Rules<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut map = serializer.serialize_map(None)?;
-        self.write(&mut map)?;
-        map.end()
-    }
-}
-
-struct OrNull<'a>(&'a Rules<'a>);
-
-impl Serialize for OrNull<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        use serde::ser::SerializeSeq;
-        let mut branches = serializer.serialize_seq(None)?;
-        if self.0.kind().is_none() && self.0.lists_branches() {
-            for branch in self.0.branches() {
-                branches.serialize_element(&branch)?;
-            }
-        } else {
-            branches.serialize_element(self.0)?;
-        }
-        branches.serialize_element(&Pairs(&[("type", Type::Null)]))?;
-        branches.end()
-    }
-}
-
-struct Pairs<'a, T>(&'a [(&'a str, T)]);
-
-impl<T: Serialize> Serialize for Pairs<'_, T> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_map(self.0.iter().map(|(key, value)| (key, value)))
     }
 }
 

@@ -5,6 +5,7 @@ mod flow;
 mod keys;
 mod paging;
 mod pairing;
+mod result;
 mod single;
 mod step;
 mod task;
@@ -95,6 +96,7 @@ pub(super) fn build<'a>(
         draft.apply_confirm(rule, &origin.child("confirm"), diagnostics);
         let result = origin.child("result");
         draft.apply_select(rule, &result.child("select"), diagnostics);
+        draft.tool.result_schema = result::schema(&draft, rule, tables);
         draft.tool.rules =
             fields::tool_rules(&rule.result, &result, &draft.tool, tables, diagnostics);
         tools.reads.insert(name, std::mem::take(&mut draft.reads));

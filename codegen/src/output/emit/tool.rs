@@ -29,6 +29,7 @@ pub(super) fn body<'a>(tool: &'a Tool, module: &Ident, operations: &Operations<'
         paging: pages,
         keep: paired,
         select,
+        result_schema,
         headers,
         rules,
         max_bytes,
@@ -71,6 +72,10 @@ pub(super) fn body<'a>(tool: &'a Tool, module: &Ident, operations: &Operations<'
     if !select.is_empty() {
         let paths = Expr::from(strings(select));
         chain.call("select", paths.bind_if_long("fields", locals));
+    }
+    if let Some(schema) = result_schema {
+        let schema = Expr::from(literal::raw_json(&*schema.peek()));
+        chain.call("result_schema", schema.bind_if_long("result", locals));
     }
     chain
         .each("header", headers)

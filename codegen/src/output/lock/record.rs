@@ -91,6 +91,8 @@ fn tool(compiled: &Compiled, tool: &Tool) -> Facts {
         select,
         headers,
         rules,
+        // It only gives the types of what `select` and `output` name.
+        result_schema: _,
         max_bytes,
         work,
     } = tool;
