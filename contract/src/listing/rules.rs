@@ -253,9 +253,7 @@ impl Rules<'_> {
         }
         let parts = schema.any_of.iter().chain(&schema.all_of);
         let parts = parts.map(|part| context.definitions.resolve(part));
-        let mut names = parts
-            .flat_map(|part| part.properties.keys())
-            .chain(&schema.required);
+        let mut names = parts.flat_map(|part| part.properties.keys().chain(&part.required));
         names.all(|name| schema.properties.contains_key(name))
     }
 
