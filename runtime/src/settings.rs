@@ -55,8 +55,8 @@ pub(crate) struct Settings {
     /// Seals cursors and confirmations; replicas must share it [default: derived from the credentials]
     #[arg(long, value_name = "SECRET", global = true, value_parser = secret)]
     pub state_key: Option<SecretString>,
-    /// Append a JSON line for each MCP call to this file; `-` is standard error
-    #[arg(long, value_name = "FILE")]
+    /// Append a JSON line for each call to this file; `-` is standard error
+    #[arg(long, value_name = "FILE", global = true)]
     pub audit_log: Option<PathBuf>,
     /// This is `openapi2mcp serve`, and no generated program.
     #[arg(skip)]

@@ -54,6 +54,8 @@ mod retries;
 mod round_trips;
 mod schemas;
 mod shop;
+#[cfg(unix)]
+mod skill;
 mod sources;
 mod specs;
 mod step_values;

@@ -4,6 +4,7 @@ mod doctor;
 mod hosts;
 mod login;
 mod signals;
+mod skill;
 mod tools;
 mod trial;
 
@@ -24,6 +25,7 @@ use crate::serve::mcp;
 use crate::settings::Settings;
 use crate::upstream::credentials::Variables;
 use openapi2mcp_contract::{Contracts, naming};
+use skill::Given;
 
 #[derive(Args)]
 struct Flags {
@@ -44,6 +46,8 @@ enum Action {
     Call(tools::CallCommand),
     /// Print this server's entry for an MCP host's configuration file
     Config(hosts::Config),
+    /// Write an Agent Skill, for agents that have a shell
+    Skill(skill::SkillCommand),
     /// Check the variables, and whether the API answers and takes the credentials
     Doctor,
     /// Sign in to the API in a browser, and store the tokens
@@ -95,29 +99,29 @@ pub(crate) fn run(contracts: Contracts, extensions: Extensions, command: Command
     const SERVE: &str = "serve";
     let name = &contracts.name;
     let is_served_from_spec = command.find_subcommand(SERVE).is_some();
-    let command = match command.find_subcommand(SERVE) {
+    let mut command = match command.find_subcommand(SERVE) {
         Some(_) => command.mut_subcommand(SERVE, |serve| with_variables(serve, name)),
         None => with_variables(command, name),
     };
-    let matches = command.try_get_matches();
-    let flags = matches.and_then(|matches| match matches.subcommand() {
-        Some((SERVE, serve)) => Flags::from_arg_matches(serve),
-        _ => Flags::from_arg_matches(&matches),
-    });
-    let mut flags = match flags {
+    let matches = match command.try_get_matches_from_mut(std::env::args_os()) {
+        Ok(matches) => matches,
+        Err(error) => return usage(&error),
+    };
+    let given = Given {
+        command: command.find_subcommand(SERVE).unwrap_or(&command),
+        matches: match matches.subcommand() {
+            Some((SERVE, serve)) => serve,
+            _ => &matches,
+        },
+        subcommand: is_served_from_spec.then_some(SERVE),
+    };
+    let mut flags = match Flags::from_arg_matches(given.matches) {
         Ok(flags) => flags,
-        Err(error) => {
-            let _ = error.print();
-            return if error.use_stderr() {
-                ExitCode::from(2)
-            } else {
-                ExitCode::SUCCESS
-            };
-        }
+        Err(error) => return usage(&error),
     };
     flags.settings.is_served_from_spec = is_served_from_spec;
     start_logging();
-    match act(contracts, extensions, flags) {
+    match act(contracts, extensions, flags, &given) {
         Ok(Status::Done) => ExitCode::SUCCESS,
         Ok(Status::Findings) => ExitCode::from(1),
         Err(message) => {
@@ -127,7 +131,22 @@ pub(crate) fn run(contracts: Contracts, extensions: Extensions, command: Command
     }
 }
 
-fn act(contracts: Contracts, extensions: Extensions, flags: Flags) -> Result<Status, String> {
+/// Prints a mistake in the arguments, or the help that they ask for.
+fn usage(error: &clap::Error) -> ExitCode {
+    let _ = error.print();
+    if error.use_stderr() {
+        ExitCode::from(2)
+    } else {
+        ExitCode::SUCCESS
+    }
+}
+
+fn act(
+    contracts: Contracts,
+    extensions: Extensions,
+    flags: Flags,
+    given: &Given<'_>,
+) -> Result<Status, String> {
     let engine = Arc::new(Engine::new(
         contracts,
         extensions,
@@ -152,6 +171,7 @@ fn act(contracts: Contracts, extensions: Extensions, flags: Flags) -> Result<Sta
                 .into(),
         ),
         Some(Action::Config(config)) => config.run(&engine),
+        Some(Action::Skill(skill)) => skill.run(&engine, given),
         Some(Action::Doctor) => runtime.block_on(doctor::run(&engine)),
         Some(Action::Login(login)) => runtime.block_on(login.run(&engine)),
         Some(Action::Logout(logout)) => runtime.block_on(logout.run(&engine)),

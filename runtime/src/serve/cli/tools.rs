@@ -6,13 +6,17 @@ use std::sync::Arc;
 use clap::Args;
 use futures::FutureExt;
 use futures::future::BoxFuture;
+use rmcp::model::RequestId;
 use serde_json::json;
 
 use super::{Status, print};
 use crate::caller::{Answer, Asker, Caller};
 use crate::context::Context;
 use crate::engine::Engine;
+use crate::filter::Output;
 use crate::filter::output::Body;
+use crate::observe::Outcome;
+use crate::value::Arguments;
 use openapi2mcp_contract::listing::shorten;
 
 #[derive(Args)]
@@ -64,6 +68,9 @@ pub(super) struct CallCommand {
     /// Agree to the tool's confirmation without being asked
     #[arg(long)]
     yes: bool,
+    /// Ask nobody, and so refuse a tool that needs a confirmation
+    #[arg(long, conflicts_with = "yes")]
+    unattended: bool,
 }
 
 impl CallCommand {
@@ -73,16 +80,21 @@ impl CallCommand {
             let example = r#"'{"name": "value"}'"#;
             format!("the arguments are no JSON object ({error}); write them as {example}")
         })?;
-        let context = Context {
-            client: Some(Arc::new(Terminal { agrees: self.yes })),
+        let mut context = Context {
             dry_run: self.dry_run,
             ..Context::default()
         };
+        if !self.unattended {
+            context.client = Some(Arc::new(Terminal { agrees: self.yes }));
+        }
         let context = Arc::new(context);
-        let output = engine
-            .call(&self.tool, arguments, &context)
-            .await
-            .ok_or_else(|| engine.tools.unknown(&self.tool, &context.caller).message)?;
+        let output = if self.dry_run {
+            engine.call(&self.tool, arguments, &context).await
+        } else {
+            observed_call(engine, &self.tool, arguments, &context).await
+        };
+        let output =
+            output.ok_or_else(|| engine.tools.unknown(&self.tool, &context.caller).message)?;
         if let Some(request) = context.trail().unsent.take() {
             return print(request).map(|()| Status::Done);
         }
@@ -112,6 +124,24 @@ impl CallCommand {
         }
         Ok(status)
     }
+}
+
+/// As [`Engine::call`], and on record like a client's call.
+async fn observed_call(
+    engine: &Arc<Engine>,
+    tool: &str,
+    arguments: Arguments,
+    context: &Arc<Context>,
+) -> Option<Output> {
+    let request_id = RequestId::String("call".into());
+    let observation = engine.observe(tool, &arguments, context, &request_id);
+    let output = engine.call(tool, arguments, context).await;
+    observation.end(match &output {
+        Some(output) if output.is_error() => Outcome::Error,
+        Some(_) => Outcome::Ok,
+        None => Outcome::Refused,
+    });
+    output
 }
 
 fn note(text: &str) {
