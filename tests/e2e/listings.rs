@@ -14,7 +14,7 @@ fn an_object_that_takes_more_than_it_names_says_so() {
              shut: {type: object, additionalProperties: false}
              plain: {a: string}
              rows: [{type: object}]
-             needs: {type: object, properties: {a: string}, required: [b]}
+             either: {type: object, properties: {a: string}, anyOf: [{b: string}, {c: string}]}
              loop: Node
         schemas:
            Node: {next: Node}",
@@ -28,7 +28,8 @@ fn an_object_that_takes_more_than_it_names_says_so() {
         ("/shut", json!(false)),
         ("/plain", Value::Null),
         ("/rows/items", json!(true)),
-        ("/needs", json!(true)),
+        ("/either", json!(true)),
+        ("/either/anyOf/0", json!(true)),
         ("/loop/properties/next", json!(true)),
     ] {
         let schema = tool["inputSchema"]["properties"].pointer(pointer).unwrap();
