@@ -172,6 +172,48 @@ fn a_malformed_line_gets_an_error_and_the_server_goes_on() {
 }
 
 #[test]
+fn a_batch_is_refused_in_plain_words() {
+    let mut server = library().serve();
+    let batch = br#"[{"jsonrpc": "2.0", "id": 90, "method": "ping"}]"#;
+    server.client.send_line(batch);
+    let error = server.client.receive(|_| true)["error"].take();
+    assert_eq!(error["code"], -32600);
+    assert_has(&error.to_string(), &["no batches"]);
+}
+
+#[test]
+fn a_cursor_that_no_list_gave_is_refused() {
+    let project = library().curation(
+        "
+        resources: [{uri: 'library://rules', file: rules.md}]
+        prompts: {greet: {description: Greet., text: Hello.}}",
+    );
+    let mut server = project.file("rules.md", "Be quiet.").serve();
+    for list in ["tools", "resources", "resources/templates", "prompts"] {
+        let method = format!("{list}/list");
+        server.client.result(&method, json!({}));
+        for cursor in ["0", "1", "2000", "next"] {
+            let answer = server.client.request(&method, json!({"cursor": cursor}));
+            assert_eq!(answer["error"]["code"], -32602, "{method} {cursor}");
+        }
+    }
+}
+
+#[test]
+fn audio_is_a_resource_for_the_revision_that_has_no_audio() {
+    let project = library();
+    project
+        .api
+        .script([Reply::new("audio/mpeg", *b"\xff\xfb\0")]);
+    for (version, kind) in [("2024-11-05", "resource"), ("2025-03-26", "audio")] {
+        let mut client = Client::spawn(&mut project.serve_command());
+        client.initialize(version);
+        let call = client.call("get_book", json!({"isbn": "1"}));
+        assert_eq!(call.result()["content"][0]["type"], kind);
+    }
+}
+
+#[test]
 fn a_malformed_line_before_the_handshake_is_survived_too() {
     let project = library();
     let mut client = Client::spawn(&mut project.serve_command());

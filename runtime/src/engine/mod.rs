@@ -163,7 +163,12 @@ impl Engine {
     }
 
     /// A call through search or `read_more` is recorded as a call of the tool that it runs.
-    fn name_on_record(&self, name: &str, arguments: &Arguments, context: &Context) -> Option<&str> {
+    pub fn name_on_record(
+        &self,
+        name: &str,
+        arguments: &Arguments,
+        context: &Context,
+    ) -> Option<&str> {
         let read_more = self.catalog.read_more_name();
         if name == read_more {
             let repeated = Catalog::repeated_by(arguments, self.seal(), &context.caller);

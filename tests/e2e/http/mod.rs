@@ -1,6 +1,7 @@
 //! Serving over HTTP.
 
 mod audit;
+mod cancelling;
 mod embedded;
 mod exchange;
 mod extending;

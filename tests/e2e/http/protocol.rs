@@ -3,7 +3,7 @@
 use std::net::TcpStream;
 use std::sync::Arc;
 
-use openapi2mcp_tests::{Era, Project, Reply, assert_has, json};
+use openapi2mcp_tests::{Era, Project, assert_has, json};
 
 use super::wire::{Answer, Served};
 use super::{SPEC, open_library};
@@ -31,8 +31,8 @@ fn a_short_call_is_plain_json_in_both_eras() {
         .assert_refused(404, "/mcp");
 }
 
-#[test]
-fn progress_comes_as_a_stream() {
+/// Its tool reports progress once.
+fn slow_library() -> Project {
     let project = Project::new(SPEC).curation(
         "
         tools:
@@ -47,6 +47,46 @@ fn progress_comes_as_a_stream() {
     project
         .api
         .script([json!({"title": ""}), json!({"title": "Maps"})]);
+    project
+}
+
+#[test]
+fn a_client_that_names_no_stream_gets_plain_json() {
+    for accept in [
+        "application/json",
+        "*/*",
+        "application/*;q=0.5, text/event-stream;q=0",
+    ] {
+        let project = slow_library();
+        let server = Served::start(&project, &[]);
+        let params = json!({"name": "await_book", "_meta": {"progressToken": 1}});
+        for era in Era::BOTH {
+            let request = server.rpc(era, "tools/call", params.clone());
+            let mut answer = request.header("Accept", accept).send();
+            assert_eq!(answer.header("content-type"), "application/json");
+            assert_has(&answer.result().to_string(), &["Maps"]);
+        }
+    }
+}
+
+#[test]
+fn a_client_that_takes_no_json_is_refused() {
+    let project = open_library();
+    let server = Served::start(&project, &[]);
+    for accept in [
+        "text/html",
+        "text/event-stream",
+        "*/*, application/json;q=0",
+    ] {
+        let answer = server.get_book().header("Accept", accept).send();
+        answer.assert_refused(406, "application/json");
+    }
+    assert!(project.api.take_requests().is_empty());
+}
+
+#[test]
+fn progress_comes_as_a_stream() {
+    let project = slow_library();
     let server = Served::start(&project, &[]);
     let params = json!({"name": "await_book", "_meta": {"progressToken": 1}});
     let mut answer = server.rpc(Era::Modern, "tools/call", params).send();
@@ -78,14 +118,33 @@ fn headers_must_agree_with_the_body() {
 }
 
 #[test]
-fn hanging_up_stops_the_call() {
+fn a_batch_is_refused_in_plain_words() {
     let project = open_library();
-    project.api.script([Reply::silence()]);
-    let server = Served::start(&project, &["--timeout", "10m"]);
-    let waiting = server.get_book().begin();
-    project.api.wait_for_requests(1);
-    drop(waiting);
-    project.api.wait_until_abandoned();
+    let server = Served::start(&project, &[]);
+    let call = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "get_book", "arguments": {"isbn": "1"}}});
+    let batch = server.post("/mcp", json!({})).body(&format!(" [{call}]"));
+    let mut answer = batch.send();
+    assert_eq!(answer.status, 400);
+    let error = answer.message()["error"].take();
+    assert_eq!(error["code"], -32600);
+    assert_has(&error.to_string(), &["no batches"]);
+    assert!(project.api.take_requests().is_empty());
+}
+
+#[test]
+fn the_public_urls_path_is_served_beside_the_usual_one() {
+    let project = open_library();
+    let public = ["--public-url", "https://mcp.example/tools/library"];
+    let server = Served::start(&project, &public);
+    let ping = json!({"id": 1, "method": "ping"});
+    for path in ["/tools/library", "/tools/library/", "/mcp"] {
+        assert_eq!(server.post(path, ping.clone()).send().result(), json!({}));
+    }
+    assert_eq!(server.request("GET", "/tools/healthz").send().status, 200);
+    for path in ["/", "/tools", "/tools/libraryx"] {
+        let refused = server.post(path, ping.clone()).send();
+        refused.assert_refused(404, "/tools/library");
+    }
 }
 
 #[test]

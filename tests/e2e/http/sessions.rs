@@ -92,6 +92,18 @@ fn a_full_server_still_takes_an_answer_and_a_broken_stream_resumes() {
 }
 
 #[test]
+fn a_client_that_reads_only_json_has_a_session_and_is_not_asked() {
+    let library = library();
+    let server = Served::start(&library.project, &["--sessions"]);
+    let inside = open(&server, &library.north);
+    let request = server.post("/mcp", discard());
+    let mut answer = inside(request.header("Accept", "application/json")).send();
+    assert_eq!(answer.header("content-type"), "application/json");
+    assert_eq!(answer.message()["result"]["isError"], true);
+    assert!(library.project.api.take_requests().is_empty());
+}
+
+#[test]
 fn sessions_are_capped_and_expire() {
     let library = library();
     let another = |server: &Served| {

@@ -299,6 +299,15 @@ fn a_token_must_be_signed_current_and_for_this_server() {
             issuer.token(json!({"alg": "EdDSA", "crit": ["b64"]}), json!({})),
             "extension",
         ),
+        (
+            issuer.token(json!({"alg": "EdDSA", "typ": "logout+jwt"}), json!({})),
+            "typed",
+        ),
+        (
+            issuer.token(json!({"alg": "EdDSA", "typ": "dpop+jwt"}), json!({})),
+            "typed",
+        ),
+        (issuer.signed(json!({"events": {"logout": {}}})), "event"),
         (stranger.signed(json!({})), "not signed"),
         ("a.b".to_owned(), "no JWT"),
     ] {
@@ -314,10 +323,47 @@ fn a_token_must_be_signed_current_and_for_this_server() {
     call(&issuer.signed(json!({"aud": ["other", AUDIENCE], "scope": null, "scp": ["loans"]})))
         .result();
     call(&library.south).result();
-    assert_has(
-        &call(&issuer.signed(json!({"scope": null}))).text(),
-        &["no tool named"],
-    );
+    for typ in ["JWT", "at+jwt", "application/AT+JWT"] {
+        call(&issuer.token(json!({"alg": "EdDSA", "typ": typ}), json!({}))).result();
+    }
+}
+
+#[test]
+fn a_token_that_lacks_a_scope_is_told_which_to_ask_for() {
+    let project = open_library().flags(&["--listing", "search", "--audit-log", "audit.jsonl"]);
+    let token = Issuer::publish(&project).signed(json!({"scope": "other"}));
+    let server = serve_with_oauth(&project);
+    let read = json!({"uri": "library://loans"});
+    for request in [
+        server.call("list_loans", json!({})),
+        server.call("call_read_tool", json!({"name": "list_loans"})),
+        server.rpc(Era::Legacy, "resources/read", read),
+    ] {
+        let answer = request.token(&token).send().assert_refused(403, "loans");
+        let words = [
+            r#"error="insufficient_scope""#,
+            r#"scope="loans""#,
+            "resource_metadata=",
+        ];
+        assert_has(answer.header("www-authenticate"), &words);
+    }
+    assert!(project.api.take_requests().is_empty());
+    eventually(|| super::audit::lines(&project).len() == 3);
+    for line in super::audit::lines(&project) {
+        assert_eq!([&line["tool"], &line["outcome"]], ["list_loans", "refused"]);
+    }
+    let mut unknown = server.call("list_fines", json!({})).token(&token).send();
+    assert_has(&unknown.text(), &["no tool named"]);
+    server.get_book().token(&token).send().result();
+}
+
+#[test]
+fn no_scope_is_asked_for_a_tool_that_the_server_leaves_out() {
+    let project = open_library().flags(&["--read-only"]);
+    let token = Issuer::publish(&project).signed(json!({"scope": "other"}));
+    let server = serve_with_oauth(&project);
+    let call = server.call("discard_book", json!({"isbn": "1"}));
+    assert_has(&call.token(&token).send().text(), &["no tool named"]);
 }
 
 #[test]

@@ -50,11 +50,7 @@ impl Catalog {
     /// The tools from position `start`, and the position of the next page if there is one.
     pub fn list(&self, caller: &Caller, start: usize) -> (Vec<model::Tool>, Option<usize>) {
         let is_searched = self.is_searched(caller);
-        let shown = self
-            .tools
-            .of(caller)
-            .filter(|tool| tool.listed || !is_searched);
-        let mut shown = shown.skip(start);
+        let mut shown = self.shown(caller).skip(start);
         let mut is_folded = start > 0;
         let mut page = Vec::new();
         for tool in shown.by_ref().take(PAGE) {
@@ -80,6 +76,18 @@ impl Catalog {
             page.push(own_entry(&self.read_more));
         }
         (page, None)
+    }
+
+    /// Where a page starts, if `list` could have given its cursor to this caller.
+    pub fn page_at(&self, cursor: &str, caller: &Caller) -> Option<usize> {
+        let mut starts = (PAGE..self.shown(caller).count()).step_by(PAGE);
+        starts.find(|start| start.to_string() == cursor)
+    }
+
+    fn shown<'a>(&'a self, caller: &'a Caller) -> impl Iterator<Item = &'a Tool> {
+        let is_searched = self.is_searched(caller);
+        let tools = self.tools.of(caller);
+        tools.filter(move |tool| tool.listed || !is_searched)
     }
 
     fn is_searched(&self, caller: &Caller) -> bool {

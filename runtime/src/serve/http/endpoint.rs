@@ -15,23 +15,26 @@ use hyper::header::ALLOW;
 use hyper::http::request::Parts;
 use hyper::{Method, StatusCode};
 use openapi2mcp_contract::size::show_size;
-use serde::Deserialize;
-use serde::de::IgnoredAny;
+use rmcp::ErrorData;
+use serde_json::json;
 use tokio::sync::Semaphore;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
+use url::Url;
 
 use super::Options;
 use super::auth::Gate;
+use super::envelope::Envelope;
 use super::legacy_sse::LegacySse;
 use super::limits::Limits;
 use super::reply::{self, Reason, Refusal, Response};
-use super::site::{self, Site};
+use super::site::{self, Route, Site};
 use super::streamable::Streamable;
 use crate::caller::Caller;
 use crate::engine::Engine;
 use crate::observe::metrics::{Gauge, Metrics};
+use crate::serve::mcp::{self, NO_BATCHES};
 
 /// The most that is read of a request past a limit, to see whether it only answers or cancels.
 const SMALL_MESSAGE: usize = 16 << 10;
@@ -49,7 +52,7 @@ pub(super) struct Endpoint {
     pub connections: TaskTracker,
     pub shutdown: Shutdown,
     gate: Gate,
-    streamable: Streamable,
+    streamable: Arc<Streamable>,
     legacy_sse: LegacySse,
 }
 
@@ -66,31 +69,6 @@ pub(super) struct Shutdown {
     pub cut: CancellationToken,
 }
 
-/// What a request's path asks for.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Route {
-    Mcp,
-    Sse,
-    Messages,
-    Health,
-    Metrics,
-    /// The OAuth metadata, or nothing.
-    Other,
-}
-
-impl Route {
-    pub fn of(path: &str) -> Self {
-        match path {
-            "/mcp" | "/mcp/" => Self::Mcp,
-            "/sse" => Self::Sse,
-            "/messages" => Self::Messages,
-            "/healthz" => Self::Health,
-            "/metrics" => Self::Metrics,
-            _ => Self::Other,
-        }
-    }
-}
-
 pub(super) struct Request {
     pub route: Route,
     pub parts: Parts,
@@ -99,7 +77,7 @@ pub(super) struct Request {
 }
 
 impl Request {
-    pub fn new<B>(request: hyper::Request<B>, peer: Option<IpAddr>) -> Self
+    pub fn new<B>(request: hyper::Request<B>, route: Route, peer: Option<IpAddr>) -> Self
     where
         B: Body<Data = Bytes> + Send + 'static,
     {
@@ -107,7 +85,7 @@ impl Request {
         // Why a body broke off changes nothing in the reply.
         let body = body.map_err(|_| io::Error::from(io::ErrorKind::InvalidData));
         Self {
-            route: Route::of(parts.uri.path()),
+            route,
             parts,
             body: body.boxed_unsync(),
             peer,
@@ -127,7 +105,7 @@ impl Endpoint {
         Ok(Self {
             gate: Gate::new(&engine, &options, &site)?,
             limits: Arc::new(Limits::new(&options, Arc::clone(&engine.store))),
-            streamable: Streamable::new(&engine, &options, shutdown.done.clone()),
+            streamable: Arc::new(Streamable::new(&engine, &options, shutdown.done.clone())),
             legacy_sse: LegacySse::default(),
             session_permits: Arc::new(Semaphore::new(options.max_sessions)),
             connections: TaskTracker::new(),
@@ -177,11 +155,16 @@ impl Endpoint {
             _ => return self.metadata(parts),
         };
         let caller = self.gate.identify(&parts.headers, resource).await?;
-        self.exchange(request, Arc::new(caller)).await
+        self.exchange(request, Arc::new(caller), resource).await
     }
 
     /// Takes a known caller's request through the limits to its transport.
-    async fn exchange(&self, request: Request, caller: Arc<Caller>) -> Result<Response, Refusal> {
+    async fn exchange(
+        &self,
+        request: Request,
+        caller: Arc<Caller>,
+        resource: &Url,
+    ) -> Result<Response, Refusal> {
         let Request {
             route,
             mut parts,
@@ -194,7 +177,7 @@ impl Endpoint {
             // Callers who cannot be told apart share one allowance.
             (None, None) => String::new(),
         };
-        let (slot, body) = match self.limits.admit(counted_as, Instant::now()) {
+        let (slot, body) = match self.limits.admit(counted_as.clone(), Instant::now()) {
             Ok(slot) => {
                 let limit = self.engine.settings.max_message_size;
                 let body = self.read(body, limit).await?;
@@ -210,6 +193,17 @@ impl Endpoint {
                 _ => return Err(refusal),
             },
         };
+        if body.trim_ascii_start().starts_with(b"[") {
+            let error = ErrorData::invalid_request(NO_BATCHES, None);
+            let answer = json!({"jsonrpc": "2.0", "id": null, "error": error});
+            return Ok(reply::json(StatusCode::BAD_REQUEST, &answer));
+        }
+        // A client can ask the issuer for more scopes. With a key, the tool just does not exist.
+        if caller.token.is_some()
+            && let Some(scopes) = mcp::refuse_for_scopes(&self.engine, &body, &caller)
+        {
+            return Err(self.gate.lacking(&scopes, resource));
+        }
         // The handler and the reply each hold the slot: in a session either can outlive the other.
         parts.extensions.insert(slot.clone());
         parts.extensions.insert(Arc::clone(&caller));
@@ -219,7 +213,11 @@ impl Endpoint {
                 self.legacy_sse.open(self, &caller, permit)?
             }
             Route::Messages => self.legacy_sse.post(parts, &body, &caller).await?,
-            _ => self.streamable.handle(self, parts, body, &caller).await?,
+            _ => {
+                self.streamable
+                    .handle(self, parts, body, &caller, &counted_as)
+                    .await?
+            }
         };
         Ok(response.map(|body| reply::holding(body, slot)))
     }
@@ -228,7 +226,8 @@ impl Endpoint {
     fn ends_a_call(&self, route: Route, request: &Parts, body: &[u8]) -> bool {
         let has_sessions = self.options.sessions && route != Route::Sse;
         match request.method {
-            Method::POST => Envelope::of(body).is_some_and(|message| message.ends_a_call()),
+            Method::POST => Envelope::of(body)
+                .is_some_and(|message| message.is_answer() || message.cancelled().is_some()),
             Method::DELETE => has_sessions,
             _ => has_sessions && request.headers.contains_key("last-event-id"),
         }
@@ -312,28 +311,4 @@ fn too_large(limit: usize) -> Refusal {
     let limit = show_size(limit);
     let message = format!("A message may have {limit} (--max-message-size).");
     Refusal::new(Reason::MaxMessageSize, message)
-}
-
-/// As much of a JSON-RPC message as tells its kind.
-#[derive(Deserialize)]
-pub(super) struct Envelope {
-    id: Option<IgnoredAny>,
-    method: Option<String>,
-}
-
-impl Envelope {
-    pub fn of(body: &[u8]) -> Option<Self> {
-        serde_json::from_slice(body).ok()
-    }
-
-    pub fn is_greeting(&self) -> bool {
-        self.method.as_deref() == Some("initialize")
-    }
-
-    fn ends_a_call(&self) -> bool {
-        matches!(
-            (self.id, self.method.as_deref()),
-            (Some(_), None) | (None, Some("notifications/cancelled"))
-        )
-    }
 }

@@ -21,7 +21,7 @@ use tokio::time::timeout;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::Endpoint;
-use super::reply::{self, Reason, Refusal, Response, single};
+use super::reply::{self, Reason, Refusal, Response};
 use super::streamable::no_such_session;
 use crate::caller::Caller;
 use crate::serve::mcp::Handler;
@@ -116,9 +116,7 @@ impl LegacySse {
             Some(session) if session.owner == caller.name => session.inbox.clone(),
             _ => return Err(no_such_session()),
         };
-        let media_type =
-            single(&parts.headers, "content-type")?.and_then(|value| value.split(';').next());
-        if !media_type.is_some_and(|found| found.trim().eq_ignore_ascii_case("application/json")) {
+        if !reply::is_json(&parts.headers) {
             return Err(Refusal::new(Reason::MediaType, "Send application/json."));
         }
         let mut message: ClientJsonRpcMessage = serde_json::from_slice(body)

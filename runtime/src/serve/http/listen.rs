@@ -217,8 +217,9 @@ impl Connection {
                 let message = format!("{most} connections are open (--max-connections).");
                 endpoint.refuse(Refusal::new(Reason::MaxConnections, message))
             } else {
+                let route = endpoint.site.route(request.uri().path());
                 endpoint
-                    .answer(Request::new(request, Some(self.peer)))
+                    .answer(Request::new(request, route, Some(self.peer)))
                     .await
             };
             endpoint.metrics().count_reply(response.status().as_u16());

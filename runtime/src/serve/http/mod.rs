@@ -1,13 +1,17 @@
 //! Serving many callers over HTTP. One [`Endpoint`] answers every request, whether it came to the
 //! listener that [`serve`] opens or to an [`HttpService`] in another program.
 
+mod accept;
 mod auth;
+mod direct;
 mod endpoint;
+mod envelope;
 mod legacy_sse;
 mod limits;
 mod listen;
 mod options;
 mod reply;
+mod running;
 mod service;
 mod site;
 mod streamable;

@@ -24,6 +24,7 @@ pub(super) enum Reason {
     NotFound,
     Session,
     Method,
+    Accept,
     ClientTimeout,
     MaxMessageSize,
     MediaType,
@@ -49,6 +50,7 @@ impl Reason {
             Self::NotFound => "not_found",
             Self::Session => "session",
             Self::Method => "method",
+            Self::Accept => "accept",
             Self::ClientTimeout => "client_timeout",
             Self::MaxMessageSize => "max_message_size",
             Self::MediaType => "media_type",
@@ -69,6 +71,7 @@ impl Reason {
             Self::Host | Self::Origin | Self::InsufficientScope => StatusCode::FORBIDDEN,
             Self::NotFound | Self::Session => StatusCode::NOT_FOUND,
             Self::Method => StatusCode::METHOD_NOT_ALLOWED,
+            Self::Accept => StatusCode::NOT_ACCEPTABLE,
             Self::ClientTimeout => StatusCode::REQUEST_TIMEOUT,
             Self::MaxMessageSize => StatusCode::PAYLOAD_TOO_LARGE,
             Self::MediaType => StatusCode::UNSUPPORTED_MEDIA_TYPE,
@@ -172,6 +175,14 @@ pub(super) fn single<'h>(headers: &'h HeaderMap, name: &str) -> Result<Option<&'
             "Send the {name} header once, in ASCII."
         ))),
     }
+}
+
+pub(super) fn is_json(headers: &HeaderMap) -> bool {
+    let Ok(Some(media_type)) = single(headers, "content-type") else {
+        return false;
+    };
+    let essence = media_type.split(';').next().unwrap_or_default();
+    essence.trim().eq_ignore_ascii_case("application/json")
 }
 
 /// Keeps `guard` until the body is sent or abandoned.

@@ -12,7 +12,8 @@ use hyper::body::{Body, Bytes};
 use hyper::header::{HOST, HeaderValue};
 use hyper::http::request::Parts;
 
-use super::endpoint::{Endpoint, Request, Route};
+use super::endpoint::{Endpoint, Request};
+use super::site::Route;
 use super::{Options, auth};
 use crate::engine::Engine;
 
@@ -43,15 +44,11 @@ impl HttpService {
         shutdown.done.cancel();
     }
 
-    /// A router may have taken the prefix off a path, or the whole of the endpoint's, or nothing.
     fn route(&self, path: &str) -> Route {
-        let site = &self.0.site;
-        if path == "/" || path == site.url.path() {
-            return Route::Mcp;
-        }
-        match (Route::of(path), path.strip_prefix(site.prefix())) {
-            (Route::Other, Some(rest)) => Route::of(rest),
-            (route, _) => route,
+        match path {
+            // A router has taken the whole of the endpoint's path off.
+            "/" => Route::Mcp,
+            _ => self.0.site.route(path),
         }
     }
 }
@@ -71,8 +68,8 @@ where
 
     fn call(&mut self, request: hyper::Request<B>) -> Self::Future {
         let peer = request.extensions().get().map(SocketAddr::ip);
-        let mut request = Request::new(request, peer);
-        request.route = self.route(request.parts.uri.path());
+        let route = self.route(request.uri().path());
+        let mut request = Request::new(request, route, peer);
         fill_in_host(&mut request.parts);
         let endpoint = Arc::clone(&self.0);
         Box::pin(async move {

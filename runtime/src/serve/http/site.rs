@@ -1,4 +1,4 @@
-//! The names that the server answers to, and the web pages that may call it: [`Site::check`].
+//! The names and paths that the server answers to, and the web pages that may call it: [`Site::check`].
 
 use std::net::SocketAddr;
 
@@ -17,6 +17,31 @@ pub(super) struct Site {
     pub sse_url: Option<Url>,
     hosts: Vec<String>,
     origins: Vec<String>,
+}
+
+/// What a request's path asks for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Route {
+    Mcp,
+    Sse,
+    Messages,
+    Health,
+    Metrics,
+    /// The OAuth metadata, or nothing.
+    Other,
+}
+
+impl Route {
+    fn of(path: &str) -> Self {
+        match path {
+            "/mcp" | "/mcp/" => Self::Mcp,
+            "/sse" => Self::Sse,
+            "/messages" => Self::Messages,
+            "/healthz" => Self::Health,
+            "/metrics" => Self::Metrics,
+            _ => Self::Other,
+        }
+    }
 }
 
 impl Site {
@@ -61,6 +86,15 @@ impl Site {
     pub fn prefix(&self) -> &str {
         let (prefix, _) = self.url.path().rsplit_once('/').unwrap_or_default();
         prefix
+    }
+
+    /// A proxy or a router may have taken the prefix off a path, or left it on.
+    pub fn route(&self, path: &str) -> Route {
+        match (Route::of(path), path.strip_prefix(self.prefix())) {
+            _ if path.trim_end_matches('/') == self.url.path().trim_end_matches('/') => Route::Mcp,
+            (Route::Other, Some(rest)) => Route::of(rest),
+            (route, _) => route,
+        }
     }
 
     /// Each endpoint is an OAuth resource of its own, since clients compare it with their URL.

@@ -1,5 +1,5 @@
-//! The `/mcp` endpoint. rmcp speaks the protocol; [`Streamable::handle`] adds who owns a session
-//! and how many there may be.
+//! The `/mcp` endpoint. rmcp speaks the protocol; [`Streamable::handle`] adds who owns a session,
+//! how many there may be, and what cancels a call that has none.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
@@ -14,20 +14,25 @@ use tokio::sync::OwnedSemaphorePermit;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::Options;
-use super::endpoint::{Endpoint, Envelope};
+use super::accept::{self, Accepted};
+use super::direct::{Direct, PlainCall, version_of};
+use super::endpoint::Endpoint;
+use super::envelope::Envelope;
 use super::reply::{Reason, Refusal, Response, single};
+use super::running::Running;
 use crate::caller::Caller;
 use crate::engine::Engine;
-use crate::serve::mcp::{Handler, SessionEnd};
+use crate::serve::mcp::{CallEnd, Handler, NoStream, is_modern};
 use crate::sync::lock;
 
 const SESSION_ID: &str = "mcp-session-id";
 
-#[derive(Clone)]
 pub(super) struct Streamable {
     service: StreamableHttpService<Handler, LocalSessionManager>,
     manager: Arc<LocalSessionManager>,
-    sessions: Arc<Mutex<HashMap<String, Session>>>,
+    sessions: Mutex<HashMap<String, Session>>,
+    running: Running,
+    direct: Direct,
 }
 
 struct Session {
@@ -50,17 +55,83 @@ impl Streamable {
         manager.session_config.keep_alive = Some(options.session_timeout);
         let manager = Arc::new(manager);
         let handler = Handler::new(Arc::clone(engine)).for_http(options.sessions);
+        let direct = Direct::new(handler.clone());
         let service =
             StreamableHttpService::new(move || Ok(handler.clone()), Arc::clone(&manager), config);
         Self {
             service,
             manager,
-            sessions: Arc::default(),
+            sessions: Mutex::default(),
+            running: Running::default(),
+            direct,
         }
     }
 
+    /// `counted_as` tells callers apart where there is no sign-in too.
     pub async fn handle(
-        &self,
+        self: &Arc<Self>,
+        endpoint: &Endpoint,
+        mut parts: Parts,
+        body: Bytes,
+        caller: &Caller,
+        counted_as: &str,
+    ) -> Result<Response, Refusal> {
+        let accepted = accept::negotiate(&mut parts)?;
+        if accepted == Accepted::JsonOnly {
+            parts.extensions.insert(NoStream);
+        }
+        let is_legacy = version_of(&parts.headers).is_none_or(|version| !is_modern(&version));
+        let names_session = single(&parts.headers, SESSION_ID)?.is_some();
+        let has_session =
+            endpoint.options.sessions && (is_legacy || names_session || may_greet(&body));
+        let response = if has_session {
+            Box::pin(self.in_session(endpoint, parts, body, caller)).await?
+        } else if is_legacy {
+            self.detached(endpoint, parts, body, counted_as).await?
+        } else {
+            self.alone(parts, body).await?
+        };
+        Ok(match accepted {
+            Accepted::Streams => response,
+            Accepted::JsonOnly => accept::as_json(response).await,
+        })
+    }
+
+    /// A request with no session.
+    async fn alone(&self, parts: Parts, body: Bytes) -> Result<Response, Refusal> {
+        if let Some(call) = PlainCall::read(&parts, &body) {
+            return self.direct.answer(call, parts).await;
+        }
+        let request = Request::from_parts(parts, Full::new(body));
+        Ok(Box::pin(self.service.handle(request)).await)
+    }
+
+    /// The same from a legacy client, whose call outlives its connection.
+    async fn detached(
+        self: &Arc<Self>,
+        endpoint: &Endpoint,
+        mut parts: Parts,
+        body: Bytes,
+        caller: &str,
+    ) -> Result<Response, Refusal> {
+        if let Some(message) = Envelope::of(&body) {
+            if let Some(id) = message.cancelled() {
+                self.running.cancel(caller, id);
+            }
+            if let Some(id) = message.call() {
+                let token = endpoint.shutdown.cut.child_token();
+                let entry = self.running.add(caller, id, token.clone());
+                parts.extensions.insert(Arc::new(entry));
+                parts.extensions.insert(CallEnd::Only(token));
+            }
+        }
+        let this = Arc::clone(self);
+        let answered = tokio::spawn(async move { this.alone(parts, body).await }).await;
+        answered.map_err(|_| Refusal::new(Reason::Internal, "The request failed."))?
+    }
+
+    async fn in_session(
+        self: &Arc<Self>,
         endpoint: &Endpoint,
         mut parts: Parts,
         body: Bytes,
@@ -68,10 +139,9 @@ impl Streamable {
     ) -> Result<Response, Refusal> {
         let id = single(&parts.headers, SESSION_ID)?.map(str::to_owned);
         let permit = match &id {
-            _ if !endpoint.options.sessions => None,
             Some(id) => {
                 let ended = self.end_of(id, caller).ok_or_else(no_such_session)?;
-                parts.extensions.insert(SessionEnd(ended));
+                parts.extensions.insert(CallEnd::Also(ended));
                 None
             }
             None if may_greet(&body) => Some(self.session_permit(endpoint).await?),
@@ -86,7 +156,7 @@ impl Streamable {
                 calls: CancellationToken::new().drop_guard(),
             };
             // In a task of its own, so that a client that hangs up leaves no uncounted session.
-            let opened = tokio::spawn(self.clone().open(request, session)).await;
+            let opened = tokio::spawn(Arc::clone(self).open(request, session)).await;
             return opened
                 .map_err(|_| Refusal::new(Reason::Internal, "No session could be opened."));
         }
@@ -99,7 +169,7 @@ impl Streamable {
         Ok(response)
     }
 
-    async fn open(self, request: Request<Full<Bytes>>, session: Session) -> Response {
+    async fn open(self: Arc<Self>, request: Request<Full<Bytes>>, session: Session) -> Response {
         let response = self.service.handle(request).await;
         if let Ok(Some(id)) = single(response.headers(), SESSION_ID) {
             lock(&self.sessions).insert(id.to_owned(), session);

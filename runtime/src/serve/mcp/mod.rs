@@ -1,16 +1,17 @@
 //! The engine as an MCP server. `rmcp` speaks the protocol, in both of its eras.
 
 mod completion;
+mod content;
 mod peer;
 mod prompts;
 mod resources;
+#[cfg(feature = "http")]
+mod scopes;
 pub(crate) mod stdio;
 
 use std::sync::Arc;
 
-use base64::Engine as _;
-use base64::prelude::BASE64_STANDARD;
-use rmcp::model::{self, CallToolResponse, CallToolResult, ContentBlock, ResourceContents};
+use rmcp::model::{self, CallToolResponse, ProtocolVersion};
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use tokio_util::sync::CancellationToken;
@@ -19,16 +20,20 @@ use crate::caller::Caller;
 use crate::context::Context;
 use crate::engine::Engine;
 use crate::filter::Output;
-use crate::filter::output::Body;
 use crate::observe::Outcome;
 use crate::value::Arguments;
 use peer::Peer;
+#[cfg(feature = "http")]
+pub(crate) use scopes::refuse_for_scopes;
 
 type Request = RequestContext<RoleServer>;
 type Paged = Option<model::PaginatedRequestParams>;
 
 /// Lists change only when the server restarts.
 const LIST_TTL_MS: u64 = 300_000;
+
+/// Only the revision 2025-03-26 has them.
+pub(crate) const NO_BATCHES: &str = "This server takes no batches; send each message by itself.";
 
 #[derive(Clone)]
 pub(crate) struct Handler {
@@ -66,6 +71,10 @@ impl Handler {
             .ok_or_else(|| ErrorData::internal_error("The request has no verified caller.", None))
     }
 
+    fn can_ask_legacy(&self, request: &Request) -> bool {
+        self.can_ask_legacy && attached::<NoStream>(request).is_none()
+    }
+
     /// Runs a tool until it ends or the client cancels, which drops its requests.
     async fn run(
         &self,
@@ -79,10 +88,8 @@ impl Handler {
             ..Context::new(peer.caller.clone(), Arc::clone(peer) as _)
         });
         let observation = self.engine.observe(name, &arguments, &context, &request.id);
-        let SessionEnd(session) = attached(request).cloned().unwrap_or_default();
         let call = Box::pin(self.engine.call(name, arguments, &context));
-        let call = session.run_until_cancelled(call);
-        let Some(Some(finished)) = request.ct.run_until_cancelled(call).await else {
+        let Some(finished) = until_cancelled(request, call).await else {
             return Err(ErrorData::internal_error("The call was cancelled.", None));
         };
         let Some(output) = finished else {
@@ -101,9 +108,37 @@ impl Handler {
     }
 }
 
-/// Cancelled when the session that a request came in is deleted.
-#[derive(Clone, Default)]
-pub(crate) struct SessionEnd(pub CancellationToken);
+/// What cancels a call over HTTP.
+#[derive(Clone)]
+#[cfg_attr(not(feature = "http"), allow(dead_code))]
+pub(crate) enum CallEnd {
+    /// This as well as `rmcp`, which knows of notifications and dropped connections.
+    Also(CancellationToken),
+    Only(CancellationToken),
+}
+
+/// The reply to a request has no room for a question.
+#[derive(Clone)]
+pub(crate) struct NoStream;
+
+async fn until_cancelled<T>(request: &Request, call: impl Future<Output = T>) -> Option<T> {
+    let (token, other) = match attached(request) {
+        Some(CallEnd::Also(token)) => (token, &request.ct),
+        Some(CallEnd::Only(token)) => (token, token),
+        None => (&request.ct, &request.ct),
+    };
+    tokio::select! {
+        biased;
+        () = token.cancelled() => None,
+        () = other.cancelled() => None,
+        finished = call => Some(finished),
+    }
+}
+
+/// From 2026-07-28 each request stands alone.
+pub(crate) fn is_modern(version: &ProtocolVersion) -> bool {
+    version.as_str() >= ProtocolVersion::V_2026_07_28.as_str()
+}
 
 /// What the HTTP layer has attached to a request.
 #[cfg(feature = "http")]
@@ -160,16 +195,12 @@ impl ServerHandler for Handler {
         page: Paged,
         request: Request,
     ) -> Result<model::ListToolsResult, ErrorData> {
-        let start = page
-            .and_then(|page| page.cursor)
-            .map_or(Ok(0), |cursor| cursor.parse::<u32>());
-        let start = start.map_err(|_| {
-            ErrorData::invalid_params("The cursor is not one of this server's.", None)
-        })?;
-        let (tools, next) = self
-            .engine
-            .catalog
-            .list(&self.caller(&request)?, start as usize);
+        let (catalog, caller) = (&self.engine.catalog, self.caller(&request)?);
+        let start = match page.and_then(|page| page.cursor) {
+            Some(cursor) => catalog.page_at(&cursor, &caller).ok_or_else(bad_cursor)?,
+            None => 0,
+        };
+        let (tools, next) = catalog.list(&caller, start);
         let mut result = model::ListToolsResult::with_all_items(tools)
             .with_ttl_ms(LIST_TTL_MS)
             .with_cache_scope(model::CacheScope::Private);
@@ -192,17 +223,18 @@ impl ServerHandler for Handler {
                 &peer,
             )
             .await?;
-        Ok(peer
-            .question()
-            .transpose()?
-            .map_or_else(|| tool_result(output, &call.name).into(), Into::into))
+        if let Some(question) = peer.question() {
+            return Ok(question?.into());
+        }
+        Ok(content::tool_result(output, &call.name, request.protocol_version()).into())
     }
 
     async fn list_resources(
         &self,
-        _: Paged,
+        page: Paged,
         request: Request,
     ) -> Result<model::ListResourcesResult, ErrorData> {
+        sole_page(page)?;
         Ok(model::ListResourcesResult::with_all_items(resources::list(
             &self.engine,
             &self.caller(&request)?,
@@ -211,9 +243,10 @@ impl ServerHandler for Handler {
 
     async fn list_resource_templates(
         &self,
-        _: Paged,
+        page: Paged,
         request: Request,
     ) -> Result<model::ListResourceTemplatesResult, ErrorData> {
+        sole_page(page)?;
         Ok(model::ListResourceTemplatesResult::with_all_items(
             resources::templates(&self.engine, &self.caller(&request)?)?,
         ))
@@ -242,9 +275,10 @@ impl ServerHandler for Handler {
 
     async fn list_prompts(
         &self,
-        _: Paged,
+        page: Paged,
         _: Request,
     ) -> Result<model::ListPromptsResult, ErrorData> {
+        sole_page(page)?;
         Ok(model::ListPromptsResult::with_all_items(prompts::list(
             &self.engine,
         )?))
@@ -267,6 +301,18 @@ impl ServerHandler for Handler {
     }
 }
 
+/// A list that always comes whole has given out no cursor.
+fn sole_page(page: Paged) -> Result<(), ErrorData> {
+    match page.and_then(|page| page.cursor) {
+        Some(_) => Err(bad_cursor()),
+        None => Ok(()),
+    }
+}
+
+fn bad_cursor() -> ErrorData {
+    ErrorData::invalid_params("The cursor is not one of this server's.", None)
+}
+
 /// A method exists only where its capability is declared.
 fn offered<M: model::ConstString>(is_declared: bool) -> Result<(), ErrorData> {
     if is_declared {
@@ -274,43 +320,4 @@ fn offered<M: model::ConstString>(is_declared: bool) -> Result<(), ErrorData> {
     } else {
         Err(ErrorData::method_not_found::<M>())
     }
-}
-
-fn tool_result(output: Output, tool: &str) -> CallToolResult {
-    let is_error = output.is_error();
-    let (blocks, data) = match output.body {
-        Body::Data(data, text) => (vec![ContentBlock::text(text)], Some(data)),
-        Body::Text(text, remarks) => (
-            [text]
-                .into_iter()
-                .chain(remarks)
-                .map(ContentBlock::text)
-                .collect(),
-            None,
-        ),
-        Body::Bytes {
-            media_type,
-            bytes,
-            remarks,
-        } => {
-            let encoded = BASE64_STANDARD.encode(bytes);
-            let block = match media_type.split('/').next() {
-                Some("image") => ContentBlock::image(encoded, media_type),
-                Some("audio") => ContentBlock::audio(encoded, media_type),
-                _ => ContentBlock::resource(
-                    ResourceContents::blob(encoded, format!("reply://{tool}"))
-                        .with_mime_type(media_type),
-                ),
-            };
-            let remarks = remarks.map(ContentBlock::text);
-            ([block].into_iter().chain(remarks).collect(), None)
-        }
-    };
-    let mut result = if is_error {
-        CallToolResult::error(blocks)
-    } else {
-        CallToolResult::success(blocks)
-    };
-    result.structured_content = data;
-    result
 }

@@ -12,9 +12,7 @@ use base64::engine::general_purpose::STANDARD_NO_PAD;
 use futures::FutureExt;
 use futures::future::BoxFuture;
 use ring::digest::{SHA256, digest};
-use rmcp::model::{
-    self, ElicitRequestParams, InputRequiredResult, InputResponses, ProtocolVersion,
-};
+use rmcp::model::{self, ElicitRequestParams, InputRequiredResult, InputResponses};
 use rmcp::{ErrorData, RoleServer};
 use serde_json::{Value, json};
 
@@ -46,7 +44,7 @@ impl Peer {
     pub fn new(handler: &Handler, request: &Request) -> Result<Self, ErrorData> {
         let is_modern = request
             .protocol_version()
-            .is_some_and(|version| version.as_str() >= ProtocolVersion::V_2026_07_28.as_str());
+            .is_some_and(|version| super::is_modern(&version));
         let elicitation = request
             .client_capabilities()
             .and_then(|capabilities| capabilities.elicitation);
@@ -59,7 +57,7 @@ impl Peer {
             link: request.peer.clone(),
             progress_token: request.meta.get_progress_token(),
             progress: AtomicU32::new(0),
-            can_ask: has_forms && (is_modern || handler.can_ask_legacy),
+            can_ask: has_forms && (is_modern || handler.can_ask_legacy(request)),
             is_modern,
             answer: Mutex::default(),
             question: Mutex::default(),

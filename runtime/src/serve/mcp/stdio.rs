@@ -16,7 +16,7 @@ use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::sync::{Mutex, mpsc};
 use tokio::task::JoinSet;
 
-use super::Handler;
+use super::{Handler, NO_BATCHES};
 use crate::engine::Engine;
 use openapi2mcp_contract::size::show_size;
 
@@ -111,6 +111,9 @@ fn malformed(text: &[u8]) -> Option<Value> {
             "The line is not JSON, or is nested too deeply.",
         ));
     };
+    if value.is_array() {
+        return Some(refusal(Value::Null, INVALID_REQUEST, NO_BATCHES));
+    }
     let is_notification = value["method"].is_string() && value.get("id").is_none();
     let is_response = value.get("result").or(value.get("error")).is_some();
     let id = Some(&value["id"])

@@ -27,6 +27,7 @@ pub(super) struct Token<'a> {
 struct Header {
     alg: String,
     kid: Option<String>,
+    typ: Option<String>,
     crit: Option<IgnoredAny>,
 }
 
@@ -91,6 +92,9 @@ impl<'a> Token<'a> {
             Some((header, signed, payload, BASE64.decode(signature).ok()?))
         };
         let (header, signed, payload, signature) = split().ok_or("is no JWT")?;
+        if !header.typ.as_deref().is_none_or(may_be_access_token) {
+            return Err("is typed as something else than an access token");
+        }
         let algorithm = match &*header.alg {
             _ if header.crit.is_some() => return Err("needs an extension that is not supported"),
             "RS256" => Algorithm::Rsa(&signature::RSA_PKCS1_2048_8192_SHA256),
@@ -143,6 +147,14 @@ impl<'a> Token<'a> {
     }
 }
 
+/// An issuer signs other things with the same keys (RFC 8725, section 3.11). RFC 9068 wants
+/// `at+jwt`, but most issuers still write the general type.
+fn may_be_access_token(media_type: &str) -> bool {
+    let media_type = media_type.to_ascii_lowercase();
+    let subtype = media_type.strip_prefix("application/");
+    matches!(subtype.unwrap_or(&media_type), "at+jwt" | "jwt" | "jose")
+}
+
 /// Whether signed claims are meant for this server at `now`, in seconds since 1970.
 pub(super) fn check(
     claims: &Map<String, Value>,
@@ -174,6 +186,10 @@ pub(super) fn check(
         && start.as_f64().is_none_or(|start| start > now + CLOCK_SKEW)
     {
         return Err("is not valid yet");
+    }
+    // A logout token need not be typed, but it has this claim (RFC 8417).
+    if claims.get("events").is_some_and(Value::is_object) {
+        return Err("tells of an event, and is no access token");
     }
     // Taking it as a bearer token would undo the binding that its issuer asked for.
     if claims.get("cnf").is_some_and(|binding| !binding.is_null()) {

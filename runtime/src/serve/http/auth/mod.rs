@@ -138,11 +138,17 @@ impl Gate {
         if held.is_none_or(|held| held.iter().any(|own| own == scope)) {
             return Ok(());
         }
-        let refusal = Refusal::new(
-            Reason::InsufficientScope,
-            format!("This needs the scope `{scope}`."),
-        );
-        Err(self.challenge(refusal, resource, scope))
+        Err(self.lacking(scope, resource))
+    }
+
+    /// `scopes` are all that the request needs, with spaces between them.
+    pub fn lacking(&self, scopes: &str, resource: &Url) -> Refusal {
+        let message = format!("This needs the scope `{scopes}`.");
+        self.challenge(
+            Refusal::new(Reason::InsufficientScope, message),
+            resource,
+            scopes,
+        )
     }
 
     async fn verify(&self, token: Option<&str>, resource: &Url) -> Result<Caller, Refusal> {

@@ -1,0 +1,50 @@
+//! A call that only its caller's scopes stand against. HTTP must refuse it before any reply begins.
+
+use rmcp::model::{ClientJsonRpcMessage, ClientRequest};
+
+use super::resources::{self, Found};
+use crate::caller::Caller;
+use crate::context::Context;
+use crate::engine::Engine;
+use crate::observe::Outcome;
+
+/// If `message` is such a call, records it as refused and gives all the scopes that it needs.
+pub(crate) fn refuse_for_scopes(
+    engine: &Engine,
+    message: &[u8],
+    caller: &Caller,
+) -> Option<String> {
+    let Ok(ClientJsonRpcMessage::Request(message)) = serde_json::from_slice(message) else {
+        return None;
+    };
+    let everyone = Caller::default();
+    let (name, arguments) = match message.request {
+        ClientRequest::CallToolRequest(call) => {
+            (call.params.name, call.params.arguments.unwrap_or_default())
+        }
+        ClientRequest::ReadResourceRequest(read) => {
+            let uri = &read.params.uri;
+            match resources::find(engine, uri, &everyone) {
+                Ok(Found::Tool(name, arguments))
+                    if resources::find(engine, uri, caller).is_err() =>
+                {
+                    (name.to_owned().into(), arguments)
+                }
+                _ => return None,
+            }
+        }
+        _ => return None,
+    };
+    let context = Context {
+        caller: caller.clone(),
+        ..Context::default()
+    };
+    let target = engine.name_on_record(&name, &arguments, &context)?;
+    let tool = engine.tools.get(target)?;
+    if caller.may_use(tool) || !engine.tools.admits(tool, &everyone) {
+        return None;
+    }
+    let observation = engine.observe(&name, &arguments, &context, &message.id);
+    observation.end(Outcome::Refused);
+    Some(tool.scopes.join(" "))
+}
