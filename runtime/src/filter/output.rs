@@ -163,7 +163,8 @@ impl Draft<'_> {
         if let Value::Object(members) = &mut value {
             members.extend(self.remarks.members());
         }
-        let text = value.to_string();
+        // `Display` passes every piece through a formatter, which takes half as long again.
+        let text = serde_json::to_string(&value).unwrap_or_default();
         Body::Data(value, text)
     }
 
@@ -213,6 +214,9 @@ impl Draft<'_> {
         let max_bytes = self.max_bytes;
         let withheld = &mut self.remarks.withheld;
         while json_size(withheld, max_bytes) > max_bytes / 4 && withheld.pop().is_some() {}
+        if size + self.remarks.size() <= max_bytes {
+            return true;
+        }
         let mut remarks = self.remarks.clone();
         let is_short = size <= fit::budget(max_bytes);
         // The items of pages were gathered to fit beside their cursor.
@@ -313,6 +317,9 @@ fn as_object(value: Value) -> Value {
     let Value::Object(mut members) = value else {
         return json!({RESULT: value});
     };
+    if !members.keys().any(|key| key.starts_with('_')) {
+        return members.into();
+    }
     for own in OWN_KEYS {
         if let Some(member) = members.shift_remove(own) {
             let mut key = format!("{own}{API_SUFFIX}");

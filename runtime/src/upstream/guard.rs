@@ -156,13 +156,14 @@ impl<'a> Guard<'a> {
         base: &Url,
         chosen_by: ChosenBy,
     ) -> bool {
-        if matches!(
+        let stays = matches!(
             chosen_by,
             ChosenBy::Api {
                 same_path: true,
                 ..
             }
-        ) {
+        );
+        if stays || self.upstream.neighbours.is_empty() {
             return false;
         }
         let own = readings(url, base);
