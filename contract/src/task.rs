@@ -124,6 +124,10 @@ pub struct Poll {
 }
 
 impl Poll {
+    /// Common hosts cancel a call after this, whatever its progress.
+    #[doc(hidden)]
+    pub const HOSTS_WAIT: Duration = Duration::from_secs(300);
+
     pub fn new(until: impl Into<Text>, every: Duration, timeout: Duration) -> Self {
         Self {
             until: until.into(),

@@ -150,7 +150,7 @@ tools:
 
   # The server does the waiting, so the model spends no turns on it.
   rerun_failed_jobs:
-    description: Run the failed jobs of a workflow run again, and wait up to ten minutes for the outcome.
+    description: Run the failed jobs of a workflow run again, and wait up to four minutes for the outcome.
     input: {run_id: {type: integer}}
     steps:
       - id: before
@@ -163,5 +163,5 @@ tools:
       - id: run
         operation: actions/get-workflow-run
         arguments: *run
-        poll: {until: "run.run_attempt > before.run_attempt and run.status == 'completed'", every: 15s, timeout: 10m}
+        poll: {until: "run.run_attempt > before.run_attempt and run.status == 'completed'", every: 15s, timeout: 4m}
     output: {status: "{{ run.status }}", conclusion: "{{ run.conclusion }}", url: "{{ run.html_url }}"}

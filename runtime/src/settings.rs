@@ -31,6 +31,9 @@ pub(crate) struct Settings {
     /// Who asks the person before a tool that has `confirm`
     #[arg(long, value_enum, global = true, default_value = "server")]
     pub confirm: Confirm,
+    /// With `--confirm host`, the only tools that the host asks before; others keep their questions
+    #[arg(long, value_name = "TOOLS", global = true, value_delimiter = ',')]
+    pub host_asks: Vec<String>,
     /// What holds for tools that delete or overwrite
     #[arg(long, value_enum, global = true, default_value = "allow")]
     pub destructive: Destructive,
@@ -71,8 +74,14 @@ impl Settings {
     }
 
     /// Whether the server asks before a destructive tool that has no question.
-    pub fn asks_before_destructive(&self) -> bool {
-        self.destructive == Destructive::Confirm && self.confirm == Confirm::Server
+    pub fn asks_before_destructive(&self, tool: &str) -> bool {
+        self.destructive == Destructive::Confirm && !self.leaves_to_host(tool)
+    }
+
+    /// Whether the host's own approval stands for the question before this tool.
+    pub fn leaves_to_host(&self, tool: &str) -> bool {
+        let is_named = self.host_asks.is_empty() || self.host_asks.iter().any(|name| name == tool);
+        self.confirm == Confirm::Host && is_named
     }
 }
 

@@ -22,6 +22,7 @@ mod flow_guards;
 mod flow_properties;
 mod flows;
 mod generated;
+mod hosts;
 mod http;
 mod large;
 mod layers;

@@ -177,7 +177,12 @@ impl<'a> ToolCall<'a> {
         }
         // Only a destructive tool can call another, so the person has agreed to an inner call.
         let is_unasked = self.tool.destructive && !self.tool.asks() && !self.is_inner;
-        if is_unasked && self.engine.settings.asks_before_destructive() {
+        if is_unasked
+            && self
+                .engine
+                .settings
+                .asks_before_destructive(&self.tool.name)
+        {
             let question = consent::default_question(&self.requester, arguments)?;
             return consent::ask(&self.requester, &question, arguments).await;
         }

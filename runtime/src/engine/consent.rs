@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use crate::caller::Answer;
 use crate::context::Context;
 use crate::error::Error;
+use crate::settings::Settings;
 use crate::upstream::Requester;
 use crate::value::Arguments;
 
@@ -146,8 +147,11 @@ pub(super) async fn ask(
 }
 
 /// Replaces each question by the mark that makes a host ask for its own approval.
-pub(super) fn leave_to_host(contracts: &mut Contracts) {
+pub(super) fn leave_to_host(contracts: &mut Contracts, settings: &Settings) {
     for tool in &mut contracts.tools {
+        if !settings.leaves_to_host(&tool.name) {
+            continue;
+        }
         let mut asks = tool.confirm.take().is_some();
         if let Work::Task(task) = &mut tool.work {
             for step in &mut task.steps {
@@ -159,5 +163,7 @@ pub(super) fn leave_to_host(contracts: &mut Contracts) {
             (tool.read_only, tool.destructive) = (false, true);
         }
     }
-    contracts.apis.iter_mut().for_each(leave_to_host);
+    for api in &mut contracts.apis {
+        leave_to_host(api, settings);
+    }
 }

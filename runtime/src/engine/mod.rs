@@ -62,7 +62,7 @@ impl Engine {
         variables: &Variables,
     ) -> Result<Self, String> {
         if settings.confirm == Confirm::Host {
-            consent::leave_to_host(&mut contracts);
+            consent::leave_to_host(&mut contracts, &settings);
         }
         let (secrets, store) = (Arc::default(), Arc::<Store>::default());
         let apis = upstream::connect(contracts, &settings, variables, &secrets, &store)?;

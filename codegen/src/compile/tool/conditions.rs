@@ -57,6 +57,13 @@ pub(super) fn poll(
         &origin.child("timeout"),
         diagnostics,
     );
+    if timeout.is_some_and(|timeout| timeout > Poll::HOSTS_WAIT) {
+        diagnostics.warning(
+            &origin.child("timeout"),
+            "common hosts cancel a call after 5m, and the model is then not told of its writes",
+            "wait for 5m at most, or use the entry from `config`, which gives the host more time",
+        );
+    }
     Poll {
         until: until.into(),
         fail,

@@ -115,6 +115,11 @@ impl Catalog {
         self.own.all().into_iter().find(|own| own.name == name)
     }
 
+    /// The name of `call_destructive_tool`, whether or not it is offered.
+    pub fn destructive_runner(&self) -> &str {
+        &self.own.destructive.name
+    }
+
     pub fn runs_others(&self, name: &str) -> bool {
         matches!(name, CALL_READ_TOOL | CALL_WRITE_TOOL) || name == self.own.destructive.name
     }

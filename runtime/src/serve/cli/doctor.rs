@@ -1,11 +1,12 @@
 //! `doctor`: which variables are set, whether the API answers, and whether it takes the credentials.
-//! It shows no value.
+//! It also warns of what a host would mangle. It shows no value.
 
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use reqwest::Method;
 
+use super::hosts::limits;
 use super::trial::{self, Outcome};
 use super::{Status, print};
 use crate::caller::Caller;
@@ -21,6 +22,8 @@ enum State {
     Unset,
     /// Set, but neither taken nor refused.
     Unproven,
+    /// The server works, but not in every host.
+    Warning,
     Missing,
     Failed,
 }
@@ -31,6 +34,7 @@ impl State {
             Self::Ok => "ok",
             Self::Unset => "unset",
             Self::Unproven => "unproven",
+            Self::Warning => "warning",
             Self::Missing => "missing",
             Self::Failed => "failed",
         }
@@ -48,6 +52,9 @@ pub(super) async fn run(engine: &Engine) -> Result<Status, String> {
                 None => (state, what),
             });
         }
+    }
+    for warning in limits::warnings(engine) {
+        rows.push((State::Warning, warning));
     }
     let mut report = String::new();
     let mut status = Status::Done;

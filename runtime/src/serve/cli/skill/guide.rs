@@ -89,8 +89,9 @@ fn description(name: &str, about: &str, tools: &[&Tool]) -> String {
 }
 
 fn listing(engine: &Engine, tools: &[&Tool]) -> String {
-    let asks_before_destructive = engine.settings.asks_before_destructive();
-    let asks = |tool: &Tool| tool.asks() || (tool.destructive && asks_before_destructive);
+    let asks = |tool: &Tool| {
+        tool.asks() || (tool.destructive && engine.settings.asks_before_destructive(&tool.name))
+    };
     let mut text = "\n".to_owned();
     if tools.len() > MAX_LISTED {
         text += &format!("There are {}, so find them as shown above.\n", tools.len());
