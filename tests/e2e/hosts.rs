@@ -239,6 +239,10 @@ fn from_a_cache_the_entry_installs_the_program_as_it_was_installed() {
     let place = "uv/archive-v0/Ab3/bin/openapi2mcp";
     let project = Project::new(LIBRARY);
     assert_eq!(command_from(&project, place), ["uvx", &pinned]);
+    let mut command = project.program(project.path(place));
+    command.args(["serve", "spec.json", "config", "codex"]);
+    let codex = run(command.env("UV_INDEX", "http://127.0.0.1:1"));
+    assert_has(&codex.stdout, &["UV_INDEX"]);
     let record = format!(
         "uv/archive-v0/Ab3/lib/python3.11/site-packages/openapi2mcp-{version}.dist-info/direct_url.json"
     );

@@ -96,11 +96,12 @@ fn local(
     }
     let mut own = variables::own(engine);
     own.extend(given.secrets);
+    let common = variables::common(host, &program.command);
     let transport = Transport::Stdio {
         command: program.command,
         arguments: [program.arguments, given.words, approvals.flags.clone()].concat(),
         own,
-        common: variables::common(host),
+        common,
     };
     Ok((transport, approvals))
 }

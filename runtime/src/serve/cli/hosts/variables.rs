@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::env;
+use std::path::Path;
 
 use super::host::Host;
 use crate::engine::Engine;
@@ -20,8 +21,16 @@ const PROXIES: [&str; 8] = [
     "all_proxy",
     "no_proxy",
 ];
-/// Where certificates and stored logins are.
-const PLACES: [&str; 3] = ["SSL_CERT_FILE", "SSL_CERT_DIR", "XDG_STATE_HOME"];
+/// Where certificates and stored logins are, and where uvx finds this program.
+const PLACES: [&str; 7] = [
+    "SSL_CERT_FILE",
+    "SSL_CERT_DIR",
+    "XDG_STATE_HOME",
+    "UV_INDEX",
+    "UV_INDEX_URL",
+    "UV_DEFAULT_INDEX",
+    "UV_FIND_LINKS",
+];
 
 /// The server's own: credentials, pins, and the flags that are given as variables.
 pub(super) fn own(engine: &Engine) -> BTreeSet<String> {
@@ -35,9 +44,13 @@ pub(super) fn own(engine: &Engine) -> BTreeSet<String> {
 }
 
 /// Those of the machine, which many programs read.
-pub(super) fn common(host: Host) -> BTreeSet<String> {
+pub(super) fn common(host: Host, command: &str) -> BTreeSet<String> {
+    let is_through_uv = Path::new(command).file_stem() == Some("uvx".as_ref());
     let mut names = BTreeSet::new();
     for name in those_set() {
+        if name.starts_with("UV_") && !is_through_uv {
+            continue;
+        }
         let is_needed = PLACES.contains(&&*name) || name.starts_with("OTEL_");
         if PROXIES.contains(&&*name) || (is_needed && !host.passes_its_environment()) {
             names.insert(name);
