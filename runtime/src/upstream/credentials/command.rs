@@ -16,18 +16,28 @@ use crate::state::Token;
 const MAX_OUTPUT: u64 = 64 << 10;
 /// How long output is awaited once the command has ended. A daemon that it started keeps the pipe open.
 const LINGER: Duration = Duration::from_millis(500);
-const SHELL: [&str; 2] = if cfg!(windows) {
-    ["cmd", "/C"]
-} else {
-    ["/bin/sh", "-c"]
-};
+
+#[cfg(not(windows))]
+fn shell(line: &str) -> Command {
+    let mut shell = Command::new("/bin/sh");
+    shell.args(["-c", line]);
+    shell
+}
+
+/// `cmd` does not read the escapes of an ordinary argument, so quotes in the line must reach it bare.
+#[cfg(windows)]
+fn shell(line: &str) -> Command {
+    use std::os::windows::process::CommandExt;
+    let mut shell = Command::new("cmd");
+    shell.raw_arg(format!("/S /C \"{line}\""));
+    shell
+}
 
 /// Neither the command nor what it says is ever shown, since either may hold a secret.
 pub(super) async fn run(variable: &str, line: &str, deadline: Instant) -> Result<Token, Failure> {
     let failure = |what: &str| Failure::trouble(format!("The command in {variable} {what}."));
     // Standard input belongs to the MCP client.
-    let started = Command::new(SHELL[0])
-        .args([SHELL[1], line])
+    let started = shell(line)
         .stdin(Stdio::null())
         .stdout(Stdio::piped())
         .stderr(Stdio::null())
