@@ -163,6 +163,9 @@ def check_lasting(user: User, runner: list[Word]) -> None:
     script = user.home / ".agents/skills/shop/scripts/shop"
     assert not any(cache in script.read_text() for cache in ["/.cache/uv/", "/.npm/"]), script.read_text()
     assert json.loads(user.run(script, "call", "get_order", '{"id": "A1001"}'))["id"] == "A1001"
+    # The runner must pass on the `--` that keeps an agent's words from being flags.
+    refused = user.fail(script, "call", "refund_order", '{"order_id": "A1001"}', "--confirm=host")
+    assert refused.returncode == 2 and "unexpected argument" in refused.stderr, refused
 
 
 def check_wheel(user: User, wheel: Path) -> None:

@@ -3,6 +3,7 @@
 mod doctor;
 mod hosts;
 mod login;
+mod program;
 mod signals;
 mod skill;
 mod tools;

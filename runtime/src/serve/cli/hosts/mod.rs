@@ -6,7 +6,6 @@ mod arguments;
 mod entry;
 mod host;
 pub(super) mod limits;
-mod program;
 mod variables;
 
 use std::io::{self, Write};
@@ -14,6 +13,7 @@ use std::io::{self, Write};
 use clap::Args;
 use url::Url;
 
+use super::program::Program;
 use super::{Status, print};
 use crate::engine::Engine;
 use crate::settings::Confirm;
@@ -22,7 +22,6 @@ use arguments::Arguments;
 use entry::{Entry, Transport};
 use host::Host;
 use openapi2mcp_contract::{Credential, Tool, naming};
-use program::Program;
 
 #[derive(Args)]
 pub(super) struct Config {

@@ -11,6 +11,7 @@ use clap::Args;
 
 pub(super) use script::Given;
 
+use super::program::Program;
 use super::{Status, print};
 use crate::engine::Engine;
 use crate::settings::Confirm;
@@ -42,7 +43,8 @@ impl SkillCommand {
         let name = skill_name(&engine.contracts.name);
         let folder = self.out.join(&name);
         let script_path = format!("scripts/{name}");
-        let script = script::Script::new(given)?;
+        let program = Program::find(engine.settings.is_served_from_spec)?;
+        let script = script::Script::new(&program, given)?;
         let files = [
             File {
                 path: folder.join(&script_path),
@@ -66,6 +68,9 @@ impl SkillCommand {
         for file in &files {
             file.write()
                 .map_err(|error| format!("cannot write {}: {error}", file.path.display()))?;
+        }
+        if let Some(note) = program.note {
+            let _ = writeln!(io::stderr(), "{note}");
         }
         for variable in &script.secrets {
             let note =

@@ -7,6 +7,7 @@ use clap::parser::ValueSource;
 use clap::{Arg, ArgAction, ArgMatches, Args, Command};
 
 use crate::serve::cli::augment;
+use crate::serve::cli::program::Program;
 use crate::settings::Settings;
 
 /// After `--`, no word of the agent's can be a flag such as `--yes`.
@@ -37,13 +38,12 @@ pub(super) struct Script {
 }
 
 impl Script {
-    pub fn new(given: &Given<'_>) -> Result<Self, String> {
-        let program = std::env::current_exe()
-            .map_err(|error| format!("cannot find this program's path: {error}"))?;
+    pub fn new(program: &Program, given: &Given<'_>) -> Result<Self, String> {
         let mut script = Self {
-            words: vec![text(program.as_os_str())?],
+            words: vec![program.command.clone()],
             secrets: Vec::new(),
         };
+        script.words.extend_from_slice(&program.arguments);
         script.words.extend(given.subcommand.map(str::to_owned));
         let for_listening = listening_flags();
         for arg in given.command.get_arguments() {

@@ -46,7 +46,7 @@ fn note_on(path: &Path) -> Option<&'static str> {
     if path.starts_with(env::temp_dir())
         || caches.iter().any(|name| path.iter().any(|s| s == *name))
     {
-        return Some("This program is in a temporary place; install it, and run `config` again.");
+        return Some("This program is in a temporary place; install it, and run this again.");
     }
     None
 }
@@ -153,14 +153,14 @@ fn through_npx(folder: &Path) -> Program {
 }
 
 fn keep(origin: &str) -> String {
-    format!("The entry installs this program from {origin}, which has to stay there.")
+    format!("The command installs this program from {origin}, which has to stay there.")
 }
 
 /// Another index may have another's package under this name.
 fn from_registry(runner: &str) -> String {
     format!(
-        "The entry has {runner} fetch {PACKAGE} {VERSION} from its default registry. \
-         If you gave it another, add that flag to the entry."
+        "The command has {runner} fetch {PACKAGE} {VERSION} from its default registry. \
+         If you gave it another, add that flag to the command."
     )
 }
 
