@@ -62,6 +62,7 @@ mod wire_name;
 pub mod computed;
 pub mod decimal;
 pub mod expression;
+pub mod guide;
 pub mod listing;
 pub mod naming;
 pub mod schema;
@@ -100,6 +101,8 @@ pub struct Contracts {
     /// Prefixes the variables that the server reads.
     pub name: Text,
     pub instructions: Option<Text>,
+    /// What the API is, for a server that has no `instructions`.
+    pub about: Option<Text>,
     /// The base URL of each operation that has none of its own.
     pub server: Option<Text>,
     pub credentials: Vec<Credential>,
@@ -115,6 +118,8 @@ pub struct Contracts {
     pub unexposed: Vec<Text>,
     pub definitions: Definitions,
     pub shapes: Shapes,
+    /// Each [`guide::Outline`] as JSON, which only `describe_tool` reads.
+    pub outlines: Named<Text>,
     /// The server's other APIs. Their resources, prompts and instructions are among the server's.
     pub apis: Vec<Contracts>,
     /// For one of those, its key under `apis`.
@@ -133,6 +138,7 @@ impl Contracts {
 
     setters! {
         some instructions: Text,
+        some about: Text,
         some server: Text,
         push credential: Credential => credentials,
         push rule: FieldRule => rules,

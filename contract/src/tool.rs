@@ -36,6 +36,12 @@ pub struct Tool {
     pub headers: Vec<Text>,
     pub rules: Vec<FieldRule>,
     pub max_bytes: Option<usize>,
+    /// The outlines that its reply may have.
+    pub gives: Vec<Text>,
+    /// Its reply is a list of those.
+    pub gives_list: bool,
+    /// For each id that it takes, the tools that give it, best first.
+    pub ids_from: Vec<Vec<Text>>,
     pub work: Work,
 }
 
@@ -89,6 +95,9 @@ impl Tool {
             headers: Vec::new(),
             rules: Vec::new(),
             max_bytes: None,
+            gives: Vec::new(),
+            gives_list: false,
+            ids_from: Vec::new(),
             work: Work::Custom(Vec::new()),
         }
     }
@@ -109,6 +118,8 @@ impl Tool {
         some result_schema: LazySchema,
         push header: Text => headers,
         push rule: FieldRule => rules,
+        push gives: Text => gives,
+        flag gives_list,
     }
 
     pub fn select(mut self, paths: &[&'static str]) -> Self {

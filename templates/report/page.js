@@ -121,6 +121,7 @@ function contract(tool) {
       part("The server adds", rows(tool.adds, (added) => [added.what, code(added.from)])),
       part("The caller needs the scopes", tool.scopes && code(tool.scopes.join(" "))),
       part("The person is asked", tool.confirm),
+      part("Its ids come from", tool.ids_from && code(tool.ids_from.join(", "))),
       part("Alias", tool.alias && code(tool.alias)),
       part("Requests", tool.steps.length ? el("ol", tool.steps.map(step)) : code(tool.operations.join(", "))),
       part("The write keeps", tool.keeps),

@@ -133,6 +133,8 @@ fn observe(mut server: Server) -> Vec<Value> {
             json!({"filter_year": 1999, "where": {"a": [1]}}),
         ),
         ("by_link", json!({})),
+        ("describe_tool", json!({"name": "get_book"})),
+        ("describe_tool", json!({"name": "by_cursor"})),
         ("get_book", json!({"isbn": "978", "font": "serif"})),
         (
             "type",

@@ -18,6 +18,7 @@ mod envelope;
 mod filter;
 mod filter_forms;
 mod filter_guarantees;
+mod finding;
 mod flow_guards;
 mod flow_properties;
 mod flows;

@@ -13,11 +13,13 @@ mod fields;
 mod hopeless;
 mod input;
 mod login;
+mod lookups;
 mod loose;
 mod names;
 mod narrow;
 mod noise;
 mod others;
+mod outlines;
 mod paths;
 mod pins;
 mod plan;
@@ -249,6 +251,18 @@ fn finish(
     expressions::keep_own_members(&mut contracts, &replies.objects);
     let mut contracts = trim::trim(contracts);
     contracts.guests = contracts.tools.split_off(own);
+    if contracts.instructions.is_none() {
+        contracts.about = outlines::about(api);
+    }
+    let sources = outlines::sources(&contracts.tools, &tools.details, api);
+    outlines::add(
+        &mut contracts,
+        &sources,
+        &tools.details,
+        api,
+        &replies.objects,
+    );
+    lookups::add(&mut contracts, &sources, &replies.objects);
     Compiled {
         contracts,
         apis: Vec::new(),

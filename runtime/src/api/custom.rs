@@ -93,6 +93,13 @@ impl CustomTool {
                 other.name = alias;
             }
         }
+        // A lookup of that name would now be the hand-written tool.
+        let others = contracts.apis.iter_mut().flat_map(|api| &mut api.tools);
+        for other in contracts.tools.iter_mut().chain(others) {
+            for lookups in &mut other.ids_from {
+                lookups.retain(|lookup| *lookup != name);
+            }
+        }
         contracts.tools.push(tool);
         extensions.handlers.insert(name, Box::new(handler));
     }

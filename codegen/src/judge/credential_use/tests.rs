@@ -25,6 +25,7 @@ fn api() -> Api {
         ),
     ];
     Api {
+        description: String::new(),
         has_untyped_files: false,
         title: String::new(),
         operations: Vec::new(),

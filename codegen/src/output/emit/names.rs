@@ -20,7 +20,7 @@ impl Names {
     /// calls devices.
     pub fn of_modules() -> Self {
         let words = "definitions shapes unexposed tools json lib main std core str rustfmt clippy \
-                     openapi2mcp_runtime con prn aux nul";
+                     reply_outlines openapi2mcp_runtime con prn aux nul";
         let ports = (0..10).flat_map(|number| [format!("com{number}"), format!("lpt{number}")]);
         Self(words.split(' ').map(str::to_owned).chain(ports).collect())
     }

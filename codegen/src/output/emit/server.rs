@@ -18,6 +18,7 @@ pub(super) fn contracts(contracts: &Contracts, apis: &[(&str, Ident)]) -> TokenS
     let Contracts {
         name,
         instructions,
+        about,
         server,
         credentials,
         headers,
@@ -29,6 +30,7 @@ pub(super) fn contracts(contracts: &Contracts, apis: &[(&str, Ident)]) -> TokenS
         unexposed,
         definitions,
         shapes,
+        outlines,
         // `Contracts::api` sets these.
         apis: _,
         label: _,
@@ -39,6 +41,9 @@ pub(super) fn contracts(contracts: &Contracts, apis: &[(&str, Ident)]) -> TokenS
     if let Some(text) = instructions {
         let text = Expr::from(text).bind_if_long("instructions", locals);
         chain.call("instructions", text);
+    }
+    if let Some(text) = about {
+        chain.call("about", Expr::from(text).bind_if_long("about", locals));
     }
     chain.each("server", server);
     for each in credentials {
@@ -68,6 +73,9 @@ pub(super) fn contracts(contracts: &Contracts, apis: &[(&str, Ident)]) -> TokenS
     if !shapes.is_empty() {
         chain.call("shapes", quote!(shapes::SHAPES));
     }
+    if !outlines.is_empty() {
+        chain.call("outlines", quote!(reply_outlines::OUTLINES));
+    }
     for (label, module) in apis {
         chain.call("api", quote!(#label, #module::contracts()));
     }
@@ -80,7 +88,17 @@ pub(super) fn tables(contracts: &Contracts) -> BTreeMap<String, Module> {
         let schema = raw_json(schema);
         quote!((#name, #schema))
     });
-    let tables: [(_, _, _, Vec<_>); 3] = [
+    let outlines = contracts.outlines.keys().map(|name| {
+        let json = raw_json(&contracts.outline(name));
+        quote!((#name, #json))
+    });
+    let tables: [(_, _, _, Vec<_>); 4] = [
+        (
+            "reply_outlines",
+            " The fields that replies declare. `describe_tool` shows those that come back.",
+            quote!(OUTLINES: &[(&str, &str)]),
+            outlines.collect(),
+        ),
         (
             "definitions",
             " The schemas that arguments share, by name.",

@@ -33,6 +33,9 @@ pub(super) fn body<'a>(tool: &'a Tool, module: &Ident, operations: &Operations<'
         headers,
         rules,
         max_bytes,
+        gives,
+        gives_list,
+        ids_from,
         work,
     } = tool;
     let locals = &mut Names::of_locals();
@@ -81,6 +84,11 @@ pub(super) fn body<'a>(tool: &'a Tool, module: &Ident, operations: &Operations<'
         .each("header", headers)
         .each("rule", rules.iter().map(literal::rule))
         .each("max_bytes", max_bytes.map(Literal::usize_unsuffixed));
+    chain.each("gives", gives).flag("gives_list", *gives_list);
+    for tools in ids_from {
+        let tools = Expr::from(strings(tools));
+        chain.call("id_from", tools.bind_if_long("lookups", locals));
+    }
     chain.into_body("tool", locals)
 }
 

@@ -22,6 +22,7 @@ pub(super) fn sections(compiled: &Compiled) -> Sections {
     let Contracts {
         name,
         instructions,
+        about,
         server,
         credentials,
         headers,
@@ -33,6 +34,7 @@ pub(super) fn sections(compiled: &Compiled) -> Sections {
         unexposed: _,
         definitions,
         shapes: _,
+        outlines: _,
         // Each API is recorded by itself, and a guest with the task that it is part of.
         apis: _,
         label: _,
@@ -40,7 +42,7 @@ pub(super) fn sections(compiled: &Compiled) -> Sections {
     } = &compiled.contracts;
     let mut facts = Facts::default();
     facts.set(Fact::Name, name);
-    facts.some(Fact::Instructions, instructions.as_ref());
+    facts.some(Fact::Instructions, instructions.as_ref().or(about.as_ref()));
     facts.some(Fact::Url, server.as_ref());
     let personal = match personal {
         Treatment::Allow => Personal::Keep,
@@ -94,6 +96,10 @@ fn tool(compiled: &Compiled, tool: &Tool) -> Facts {
         // It only gives the types of what `select` and `output` name.
         result_schema: _,
         max_bytes,
+        // These only tell of fields and tools that are on record.
+        gives: _,
+        gives_list: _,
+        ids_from: _,
         work,
     } = tool;
     let mut facts = Facts::default();

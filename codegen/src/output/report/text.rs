@@ -60,6 +60,11 @@ fn write_tool(tool: &ToolReport<'_>, out: &mut dyn Write) -> io::Result<()> {
         "also",
         others.map(|place| format!("any other argument, in the {place}")),
     )?;
+    rows(
+        out,
+        "ids",
+        wrapped(tool.ids_from.iter().map(|name| name.to_string())),
+    )?;
     rows(out, "loose", wrapped(tool.loose.iter().cloned()))?;
     let dropped = tool.dropped.iter();
     rows(

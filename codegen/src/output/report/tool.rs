@@ -35,6 +35,9 @@ pub(super) struct ToolReport<'a> {
     /// What the server puts into the requests.
     pub adds: IndexSet<Addition>,
     pub dropped: Vec<Dropped<'a>>,
+    /// The tools that a search names for its ids.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub ids_from: Vec<&'a str>,
     pub steps: Vec<StepReport<'a>>,
     #[serde(flatten)]
     pub reply: Reply<'a>,
@@ -131,6 +134,7 @@ impl<'a> ToolReport<'a> {
         Self {
             name: &tool.name,
             alias: tool.alias.as_deref(),
+            ids_from: tool.lookups(|_| true),
             api: compiled.contracts.label.as_deref(),
             operations: details.map_or(&[], |details| &details.operations),
             description: &tool.description,

@@ -5,6 +5,7 @@
 
 mod content;
 mod encoding;
+mod link;
 mod operation;
 mod parameter;
 mod path;
@@ -33,12 +34,10 @@ pub(crate) fn build(document: Document, diagnostics: &mut Diagnostics) -> Api {
     reader.check_base_path(&operations);
     let schemas = reader.shared_schemas(&mut operations);
     reader.report(diagnostics);
-    let title = document
-        .root()
-        .get("info")
-        .and_then(|info| info.text("title"));
+    let info = |key| document.root().get("info")?.text(key);
     let mut api = Api {
-        title: title.unwrap_or_default().to_owned(),
+        title: info("title").unwrap_or_default().to_owned(),
+        description: info("description").unwrap_or_default().to_owned(),
         has_untyped_files: document.version >= Version::OpenApi31,
         operations: Vec::new(),
         schemes,
@@ -53,6 +52,7 @@ pub(crate) fn build(document: Document, diagnostics: &mut Diagnostics) -> Api {
 
 pub(crate) struct Api {
     pub title: String,
+    pub description: String,
     /// From OpenAPI 3.1 on, a part of a multipart body that has no type may be a file.
     pub has_untyped_files: bool,
     /// Every operation of the spec, in its order, the unusable ones too.
@@ -113,6 +113,7 @@ pub(crate) struct Operation {
     /// No member of the body is required, whatever its schema says.
     pub requires_no_member: bool,
     pub replies: Vec<Reply>,
+    pub links: Vec<link::Link>,
     /// Why the operation cannot be called, such as a broken reference that its request needs.
     pub unsupported: Option<String>,
 }

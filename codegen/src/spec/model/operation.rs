@@ -117,6 +117,7 @@ impl<'d> Reader<'d> {
                 .sum(),
         );
         operation.replies = self.replies(node, through);
+        operation.links = self.links(node);
 
         let lists = item
             .get("parameters")

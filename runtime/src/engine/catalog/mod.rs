@@ -2,9 +2,11 @@
 //! the others when there are too many to list.
 
 mod answers;
+mod instructions;
 mod own_tools;
 mod read_more;
 mod repeats;
+mod returns;
 mod search;
 
 use std::sync::{Arc, OnceLock};
@@ -33,6 +35,7 @@ pub(crate) struct Catalog {
     own: OwnTools,
     read_more: Tool,
     index: OnceLock<search::Index>,
+    instructions: OnceLock<Option<String>>,
 }
 
 impl Catalog {
@@ -44,6 +47,7 @@ impl Catalog {
             listing: settings.listing,
             is_separate: settings.separates_destructive(),
             index: OnceLock::new(),
+            instructions: OnceLock::new(),
         }
     }
 

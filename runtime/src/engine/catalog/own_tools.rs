@@ -62,8 +62,9 @@ impl OwnTools {
         if is_separate {
             search += &format!(", or if it is destructive with {destructive_name}");
         }
-        search.push('.');
-        let describe = "Show a tool's arguments in full, or unfold one part of them.";
+        search += ". A hit's ids_from names the tools that give the ids it needs.";
+        let describe =
+            "Show a tool's arguments in full and what it returns, or unfold one argument.";
         let read = "Run a read-only tool that search_tools found.";
         let write = "Run a tool that search_tools found and that may change something.";
         let destructive = "Run a tool that search_tools found and marked as destructive.";
@@ -152,7 +153,7 @@ impl Catalog {
         }
         let tool = self.tools.admit(text(&given, "name"), caller)?;
         if name == DESCRIBE_TOOL {
-            let description = self.describe(tool, text(&given, "path"))?;
+            let description = self.describe(tool, text(&given, "path"), caller)?;
             return Ok(Answered::Done(Output::from_contracts(description)));
         }
         let runner = &self.runner(tool).name;

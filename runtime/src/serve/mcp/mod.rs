@@ -186,7 +186,7 @@ impl ServerHandler for Handler {
         capabilities.completions = completion::is_offered(&self.engine).then(Default::default);
         let mut info = model::ServerConfig::new(capabilities)
             .with_server_info(model::Implementation::new(&*contracts.name, crate::VERSION));
-        info.instructions = contracts.instructions.as_deref().map(str::to_owned);
+        info.instructions = self.engine.catalog.instructions().map(str::to_owned);
         info
     }
 
