@@ -255,14 +255,9 @@ fn finish(
         contracts.about = outlines::about(api);
     }
     let sources = outlines::sources(&contracts.tools, &tools.details, api);
-    outlines::add(
-        &mut contracts,
-        &sources,
-        &tools.details,
-        api,
-        &replies.objects,
-    );
+    outlines::name_replies(&mut contracts.tools, &sources, &tools.details, api);
     lookups::add(&mut contracts, &sources, &replies.objects);
+    outlines::add(&mut contracts, &replies.objects);
     Compiled {
         contracts,
         apis: Vec::new(),

@@ -42,14 +42,15 @@ struct Reader<'a> {
 
 pub(super) fn shape(tool: &Tool, contracts: &Contracts) -> Option<String> {
     let mut policy = contracts.policy(tool);
-    let envelope = match tool.output() {
-        Some(_) => None,
-        None => tool.operations().last()?.envelope.as_deref(),
+    let last = tool.operations().last()?;
+    let (envelope, shapes) = match tool.output() {
+        Some(_) => (None, &[][..]),
+        None => (last.envelope.as_deref(), &last.shapes[..]),
     };
     if let Some(path) = envelope {
         policy = policy.enveloped(Envelope::Opened(path));
     }
-    let holders = policy.shapes_of_reply(tool.gives.iter().map(|name| &**name));
+    let holders = policy.shapes_of_reply(shapes.iter().map(|name| &**name));
     let reader = Reader { contracts, policy };
     let mut root = Place {
         outlines: tool.gives.iter().map(|name| name.to_string()).collect(),
