@@ -39,9 +39,17 @@ pub fn run(args: &Args) -> Result<Status, Error> {
         Format::Json => ReportFormat::Json,
         Format::Html => ReportFormat::Html,
     };
-    let compiled = source::compile(args.source.inputs())?;
+    let mut inputs = args.source.inputs();
+    inputs.options.hash = Some(sha256);
+    let compiled = source::compile(inputs)?;
     let mut out = BufWriter::new(io::stdout().lock());
     let written = compiled.write_report(format, &mut out);
     terminal::delivered(written.and_then(|()| out.flush()))?;
     Ok(Status::Done)
+}
+
+fn sha256(bytes: &[u8]) -> String {
+    let digest = ring::digest::digest(&ring::digest::SHA256, bytes);
+    let digits = digest.as_ref().iter().map(|byte| format!("{byte:02x}"));
+    Vec::from_iter(digits).concat()
 }

@@ -21,6 +21,12 @@ pub struct Compiled {
         expect(dead_code, reason = "only reports and the starter read it")
     )]
     pub(crate) title: String,
+    /// The files of all the server's APIs.
+    #[cfg_attr(
+        not(feature = "scaffold"),
+        expect(dead_code, reason = "only reports read it")
+    )]
+    pub(crate) sources: Vec<SourceFile>,
     pub(crate) skipped: Vec<Skipped>,
     /// The curation says `include: []`.
     pub(crate) includes_nothing: bool,
@@ -37,6 +43,46 @@ pub struct Compiled {
     pub(crate) details: HashMap<String, ToolDetails>,
 }
 
+/// A file or URL that the server was made from.
+#[derive(Serialize)]
+pub(crate) struct SourceFile {
+    pub role: SourceRole,
+    pub file: String,
+    /// `None` if it could not be read.
+    pub sha256: Option<String>,
+    /// Its API's key under `apis`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub api: Option<String>,
+    /// A spec's `info.version`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub version: Option<String>,
+    /// A curation, as it is written.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub text: Option<String>,
+}
+
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum SourceRole {
+    Spec,
+    Curation,
+    /// An overlay, a resource, or a file that a spec refers to.
+    Other,
+}
+
+impl SourceFile {
+    pub fn new(role: SourceRole, file: &str, sha256: Option<String>) -> Self {
+        Self {
+            role,
+            file: file.to_owned(),
+            sha256,
+            api: None,
+            version: None,
+            text: None,
+        }
+    }
+}
+
 /// An operation that is no tool and no step.
 #[derive(Serialize)]
 pub(crate) struct Skipped {
@@ -44,6 +90,9 @@ pub(crate) struct Skipped {
     pub operation: String,
     pub kind: SkipKind,
     pub reason: String,
+    /// The part of the curation that leaves it out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rule: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]

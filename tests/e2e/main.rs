@@ -50,6 +50,7 @@ mod regenerate_builds;
 mod renewal;
 mod replies;
 mod reply_headers;
+mod report_page;
 mod reports;
 mod resources;
 mod retries;

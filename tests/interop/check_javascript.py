@@ -12,7 +12,7 @@ from support import ROOT, node_environment, npm_programs, run
 
 def main() -> None:
     listed = run("git", "ls-files", "--cached", "--others", "--exclude-standard", "*.js", "*.cjs", "*.mjs", cwd=ROOT)
-    files = [file for file in listed.splitlines() if file != "templates/report/page.js"]
+    files = listed.splitlines()
     options = {"cwd": ROOT, "env": node_environment()}
     biome = npm_programs("@biomejs/biome@2.6.11") / "biome"
     run(biome, "check", "--error-on-warnings", "--colors=off", *sys.argv[1:], *files, **options)

@@ -31,6 +31,7 @@ mod resources;
 mod select;
 mod selector;
 mod sign_in;
+mod sources;
 mod suggest;
 mod tool;
 mod trim;
@@ -108,6 +109,10 @@ fn pipeline(inputs: Inputs) -> Outcome {
         .into_iter()
         .unzip();
     let compiled = compile_server(&main, &others, findings, &mut loader, &mut diagnostics);
+    let compiled = Compiled {
+        sources: sources::list(&main, &others, &loader),
+        ..compiled
+    };
     outcome(Some(compiled), &loader, diagnostics)
 }
 
@@ -262,6 +267,7 @@ fn finish(
         contracts,
         apis: Vec::new(),
         title: api.title.clone(),
+        sources: Vec::new(),
         skipped: prepared.skipped,
         includes_nothing: matches!(&curation.include, Some(Include::Matching(all)) if all.is_empty()),
         warnings: Vec::new(),

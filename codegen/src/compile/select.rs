@@ -82,6 +82,7 @@ pub(super) fn operations<'a>(
                         operation: source.route(),
                         kind,
                         reason,
+                        rule: gate.rule_behind(kind, index, curation),
                     });
                 }
             }
@@ -207,6 +208,23 @@ impl<'a> Gate<'a> {
             return refuse(SkipKind::Unsupported, reason);
         }
         Ok(selected)
+    }
+
+    /// The part of the curation that keeps an operation from being a tool.
+    fn rule_behind(&self, kind: SkipKind, index: usize, curation: &Curation) -> Option<String> {
+        if kind != SkipKind::Excluded {
+            return None;
+        }
+        if self.excluded.contains(&index) {
+            let (operation, schemes) = (&self.api.operations[index], &self.judge.schemes);
+            let selectors = selector::excluding(&curation.exclude, operation, schemes);
+            return Some(format!("exclude: [{}]", selectors.join(", ")));
+        }
+        let rule = match curation.include {
+            Some(_) => "not under `tools`, and nothing in `include` matches it",
+            None => "not under `tools`, and there is no `include`",
+        };
+        Some(rule.to_owned())
     }
 
     /// Finds an operation that a tool names, and records its role even if it is refused.

@@ -54,6 +54,26 @@ pub(super) fn matching(
     matched
 }
 
+/// The selectors of an `exclude` that match an operation, each as `{tag: admin}`.
+pub(super) fn excluding(
+    selectors: &[Selector],
+    operation: &Operation,
+    schemes: &Schemes<'_>,
+) -> Vec<String> {
+    let mut found = Vec::new();
+    for selector in selectors {
+        let conditions = conditions(selector, Paths::WrittenOrPlain);
+        if conditions.iter().all(|own| own.holds(operation, schemes)) {
+            let keys: Vec<_> = conditions
+                .iter()
+                .map(|own| format!("{}: {}", own.key.word(), own.pattern))
+                .collect();
+            found.push(format!("{{{}}}", keys.join(", ")));
+        }
+    }
+    found
+}
+
 fn report_useless(
     conditions: &[Condition<'_>],
     origin: &Origin,

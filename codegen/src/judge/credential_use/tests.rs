@@ -28,6 +28,8 @@ fn api() -> Api {
         description: String::new(),
         has_untyped_files: false,
         title: String::new(),
+        version: None,
+        file: "".into(),
         operations: Vec::new(),
         schemes: Default::default(),
         schemas: schemas

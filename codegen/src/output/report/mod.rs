@@ -1,9 +1,14 @@
 //! What a server exposes, what it does not, and why: [`Compiled::write_report`] in full, and
 //! [`Compiled::summary`] in a few lines.
 //!
-//! Every format shows the same tools, and makes one tool's at a time.
+//! Every format shows the same tools. Text and JSON make one tool's at a time.
 
+mod graph;
+mod local_paths;
+mod offers;
+mod page;
 pub(crate) mod reply;
+mod requests;
 pub(crate) mod summary;
 mod text;
 mod tool;
@@ -12,10 +17,14 @@ use std::io::{self, Write};
 
 use openapi2mcp_contract::listing::SCHEMA_BUDGET;
 use serde::Serialize;
+use serde_json::{Value, json};
 
 use crate::compiled::Compiled;
 use crate::diagnostic::one_line;
+use reply::Reply;
 use tool::ToolReport;
+
+const GENERATOR: &str = concat!("openapi2mcp ", env!("CARGO_PKG_VERSION"));
 
 /// The forms of a report.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,11 +45,7 @@ impl Compiled {
         match format {
             ReportFormat::Text => text::write(self, out),
             ReportFormat::Json => write_json(self, out),
-            ReportFormat::Html => {
-                let mut json = Vec::new();
-                write_json(self, &mut json)?;
-                openapi2mcp_templates::report::write_page(&json, out)
-            }
+            ReportFormat::Html => page::write(self, out),
         }
     }
 }
@@ -51,10 +56,13 @@ fn write_json(compiled: &Compiled, out: &mut dyn Write) -> io::Result<()> {
     let (name, title) = (&compiled.contracts.name, &compiled.title);
     write!(
         out,
-        "{{\"name\":{},\"title\":{}",
-        serde_json::json!(name),
-        serde_json::json!(title)
+        "{{\"name\":{},\"title\":{},\n\"generator\":{},\n\"instructions\":{}",
+        json!(name),
+        json!(title),
+        json!(GENERATOR),
+        json!(compiled.contracts.instructions)
     )?;
+    write_list(out, "sources", &compiled.sources)?;
     write_list(out, "servers", summary::servers(compiled))?;
     write_list(out, "variables", summary::variables(compiled))?;
     write_list(
@@ -62,11 +70,17 @@ fn write_json(compiled: &Compiled, out: &mut dyn Write) -> io::Result<()> {
         "tools",
         tools(compiled).inspect(|tool| oversized.extend(Oversized::of(tool))),
     )?;
+    write_list(out, "resources", offers::resources(compiled))?;
+    write_list(out, "prompts", offers::prompts(compiled))?;
     write_list(out, "skipped", &compiled.skipped)?;
-    let warnings = compiled.warnings.iter().map(serde_json::to_value);
-    let warnings = warnings.chain(oversized.iter().map(serde_json::to_value));
-    write_list(out, "warnings", warnings.collect::<Result<Vec<_>, _>>()?)?;
+    write_list(out, "warnings", warnings(compiled, &oversized)?)?;
     writeln!(out, "}}")
+}
+
+fn warnings(compiled: &Compiled, oversized: &[Oversized]) -> serde_json::Result<Vec<Value>> {
+    let of_files = compiled.warnings.iter().map(serde_json::to_value);
+    let of_tools = oversized.iter().map(serde_json::to_value);
+    of_files.chain(of_tools).collect()
 }
 
 fn write_list(
@@ -85,7 +99,7 @@ fn write_list(
 fn tools(compiled: &Compiled) -> impl Iterator<Item = ToolReport<'_>> {
     compiled
         .each_tool()
-        .map(|(api, tool)| ToolReport::new(api, tool))
+        .map(|(api, tool)| ToolReport::new(api, tool, Reply::new(api, tool)))
 }
 
 /// The warning for a tool whose schema does not fit even when folded.

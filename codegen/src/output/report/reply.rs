@@ -51,8 +51,9 @@ pub(crate) struct Withheld<'a> {
 }
 
 impl<'a> Reply<'a> {
-    pub fn new(compiled: &'a Compiled, tool: &'a Tool) -> Self {
-        let (compiled, tool) = compiled.answering(tool);
+    /// All but the declared fields, and what becomes of them.
+    pub fn without_fields(compiled: &'a Compiled, tool: &'a Tool) -> Self {
+        let (_, tool) = compiled.answering(tool);
         let mut reply = Self::default();
         reply.returns.select = tool.select.iter().map(|path| &**path).collect();
         for name in tool.declared_headers().iter().chain(&tool.headers) {
@@ -61,6 +62,12 @@ impl<'a> Reply<'a> {
             }
         }
         reply.returns.output = tool.output();
+        reply
+    }
+
+    pub fn new(compiled: &'a Compiled, tool: &'a Tool) -> Self {
+        let mut reply = Self::without_fields(compiled, tool);
+        let (compiled, tool) = compiled.answering(tool);
         let shown = share(compiled, 400_000).clamp(20, 400);
         let (nodes, cut) = searched_fields(compiled, tool);
         reply.returns.partly_searched = cut;
@@ -156,6 +163,6 @@ fn withheld<'a>(node: &ReplyNode<'a>) -> Option<(&'a str, &'a str, bool)> {
     }
 }
 
-fn type_word(node: &ReplyNode<'_>) -> String {
+pub(super) fn type_word(node: &ReplyNode<'_>) -> String {
     [node.kind.word(), if node.is_list { "[]" } else { "" }].concat()
 }

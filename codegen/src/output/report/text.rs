@@ -2,9 +2,11 @@
 
 use std::io::{self, Write};
 
+use indexmap::IndexSet;
 use openapi2mcp_contract::listing::{MAX_LISTED, shorten};
 use serde_json::Value;
 
+use super::offers::{self, Content};
 use super::reply::{Reply, Withheld};
 use super::summary::kind_word;
 use super::tool::{Argument, StepReport, ToolReport};
@@ -17,10 +19,11 @@ pub(super) fn write(compiled: &Compiled, out: &mut dyn Write) -> io::Result<()> 
     let mut oversized = Vec::new();
     let mut bytes = 0;
     for tool in tools(compiled) {
-        write_tool(&tool, out)?;
+        write_tool(&tool, compiled.contracts.server.as_deref(), out)?;
         oversized.extend(Oversized::of(&tool));
         bytes += tool.size.total;
     }
+    write_offers(compiled, out)?;
     write_skipped(compiled, out)?;
     for warning in &compiled.warnings {
         writeln!(out, "{warning}\n")?;
@@ -41,7 +44,11 @@ pub(super) fn write(compiled: &Compiled, out: &mut dyn Write) -> io::Result<()> 
     )
 }
 
-fn write_tool(tool: &ToolReport<'_>, out: &mut dyn Write) -> io::Result<()> {
+fn write_tool(
+    tool: &ToolReport<'_>,
+    usual_server: Option<&str>,
+    out: &mut dyn Write,
+) -> io::Result<()> {
     let folded = if tool.size.folded { ", folded" } else { "" };
     writeln!(
         out,
@@ -89,6 +96,11 @@ fn write_tool(tool: &ToolReport<'_>, out: &mut dyn Write) -> io::Result<()> {
         rows(out, "calls", tool.operations)?;
     }
     rows(out, "steps", tool.steps.iter().flat_map(step))?;
+    let servers = tool.requests.iter().filter_map(|request| request.server);
+    let servers: IndexSet<_> = servers.collect();
+    if servers.iter().any(|&server| Some(server) != usual_server) {
+        rows(out, "at", servers)?;
+    }
     rows(out, "pages", tool.paging.as_ref())?;
     if tool.follow_redirects {
         rows(out, "follows", ["redirects to other origins"])?;
@@ -204,18 +216,46 @@ fn returned(reply: &Reply<'_>) -> Vec<String> {
     wrapped(names.into_iter())
 }
 
+fn write_offers(compiled: &Compiled, out: &mut dyn Write) -> io::Result<()> {
+    if let Some(instructions) = &compiled.contracts.instructions {
+        writeln!(out, "Instructions")?;
+        for line in instructions.lines() {
+            writeln!(out, "  {}", one_line(line))?;
+        }
+        writeln!(out)?;
+    }
+    for resource in offers::resources(compiled) {
+        writeln!(out, "Resource {}", one_line(resource.uri))?;
+        match resource.content {
+            Content::Tool { tool } => rows(out, "calls", [tool])?,
+            Content::File { media_type, text } => {
+                let content = format!("{} bytes of {media_type}", text.len());
+                rows(out, "holds", [content])?;
+            }
+        }
+        writeln!(out)?;
+    }
+    for prompt in offers::prompts(compiled) {
+        writeln!(out, "Prompt {}", one_line(prompt.name))?;
+        let arguments = prompt.arguments.iter().map(|&name| name.to_owned());
+        rows(out, "takes", wrapped(arguments))?;
+        rows(out, "says", prompt.text.lines())?;
+        writeln!(out)?;
+    }
+    Ok(())
+}
+
 fn write_skipped(compiled: &Compiled, out: &mut dyn Write) -> io::Result<()> {
     let mut skipped = Vec::from_iter(&compiled.skipped);
     skipped.sort_by_key(|skipped| skipped.kind);
     for group in skipped.chunk_by(|one, other| one.kind == other.kind) {
         writeln!(out, "Skipped as {}", kind_word(group[0].kind))?;
         for skipped in group {
-            writeln!(
-                out,
-                "  {}: {}",
-                one_line(&skipped.operation),
-                one_line(&skipped.reason)
-            )?;
+            let mut line = format!("{}: {}", skipped.operation, skipped.reason);
+            if let Some(rule) = &skipped.rule {
+                line += &format!(" ({rule})");
+            }
+            writeln!(out, "  {}", one_line(&line))?;
         }
         writeln!(out)?;
     }

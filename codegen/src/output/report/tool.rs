@@ -10,6 +10,7 @@ use serde::{Serialize, Serializer};
 use serde_json::Value;
 
 use super::reply::Reply;
+use super::requests::{RequestReport, requests};
 use crate::compiled::Compiled;
 
 #[derive(Serialize)]
@@ -22,6 +23,7 @@ pub(super) struct ToolReport<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub api: Option<&'a str>,
     pub operations: &'a [String],
+    pub requests: Vec<RequestReport<'a>>,
     pub description: &'a str,
     pub tags: &'a [Text],
     #[serde(serialize_with = "effect_word")]
@@ -127,7 +129,7 @@ pub(super) struct Size {
 }
 
 impl<'a> ToolReport<'a> {
-    pub fn new(compiled: &'a Compiled, tool: &'a Tool) -> Self {
+    pub fn new(compiled: &'a Compiled, tool: &'a Tool, reply: Reply<'a>) -> Self {
         let definitions = &compiled.contracts.definitions;
         let details = compiled.details.get(&*tool.name);
         let dropped = details.into_iter().flat_map(|details| &details.dropped);
@@ -137,6 +139,7 @@ impl<'a> ToolReport<'a> {
             ids_from: tool.lookups(|_| true),
             api: compiled.contracts.label.as_deref(),
             operations: details.map_or(&[], |details| &details.operations),
+            requests: requests(compiled, tool),
             description: &tool.description,
             tags: &tool.tags,
             effect: tool.effect(),
@@ -156,7 +159,7 @@ impl<'a> ToolReport<'a> {
                 Work::Task(task) => task.steps.iter().map(step).collect(),
                 _ => Vec::new(),
             },
-            reply: Reply::new(compiled, tool),
+            reply,
             allow: allow_rules(&compiled.contracts, tool),
             size: size(tool, definitions),
             paging: tool.paging.as_deref().map(paging),
@@ -205,7 +208,7 @@ fn argument<'a>(tool: &Tool, input: &'a Input, definitions: &Definitions) -> Arg
     }
 }
 
-fn type_word(schema: &Schema, definitions: &Definitions) -> String {
+pub(super) fn type_word(schema: &Schema, definitions: &Definitions) -> String {
     let schema = definitions.resolve(schema);
     match &schema.items {
         Some(items) => format!("{}[]", kind_word(definitions.resolve(items))),

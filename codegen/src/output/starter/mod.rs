@@ -46,6 +46,7 @@ impl Compiled {
                     operation: operation.route(),
                     kind: SkipKind::Excluded,
                     reason: "it writes".to_owned(),
+                    rule: None,
                 }));
         }
         let mut summary = self.summary();

@@ -44,6 +44,11 @@ impl Document {
         self.files[0].root()
     }
 
+    /// What diagnostics call the spec.
+    pub fn name(&self) -> Arc<str> {
+        self.files[0].name.clone()
+    }
+
     pub fn roots(&self) -> impl Iterator<Item = Node<'_>> {
         self.files.iter().map(File::root)
     }

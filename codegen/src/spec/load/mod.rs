@@ -20,7 +20,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 use serde_json::Value;
 use url::Url;
 
@@ -68,6 +68,9 @@ pub struct Bounds {
 /// Downloads a URL, or says why it cannot.
 pub type Fetch = Box<dyn Fn(&Url, Bounds) -> Result<Fetched, String> + Send>;
 
+/// Gives the SHA-256 of a file, in hexadecimal.
+pub type Hash = fn(&[u8]) -> String;
+
 /// What a spec may take and reach.
 pub struct Options {
     /// Follows references to any URL, not only to the origin of a spec given by URL.
@@ -78,6 +81,8 @@ pub struct Options {
     pub max_depth: usize,
     /// Without this, no URL can be read.
     pub fetch: Option<Fetch>,
+    /// With this, the files that were read are on record for a report.
+    pub hash: Option<Hash>,
 }
 
 impl Default for Options {
@@ -87,6 +92,7 @@ impl Default for Options {
             max_bytes: 256 << 20,
             max_depth: 200,
             fetch: None,
+            hash: None,
         }
     }
 }
@@ -112,6 +118,7 @@ pub(crate) struct Loader {
     options: Options,
     texts: HashMap<Arc<str>, Text>,
     files: IndexSet<PathBuf>,
+    hashes: IndexMap<String, Option<String>>,
 }
 
 impl Loader {
@@ -120,6 +127,7 @@ impl Loader {
             options,
             texts: HashMap::new(),
             files: IndexSet::new(),
+            hashes: IndexMap::new(),
         }
     }
 
@@ -136,6 +144,9 @@ impl Loader {
         diagnostics: &mut Diagnostics,
     ) -> Option<String> {
         let bytes = self.open(path, self.options.max_bytes);
+        if let Ok(bytes) = &bytes {
+            self.record(&origin_of(path), Some(bytes));
+        }
         match bytes.and_then(|bytes| text::decode(bytes).map_err(|_| Cause::Encoding.into())) {
             Ok(text) => Some(text.replace("\r\n", "\n")),
             Err(fault) => self.refuse(&fault, &origin_of(path), from, diagnostics),
@@ -145,6 +156,22 @@ impl Loader {
     /// Every local file that was read or tried.
     pub fn files(&self) -> Vec<PathBuf> {
         self.files.iter().cloned().collect()
+    }
+
+    /// Each file or URL by its name in diagnostics, with its hash if it could be read.
+    pub fn hashes(&self) -> &IndexMap<String, Option<String>> {
+        &self.hashes
+    }
+
+    /// The text of a file that was parsed.
+    pub fn content(&self, file: &str) -> Option<&str> {
+        Some(&self.texts.get(file)?.content)
+    }
+
+    fn record(&mut self, file: &Origin, bytes: Option<&[u8]>) {
+        if let Some(hash) = self.options.hash {
+            self.hashes.insert(file.file.to_string(), bytes.map(hash));
+        }
     }
 
     /// Gives each diagnostic its line and column, and sorts them.
@@ -188,6 +215,7 @@ impl Loader {
 
     fn open(&mut self, path: &Path, cap: u64) -> Result<Vec<u8>, Fault> {
         self.files.insert(path.to_owned());
+        self.record(&origin_of(path), None);
         let file = fs::File::open(path).map_err(unreadable)?;
         let length = file.metadata().map_err(unreadable)?.len();
         if length > cap {
@@ -204,6 +232,7 @@ impl Loader {
         allowance: &mut Allowance,
     ) -> Result<Parsed, Fault> {
         allowance.spend(bytes.len() as u64)?;
+        self.record(file, Some(&bytes));
         let (parsed, content) = match text::decode(bytes) {
             Ok(content) => (text::parse(&content, allowance), content),
             Err(start) => (

@@ -18,6 +18,8 @@ mod server;
 mod tests;
 mod upload;
 
+use std::sync::Arc;
+
 use indexmap::IndexMap;
 use openapi2mcp_contract::{Endpoint, Method, Place, Schema, Style};
 
@@ -38,6 +40,8 @@ pub(crate) fn build(document: Document, diagnostics: &mut Diagnostics) -> Api {
     let mut api = Api {
         title: info("title").unwrap_or_default().to_owned(),
         description: info("description").unwrap_or_default().to_owned(),
+        version: info("version").map(str::to_owned),
+        file: document.name(),
         has_untyped_files: document.version >= Version::OpenApi31,
         operations: Vec::new(),
         schemes,
@@ -53,6 +57,10 @@ pub(crate) fn build(document: Document, diagnostics: &mut Diagnostics) -> Api {
 pub(crate) struct Api {
     pub title: String,
     pub description: String,
+    /// The API's own, not that of OpenAPI.
+    pub version: Option<String>,
+    /// What diagnostics call the spec.
+    pub file: Arc<str>,
     /// From OpenAPI 3.1 on, a part of a multipart body that has no type may be a file.
     pub has_untyped_files: bool,
     /// Every operation of the spec, in its order, the unusable ones too.
