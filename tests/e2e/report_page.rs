@@ -78,7 +78,7 @@ fn a_reply_with_countless_paths_is_whole_and_small_in_the_page() {
 
 #[test]
 fn a_report_names_its_rules_servers_and_offers() {
-    let project = Project::new(CLUB).file("rules.md", "abc").curation(
+    let project = Project::new(CLUB).bytes("rules.md", "abc").curation(
         "instructions: Be brief.
 exclude: [{path: /admin/**}, {method: delete}]
 tools: {get_member: {operation: getMember}}

@@ -1,6 +1,7 @@
 //! Keeps the author's folders out of a page that goes to other people: [`ShortNames`].
 
-use std::path::{self, Path};
+use std::collections::HashSet;
+use std::path;
 
 use serde_json::Value;
 
@@ -8,23 +9,21 @@ use serde_json::Value;
 pub(super) struct ShortNames(Vec<(String, String)>);
 
 impl ShortNames {
-    /// A file goes by its own name, with as many of its folders as tell it from the others.
+    /// A file goes by its own name. Of two with one name, the longer path also keeps a folder.
     pub fn of<'a>(files: impl IntoIterator<Item = &'a str>) -> Self {
         let mut files = Vec::from_iter(files.into_iter().filter(|file| !file.contains("://")));
-        files.sort_by_key(|file| (std::cmp::Reverse(file.len()), *file));
+        files.sort_by_key(|file| (file.len(), *file));
         files.dedup();
+        let mut taken = HashSet::new();
         let mut names = Vec::new();
-        for &file in &files {
+        for file in files {
             let starts = file.rmatch_indices(path::is_separator);
             let mut endings = starts.map(|(index, _)| &file[index + 1..]);
-            let name = endings.find(|ending| {
-                let mut others = files.iter().filter(|&&other| other != file);
-                !others.any(|other| Path::new(other).ends_with(ending))
-            });
-            if let Some(name) = name {
-                names.push((file.to_owned(), name.to_owned()));
-            }
+            let name = endings.find(|own| !taken.contains(own)).unwrap_or(file);
+            taken.insert(name);
+            names.push((file.to_owned(), name.to_owned()));
         }
+        names.reverse();
         Self(names)
     }
 
@@ -76,7 +75,7 @@ mod tests {
             "https://shop.test/v1/common.yaml",
         ]);
         for (text, short) in [
-            ("/home/me/shop/openapi.yaml:3", "shop/openapi.yaml:3"),
+            ("/home/me/shop/openapi.yaml:3", "openapi.yaml:3"),
             (
                 "in /home/me/shop/shipping/openapi.yaml",
                 "in shipping/openapi.yaml",
