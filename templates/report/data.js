@@ -70,6 +70,7 @@
  * @property {string} title
  * @property {string} generator
  * @property {string | null} instructions
+ * @property {string | null} about What the server says of the API, if it has no instructions.
  * @property {Source[]} sources
  * @property {string[]} servers
  * @property {{set: string, purpose: string}[]} variables

@@ -8,9 +8,17 @@ import { card, code, dim, el, headedTable, row, toolLink } from "./dom.js";
 export function offers() {
   const none = () => el("p.dim", "None.");
   return [
-    card("Instructions for the model", report.instructions ? el("p.prose", report.instructions) : none()),
+    card("Instructions for the model", instructions()),
     card("Resources", report.resources.length ? report.resources.map(resource) : none()),
     card("Prompts", report.prompts.length ? report.prompts.map(prompt) : none()),
+  ];
+}
+
+function instructions() {
+  if (report.instructions) return el("p.prose", report.instructions);
+  return [
+    report.about && el("p.prose", report.about),
+    el("p.dim", "The curation has none, so the server says what the API is, and in search mode names its main areas."),
   ];
 }
 

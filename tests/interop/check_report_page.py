@@ -196,6 +196,8 @@ def check_filters(page: Page) -> None:
     expect_found(page, overwriting)
     page.goto(f"{github()}#view=tools&server=https://uploads.github.com")
     expect(page.locator(".contract")).to_contain_text("https://uploads.github.com")
+    go_to(page, "Resources")
+    expect(page.locator("main .prose")).to_contain_text("GitHub")
     assert str(spec("github").parent) not in page.content()
 
 

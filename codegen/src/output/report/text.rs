@@ -217,7 +217,8 @@ fn returned(reply: &Reply<'_>) -> Vec<String> {
 }
 
 fn write_offers(compiled: &Compiled, out: &mut dyn Write) -> io::Result<()> {
-    if let Some(instructions) = &compiled.contracts.instructions {
+    let contracts = &compiled.contracts;
+    if let Some(instructions) = contracts.instructions.as_ref().or(contracts.about.as_ref()) {
         writeln!(out, "Instructions")?;
         for line in instructions.lines() {
             writeln!(out, "  {}", one_line(line))?;
