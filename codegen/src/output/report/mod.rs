@@ -62,7 +62,7 @@ fn write_json(compiled: &Compiled, out: &mut dyn Write) -> io::Result<()> {
         json!(GENERATOR),
         json!(compiled.contracts.instructions)
     )?;
-    write!(out, ",\n\"about\":{}", json!(compiled.contracts.about))?;
+    write!(out, ",\n\"about\":{}", json!(offers::about(compiled)))?;
     write_list(out, "sources", &compiled.sources)?;
     write_list(out, "servers", summary::servers(compiled))?;
     write_list(out, "variables", summary::variables(compiled))?;

@@ -1,4 +1,4 @@
-//! What a server offers beside its tools: resources and prompts.
+//! What a server offers beside its tools: resources, prompts and words of its own.
 
 use openapi2mcp_contract::Backing;
 use serde::Serialize;
@@ -29,6 +29,13 @@ pub(super) struct PromptReport<'a> {
     description: Option<&'a str>,
     pub arguments: Vec<&'a str>,
     pub text: &'a str,
+}
+
+/// What a server with no instructions says of its APIs, a line for each.
+pub(super) fn about(compiled: &Compiled) -> Option<String> {
+    let apis = compiled.each_api();
+    let lines = Vec::from_iter(apis.filter_map(|api| api.contracts.about.as_deref()));
+    (!lines.is_empty()).then(|| lines.join("\n"))
 }
 
 pub(super) fn resources(compiled: &Compiled) -> Vec<ResourceReport<'_>> {

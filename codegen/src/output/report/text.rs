@@ -217,8 +217,11 @@ fn returned(reply: &Reply<'_>) -> Vec<String> {
 }
 
 fn write_offers(compiled: &Compiled, out: &mut dyn Write) -> io::Result<()> {
-    let contracts = &compiled.contracts;
-    if let Some(instructions) = contracts.instructions.as_ref().or(contracts.about.as_ref()) {
+    let (curated, about) = (
+        compiled.contracts.instructions.as_deref(),
+        offers::about(compiled),
+    );
+    if let Some(instructions) = curated.or(about.as_deref()) {
         writeln!(out, "Instructions")?;
         for line in instructions.lines() {
             writeln!(out, "  {}", one_line(line))?;
