@@ -41,12 +41,14 @@ pub(crate) trait Asker: Send + Sync {
     fn waits(&self) -> bool;
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Answer {
     Yes,
     No,
     /// The client answered with neither.
     Malformed,
+    /// The answer cannot count, or could not if it were asked for. Whole sentences say why.
+    Void(String),
     /// There is no way to ask, or the answer will come with another request.
     Unavailable,
 }

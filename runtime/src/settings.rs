@@ -55,9 +55,12 @@ pub(crate) struct Settings {
     /// The largest incoming MCP message
     #[arg(long, value_name = "SIZE", global = true, default_value = "16MiB", value_parser = parse_size)]
     pub max_message_size: usize,
-    /// Seals cursors and confirmations; replicas must share it [default: derived from the credentials]
+    /// Seals cursors, confirmations and shared tokens; replicas must share it [default: derived from the credentials]
     #[arg(long, value_name = "SECRET", global = true, value_parser = secret)]
     pub state_key: Option<SecretString>,
+    /// Share rate limits, confirmations and tokens with other replicas in this Redis or Valkey
+    #[arg(long, value_name = "URL", global = true, value_parser = secret)]
+    pub store: Option<SecretString>,
     /// Append a JSON line for each call to this file; `-` is standard error
     #[arg(long, value_name = "FILE", global = true)]
     pub audit_log: Option<PathBuf>,

@@ -164,16 +164,54 @@ fn an_answer_counts_only_for_the_call_that_was_shown() {
 }
 
 #[test]
-fn an_answer_may_arrive_at_another_replica() {
-    let project = library();
-    let accepted = answered(&mut asking(&project, Era::Modern), discard("978"), "accept");
-    assert_eq!(
-        asking(&project, Era::Modern)
-            .request("tools/call", accepted)
-            .request()
-            .target,
-        "/books/978"
+fn of_racing_uses_one_is_sent() {
+    let mut server = asking(&library(), Era::Modern);
+    let accepted = answered(&mut server, discard("978"), "accept");
+    let ids = [(); 8].map(|()| server.client.begin("tools/call", accepted.clone()));
+    let sent = ids.map(|id| server.finish(id).sent.len());
+    assert_eq!(sent.iter().sum::<usize>(), 1);
+    let again = server.request("tools/call", accepted);
+    again.assert_refused(&["used already"]);
+}
+
+#[test]
+fn a_restart_does_not_bring_an_answer_back() {
+    let project = library().flags(&["--state-key", "the same for both"]);
+    let mut server = asking(&project, Era::Modern);
+    let accepted = answered(&mut server, discard("978"), "accept");
+    server.request("tools/call", accepted.clone()).request();
+    asking(&project, Era::Modern)
+        .request("tools/call", accepted)
+        .assert_refused(&["restart", "--store"]);
+}
+
+#[test]
+fn no_yes_can_follow_a_no() {
+    let mut server = asking(&library(), Era::Modern);
+    let mut params = answered(&mut server, discard("978"), "decline");
+    let declined = server.request("tools/call", params.clone());
+    declined.assert_refused(&["declined"]);
+    params["inputResponses"]["confirm"]["action"] = "accept".into();
+    let accepted = server.request("tools/call", params);
+    accepted.assert_refused(&["used already"]);
+}
+
+#[test]
+fn the_answer_to_a_step_works_once() {
+    let project = Project::new("DELETE /books/{isbn} as remove:").curation(
+        r#"
+        tools:
+          discard:
+            description: Discard a book.
+            input: {isbn: {type: string}}
+            steps:
+              - {id: gone, operation: remove, arguments: {isbn: "{{ input.isbn }}"}, confirm: "Discard {{ input.isbn }}?"}"#,
     );
+    let mut server = asking(&project, Era::Modern);
+    let accepted = answered(&mut server, discard("978"), "accept");
+    server.request("tools/call", accepted.clone()).request();
+    let again = server.request("tools/call", accepted);
+    again.assert_refused(&["used already"]);
 }
 
 #[test]

@@ -170,6 +170,13 @@ fn a_crate_that_uses_every_feature_is_clean_and_behaves_as_serve_does() {
     let generated = Crate::generate(&project, "every-feature-mcp");
     generated.cargo(&["fmt", "--check"]).assert_code(0);
     let binary = generated.build();
+    run(project
+        .program(&binary)
+        .args(["--store", "redis://127.0.0.1:1"]))
+    .assert_refused(&[
+        "--features store",
+        r#"store = ["openapi2mcp-runtime/store"]"#,
+    ]);
     let built = observe(project.connect(&mut project.program(binary), Era::Legacy, json!({})));
     for (built, served) in built.iter().zip(&served) {
         assert_eq!(built, served);

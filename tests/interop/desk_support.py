@@ -59,8 +59,8 @@ class Caller:
     tenant: str
     connection: tuple[asyncio.StreamReader, asyncio.StreamWriter] | None = None
 
-    async def call(self, tool: str, arguments: Json, **more: object) -> tuple[Json, dict[str, str]]:
-        """The result of a call that must succeed, and the headers of its reply."""
+    async def send(self, tool: str, arguments: Json, **more: object) -> tuple[str, dict[str, str], bytes]:
+        """The status, the headers and the body of a call's reply."""
         params = {"name": tool, "arguments": arguments, "_meta": META, **more}
         body = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params})
         reader, writer = self.connection = self.connection or await asyncio.open_connection("127.0.0.1", self.port)
@@ -74,6 +74,11 @@ class Caller:
         if headers.get("connection") == "close":
             writer.close()
             self.connection = None
+        return status, headers, reply
+
+    async def call(self, tool: str, arguments: Json, **more: object) -> tuple[Json, dict[str, str]]:
+        """The result of a call that must succeed, and the headers of its reply."""
+        status, headers, reply = await self.send(tool, arguments, **more)
         assert status == "200", (status, reply)
         assert b"credential-of" not in reply, reply
         assert all(other == self.tenant or other.encode() not in reply for other in TENANTS), reply

@@ -139,6 +139,9 @@ pub(super) async fn ask(
         Answer::Malformed => Err(Error::new(format!(
             "The client's answer to the question was neither a yes nor a no, so nothing was {done}."
         ))),
+        Answer::Void(why) => Err(Error::new(format!(
+            "Nothing was {done} by this call. {why}"
+        ))),
         Answer::Unavailable => Err(Error::new(format!(
             "This tool needs the person to confirm, and this client cannot ask them. Nothing was {done}. \
              {REMEDY}"

@@ -33,7 +33,7 @@ use crate::error::Error;
 use crate::filter::{Output, Secrets};
 use crate::observe::{Observation, Observers, Subject};
 use crate::settings::{Confirm, Settings};
-use crate::state::{Seal, Store};
+use crate::state::{Seal, Shared, Store};
 use crate::upstream;
 use crate::upstream::credentials::Variables;
 use crate::value::{Arguments, as_arguments};
@@ -46,7 +46,6 @@ pub(crate) struct Engine {
     pub tools: Arc<Tools>,
     pub catalog: Catalog,
     pub observers: Observers,
-    #[cfg(feature = "http")]
     pub store: Arc<Store>,
     extensions: Extensions,
     secrets: Arc<Secrets>,
@@ -64,7 +63,13 @@ impl Engine {
         if settings.confirm == Confirm::Host {
             consent::leave_to_host(&mut contracts, &settings);
         }
-        let (secrets, store) = (Arc::default(), Arc::<Store>::default());
+        let shared = match &settings.store {
+            Some(url) => Some(Shared::open(url, &contracts.name, || {
+                upstream::trust(&settings)
+            })?),
+            None => None,
+        };
+        let (secrets, store) = (Arc::default(), Arc::new(Store::new(shared)));
         let apis = upstream::connect(contracts, &settings, variables, &secrets, &store)?;
         let tools = Arc::new(Tools::new(apis)?);
         Ok(Self {
@@ -74,7 +79,6 @@ impl Engine {
             contracts: Arc::clone(&tools.main().contracts),
             settings,
             tools,
-            #[cfg(feature = "http")]
             store,
             extensions,
             secrets,

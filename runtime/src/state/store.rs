@@ -1,77 +1,33 @@
 //! State that stays with the server: the tokens that it obtained, and each caller's allowance.
 
 use std::collections::HashMap;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
+use std::time::SystemTime;
 #[cfg(feature = "http")]
-use std::time::Instant;
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant};
 
-use secrecy::SecretString;
+use secrecy::{ExposeSecret, SecretString};
 
+use super::tickets::Tickets;
+use super::{Shared, Token, TokenKey};
 use crate::sync::lock;
-
-/// How long before its end a token is renewed, if it lasts twice that.
-const EARLY: Duration = Duration::from_secs(60);
 
 #[derive(Default)]
 pub(crate) struct Store {
-    tokens: Mutex<HashMap<TokenKey, Token>>,
+    /// `--store`.
+    pub shared: Option<Arc<Shared>>,
+    /// With a shared store these are copies, so that a call which has its token asks nobody.
+    tokens: Mutex<HashMap<TokenKey, Kept>>,
+    pub(super) tickets: Tickets,
     /// When each caller's allowance is whole again, as in the generic cell rate algorithm.
     #[cfg(feature = "http")]
     allowances: Mutex<HashMap<String, Instant>>,
 }
 
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub(crate) struct TokenKey {
-    pub credential: String,
-    pub scope: String,
-    /// A digest of what the token was granted on, such as a password or a caller's own token. It
-    /// is as easy to guess as that, so it must not leave the process as it is.
-    pub grant: String,
-}
-
-/// Times are the wall clock's, which goes on while a laptop sleeps.
-#[derive(Clone)]
-pub(crate) struct Token {
-    pub value: SecretString,
-    /// Also tells it from the next token under the same key.
-    obtained: SystemTime,
-    /// `None` if it lasts until the API refuses it.
-    pub expires: Option<SystemTime>,
-}
-
-impl Token {
-    pub fn new(value: SecretString, expires: Option<SystemTime>) -> Self {
-        Self {
-            value,
-            obtained: SystemTime::now(),
-            expires,
-        }
-    }
-
-    /// One that is an hour old, and has most of a minute left.
-    #[cfg(test)]
-    pub fn due(value: SecretString) -> Self {
-        let now = SystemTime::now();
-        Self {
-            value,
-            obtained: now - Duration::from_secs(3600),
-            expires: Some(now + Duration::from_secs(59)),
-        }
-    }
-
-    pub fn is_valid(&self, now: SystemTime) -> bool {
-        self.expires.is_none_or(|end| now < end)
-    }
-
-    /// Whether it is time to get the next one.
-    pub fn is_due(&self, now: SystemTime) -> bool {
-        let Some(end) = self.expires else {
-            return false;
-        };
-        let life = end.duration_since(self.obtained).unwrap_or_default();
-        now + EARLY.min(life / 2) >= end
-    }
+struct Kept {
+    token: Token,
+    /// It stays, so that it is not taken from the shared store again.
+    is_refused: bool,
 }
 
 /// `count` requests in each `period`, which may all come at once.
@@ -83,43 +39,77 @@ pub(crate) struct Rate {
 }
 
 impl Store {
-    /// A token that has not run out.
+    pub fn new(shared: Option<Shared>) -> Self {
+        Self {
+            shared: shared.map(Arc::new),
+            ..Self::default()
+        }
+    }
+
+    /// A token that has not run out, and was not refused.
     pub fn token(&self, key: &TokenKey, now: SystemTime) -> Option<Token> {
         let tokens = lock(&self.tokens);
-        tokens.get(key).filter(|token| token.is_valid(now)).cloned()
+        let kept = tokens.get(key)?;
+        (!kept.is_refused && kept.token.is_valid(now)).then(|| kept.token.clone())
+    }
+
+    /// Whether this process has this token already, or has had it.
+    pub fn has_seen(&self, key: &TokenKey, token: &Token) -> bool {
+        let tokens = lock(&self.tokens);
+        let kept = tokens.get(key).map(|kept| &kept.token);
+        kept.is_some_and(|own| own.is_same(token) && own.revision >= token.revision)
     }
 
     pub fn keep_token(&self, key: TokenKey, token: Token) {
         let mut tokens = lock(&self.tokens);
         if tokens.len() == tokens.capacity() {
             let now = SystemTime::now();
-            tokens.retain(|_, token| token.is_valid(now));
+            tokens.retain(|_, kept| kept.token.is_valid(now));
         }
-        tokens.insert(key, token);
+        let is_refused = false;
+        tokens.insert(key, Kept { token, is_refused });
     }
 
-    /// Changes a token's value, unless another call has replaced that token already.
+    /// Keeps a token, unless that revision or a later one is here. Says whether it was new.
+    pub fn keep_later(&self, key: &TokenKey, token: &Token) -> bool {
+        let mut tokens = lock(&self.tokens);
+        let kept = tokens.get(key);
+        if kept.is_some_and(|kept| kept.token.revision >= token.revision) {
+            return false;
+        }
+        let (token, is_refused) = (token.clone(), false);
+        tokens.insert(key.clone(), Kept { token, is_refused });
+        true
+    }
+
+    /// Changes a token's value, unless another call has replaced that token already. Gives the
+    /// token if it is another by that.
     pub fn update_token(
         &self,
         key: &TokenKey,
         used: &Token,
         change: impl FnOnce(&SecretString) -> SecretString,
-    ) {
-        if let Some(token) = lock(&self.tokens).get_mut(key)
-            && token.obtained == used.obtained
-        {
-            token.value = change(&token.value);
+    ) -> Option<Token> {
+        let mut tokens = lock(&self.tokens);
+        let Kept { token, is_refused } = tokens.get_mut(key)?;
+        if *is_refused || !token.is_same(used) {
+            return None;
         }
+        let value = change(&token.value);
+        if value.expose_secret() == token.value.expose_secret() {
+            return None;
+        }
+        token.value = value;
+        token.revision += 1;
+        Some(token.clone())
     }
 
-    /// Forgets a token, unless another call has replaced it already.
+    /// Gives a token out no more, unless another call has replaced it already.
     pub fn forget_token(&self, key: &TokenKey, refused: &Token) {
-        let mut tokens = lock(&self.tokens);
-        if tokens
-            .get(key)
-            .is_some_and(|token| token.obtained == refused.obtained)
+        if let Some(kept) = lock(&self.tokens).get_mut(key)
+            && kept.token.is_same(refused)
         {
-            tokens.remove(key);
+            kept.is_refused = true;
         }
     }
 

@@ -26,6 +26,7 @@ pub(crate) use apis::connect;
 pub(crate) use encode::Request;
 pub(crate) use requester::Requester;
 pub(crate) use target::Upstream;
+pub(crate) use tls::trust;
 pub(crate) use transport::Fault;
 #[cfg(feature = "http")]
 pub(crate) use transport::Transport;

@@ -71,6 +71,29 @@ impl Tls {
     }
 }
 
+#[allow(
+    deprecated,
+    reason = "ring lacks post-quantum key exchange, but builds five times as fast as aws-lc-rs"
+)]
+pub(super) fn install_provider() {
+    // This fails only if the program has chosen a provider already.
+    let _ = rustls::crypto::ring::default_provider().install_default();
+}
+
+/// For a peer that is no API: the same certificates are trusted, and none is presented.
+pub(crate) fn trust(settings: &Settings) -> Result<ClientConfig, String> {
+    install_provider();
+    let tls = Tls {
+        identity: None,
+        ..Tls::read(settings)?
+    };
+    let mut config = tls
+        .config()
+        .map_err(|error| format!("cannot use TLS: {error}"))?;
+    config.alpn_protocols.clear();
+    Ok(config)
+}
+
 fn read_identity(path: &Path) -> Result<(Certificates, PrivateKeyDer<'static>), String> {
     let pem = read("--client-cert", path)?;
     match (certificates(&pem), PrivateKeyDer::from_pem_slice(&pem)) {

@@ -180,13 +180,8 @@ pub async fn read_capped(
 }
 
 /// A client builder with TLS ready to use.
-#[allow(
-    deprecated,
-    reason = "ring lacks post-quantum key exchange, but builds five times as fast as aws-lc-rs"
-)]
 pub fn client_builder() -> reqwest::ClientBuilder {
-    // This fails only if the program has chosen a provider already.
-    let _ = rustls::crypto::ring::default_provider().install_default();
+    super::tls::install_provider();
     Client::builder()
 }
 

@@ -10,6 +10,7 @@ mod mounted;
 mod protocol;
 mod sessions;
 mod sign_in;
+mod store;
 mod wire;
 
 use openapi2mcp_tests::{Project, run};

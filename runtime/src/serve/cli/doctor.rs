@@ -16,7 +16,7 @@ use openapi2mcp_contract::{Applies, Credential, Input, Operation, Source, Tool};
 
 /// How one variable or base URL stands.
 #[derive(Clone, Copy)]
-enum State {
+pub(super) enum State {
     Ok,
     /// Not set, and not needed.
     Unset,
@@ -41,7 +41,7 @@ impl State {
     }
 }
 
-type Row = (State, String);
+pub(super) type Row = (State, String);
 
 pub(super) async fn run(engine: &Engine) -> Result<Status, String> {
     let mut rows = Vec::new();
@@ -53,6 +53,7 @@ pub(super) async fn run(engine: &Engine) -> Result<Status, String> {
             });
         }
     }
+    rows.extend(super::store::check(engine).await);
     for warning in limits::warnings(engine) {
         rows.push((State::Warning, warning));
     }

@@ -6,6 +6,7 @@ mod login;
 mod program;
 mod signals;
 mod skill;
+mod store;
 mod tools;
 mod trial;
 

@@ -40,6 +40,10 @@ pub(super) fn settle_before_exit(engine: &Arc<Engine>, runtime: &Runtime) -> Res
 }
 
 fn may_use_stored_login(api: &Upstream) -> bool {
+    // A refresh token in the shared store is one too.
+    if api.credentials.shares_a_refresh_token() {
+        return true;
+    }
     let mut clients = api.credentials.oauth_clients();
     clients.any(|client| {
         api.credentials

@@ -177,7 +177,7 @@ impl Endpoint {
             // Callers who cannot be told apart share one allowance.
             (None, None) => String::new(),
         };
-        let (slot, body) = match self.limits.admit(counted_as.clone(), Instant::now()) {
+        let (slot, body) = match self.limits.admit(counted_as.clone(), Instant::now()).await {
             Ok(slot) => {
                 let limit = self.engine.settings.max_message_size;
                 let body = self.read(body, limit).await?;

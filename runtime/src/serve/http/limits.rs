@@ -3,13 +3,14 @@
 use std::collections::HashMap;
 use std::str::FromStr;
 use std::sync::{Arc, Mutex};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use tokio_util::task::TaskTracker;
 use tokio_util::task::task_tracker::TaskTrackerToken;
 
 use super::Options;
 use super::reply::{Reason, Refusal};
+use crate::error::Error;
 use crate::settings::parse_duration;
 use crate::state::{Rate, Store};
 use crate::sync::lock;
@@ -34,6 +35,8 @@ pub(super) struct Limits {
     /// How many calls each caller has in flight.
     callers: Mutex<HashMap<String, usize>>,
     store: Arc<Store>,
+    /// `--public-url`, which tells servers of one name apart in a shared store.
+    site: String,
     /// Counts the calls in flight.
     pub calls: TaskTracker,
 }
@@ -53,11 +56,33 @@ impl Limits {
             max_calls_per_caller: options.max_calls_per_caller.unwrap_or(usize::MAX),
             callers: Mutex::default(),
             store,
+            site: options
+                .public_url
+                .clone()
+                .map(String::from)
+                .unwrap_or_default(),
             calls: TaskTracker::new(),
         }
     }
 
-    pub fn admit(self: &Arc<Self>, caller: String, now: Instant) -> Result<Slot, Refusal> {
+    pub async fn admit(self: &Arc<Self>, caller: String, now: Instant) -> Result<Slot, Refusal> {
+        let slot = self.admit_here(caller, now)?;
+        let (Some(rate), Some(shared)) = (self.rate, &self.store.shared) else {
+            return Ok(slot);
+        };
+        // Boxed, so that a server with no store carries no room for it in every request.
+        match Box::pin(shared.spend(&self.site, &slot.caller, rate)).await {
+            Ok(None) => Ok(slot),
+            Ok(Some(wait)) => Err(too_often(rate, wait)),
+            Err(outage) => Err(Refusal::new(
+                Reason::StoreUnavailable,
+                Error::from(outage).message,
+            )),
+        }
+    }
+
+    /// By the limits that this process counts.
+    fn admit_here(self: &Arc<Self>, caller: String, now: Instant) -> Result<Slot, Refusal> {
         let mut callers = lock(&self.callers);
         if self.calls.len() >= self.max_calls {
             let message = format!("{} calls are in flight (--max-calls).", self.max_calls);
@@ -69,11 +94,10 @@ impl Limits {
             return Err(Refusal::new(Reason::MaxCallsPerCaller, message));
         }
         if let Some(rate) = self.rate
+            && self.store.shared.is_none()
             && let Err(wait) = self.store.spend(&caller, rate, now)
         {
-            let (count, period) = (rate.count, humantime::format_duration(rate.period));
-            let message = format!("You may make {count} requests in {period} (--rate-limit).");
-            return Err(Refusal::new(Reason::RateLimit, message).retry_after(wait));
+            return Err(too_often(rate, wait));
         }
         callers.insert(caller.clone(), calls + 1);
         Ok(Slot {
@@ -82,6 +106,12 @@ impl Limits {
             _counted: self.calls.token(),
         })
     }
+}
+
+fn too_often(rate: Rate, wait: Duration) -> Refusal {
+    let (count, period) = (rate.count, humantime::format_duration(rate.period));
+    let message = format!("You may make {count} requests in {period} (--rate-limit).");
+    Refusal::new(Reason::RateLimit, message).retry_after(wait)
 }
 
 impl Drop for Slot {

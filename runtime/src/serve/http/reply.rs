@@ -34,6 +34,7 @@ pub(super) enum Reason {
     MaxConnections,
     MaxSessions,
     SignInUnavailable,
+    StoreUnavailable,
     Internal,
 }
 
@@ -60,6 +61,7 @@ impl Reason {
             Self::MaxConnections => "max_connections",
             Self::MaxSessions => "max_sessions",
             Self::SignInUnavailable => "sign_in_unavailable",
+            Self::StoreUnavailable => "store_unavailable",
             Self::Internal => "internal",
         }
     }
@@ -80,6 +82,7 @@ impl Reason {
             | Self::MaxConnections
             | Self::MaxSessions
             | Self::SignInUnavailable
+            | Self::StoreUnavailable
             | Self::Internal => StatusCode::SERVICE_UNAVAILABLE,
         }
     }

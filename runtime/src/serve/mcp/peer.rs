@@ -5,7 +5,7 @@
 
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex};
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
@@ -19,6 +19,8 @@ use serde_json::{Value, json};
 use super::{Handler, Request};
 use crate::caller::{Answer, Asker, Caller};
 use crate::engine::{Engine, REMEDY};
+use crate::error::Error;
+use crate::state::Ticket;
 use crate::sync::lock;
 
 /// How long a question waits for its answer.
@@ -80,58 +82,72 @@ impl Peer {
         matches!(*lock(&self.question), Some(Ok(_)))
     }
 
-    fn confirm_by_result(&self, question: &str, subject: &str) -> Answer {
+    async fn confirm_by_result(&self, question: &str, subject: &str) -> Result<Answer, Error> {
         let purpose = format!("confirm {subject}");
         let wording = STANDARD_NO_PAD.encode(digest(&SHA256, question.as_bytes()));
-        let now = SystemTime::UNIX_EPOCH
-            .elapsed()
-            .unwrap_or_default()
-            .as_secs();
-        if let Some((answer, state)) = lock(&self.answer).take() {
-            match self
-                .engine
-                .seal()
-                .open::<(u64, String)>(&state, &purpose, &self.caller)
-            {
+        let (seal, store) = (self.engine.seal(), &self.engine.store);
+        let given = lock(&self.answer).take();
+        if let Some((answer, state)) = given {
+            let Some((ticket, asked)) =
+                seal.open::<(Ticket, String)>(&state, &purpose, &self.caller)
+            else {
+                let message = "The requestState is not for this call, or is from a server with \
+                    another state key; call again without it.";
+                return Ok(self.stop(Err(ErrorData::invalid_params(message, None))));
+            };
+            match read_answer(&answer) {
                 // A late answer is no fault of the client's, so the question is asked again.
-                Some((expiry, _)) if now > expiry => {}
-                Some((_, asked)) => match read_answer(&answer) {
-                    // What the question is about has changed since it was asked.
-                    Answer::Yes if asked != wording => {}
-                    answer => return answer,
-                },
-                None => {
-                    let message = "The requestState is not for this call; call again without it.";
-                    *lock(&self.question) = Some(Err(ErrorData::invalid_params(message, None)));
-                    return Answer::Unavailable;
+                _ if ticket.has_expired() => {}
+                Answer::Yes => {
+                    self.redeem(&ticket).await?;
+                    // What the question is about may have changed since it was asked.
+                    if asked == wording {
+                        return Ok(Answer::Yes);
+                    }
                 }
+                Answer::No => {
+                    // So that no yes can follow. A no holds whatever comes of that.
+                    let _ = store.redeem(&ticket).await;
+                    return Ok(Answer::No);
+                }
+                other => return Ok(other),
             }
         }
-        let asked = if self.can_ask {
-            let request =
-                model::InputRequest::Elicitation(model::ElicitRequest::new(form(question)));
-            let state = self.engine.seal().close(
-                &(now + PATIENCE.as_secs(), wording),
-                &purpose,
-                &self.caller,
-            );
-            let state = state.map_err(|error| ErrorData::internal_error(error.message, None));
-            state.map(|state| {
-                InputRequiredResult::new(
-                    Some([(QUESTION_KEY.to_owned(), request)].into()),
-                    Some(state),
-                )
-            })
-        } else {
+        if !self.can_ask {
             let needed = model::ClientCapabilities::builder().enable_elicitation();
             let mut error = ErrorData::missing_required_client_capability(needed.build());
             error.message = format!(
                 "This tool needs the person to confirm, and this client cannot ask them. {REMEDY}"
             )
             .into();
-            Err(error)
+            return Ok(self.stop(Err(error)));
+        }
+        let ticket = store.issue(PATIENCE).await?;
+        let state = seal.close(&(ticket, wording), &purpose, &self.caller)?;
+        let request = model::InputRequest::Elicitation(model::ElicitRequest::new(form(question)));
+        let requests = [(QUESTION_KEY.to_owned(), request)].into();
+        Ok(self.stop(Ok(InputRequiredResult::new(Some(requests), Some(state)))))
+    }
+
+    /// A second use is not asked about again, since the person might agree to the same write twice.
+    async fn redeem(&self, ticket: &Ticket) -> Result<(), Error> {
+        let store = &self.engine.store;
+        if store.redeem(ticket).await? {
+            return Ok(());
+        }
+        let otherwise = match store.shared {
+            Some(_) => "the server's store has lost it",
+            None => "it is from before a restart, or from another replica with no shared --store",
         };
-        *lock(&self.question) = Some(asked);
+        Err(Error::new(format!(
+            "This confirmation has been used already, or {otherwise}. \
+             Check whether an earlier call took effect before you call again."
+        )))
+    }
+
+    /// Ends the call with this in place of its result.
+    fn stop(&self, outcome: Result<InputRequiredResult, ErrorData>) -> Answer {
+        *lock(&self.question) = Some(outcome);
         Answer::Unavailable
     }
 }
@@ -178,7 +194,8 @@ impl Asker for Peer {
     fn confirm<'a>(&'a self, question: &'a str, subject: &'a str) -> BoxFuture<'a, Answer> {
         async move {
             if self.is_modern {
-                return self.confirm_by_result(question, subject);
+                let answer = self.confirm_by_result(question, subject).await;
+                return answer.unwrap_or_else(|error| Answer::Void(error.message));
             }
             if !self.can_ask {
                 return Answer::Unavailable;

@@ -13,7 +13,7 @@ use url::Url;
 use super::attach::attach;
 use super::cookies::Jar;
 use super::oauth::Occasion;
-use super::renewal::{SignIn, digest};
+use super::renewal::{Reach, SignIn, digest};
 use super::session::Standing;
 use super::source::TokenSource;
 use super::{Credentials, Scheme, command, login};
@@ -122,6 +122,7 @@ impl Credentials {
             return Ok(None);
         };
         self.halt_if_stopping().await;
+        let sign_in = self.share(scheme, sign_in)?;
         let key = sign_in.key.clone();
         let (services, deadline) = (&self.services, wanted.deadline);
         let token = scheme.renewer.token(sign_in, &services.store, deadline);
@@ -163,8 +164,8 @@ impl Credentials {
                 };
                 let (line, services) = (line.clone(), self.services.clone());
                 let run = async move { command::run(&variable, &line, services.deadline()).await };
-                let run = run.boxed();
-                Ok(Some(SignIn { key, run }))
+                let (reach, run) = (Reach::Process, run.boxed());
+                Ok(Some(SignIn { key, reach, run }))
             }
             _ => Ok(None),
         }
@@ -196,7 +197,7 @@ impl Credentials {
         if status != StatusCode::UNAUTHORIZED || history.is_futile(&key.grant, trip.operation) {
             return false;
         }
-        if trip.is_repeat {
+        if trip.tried_new(token) {
             history.note_futile(&key.grant, trip.operation);
             return false;
         }
@@ -211,16 +212,19 @@ impl Credentials {
     ) -> Result<bool, Error> {
         let (history, grant) = (&scheme.history, &key.grant);
         let (store, received) = (&self.services.store, trip.received);
+        let standing = Standing::of(trip.request, received);
         if received.headers.contains_key(SET_COOKIE) {
             // Even if the session has been replaced since, these are secrets.
             Jar::default().update(&received.headers, &self.services.secrets);
-            store.update_token(key, token, |value| {
+            let updated = store.update_token(key, token, |value| {
                 let mut jar = Jar::from_token(value);
                 jar.update(&received.headers, &self.services.secrets);
                 jar.to_token()
             });
+            if let (Some(session), Standing::Fine) = (updated, standing) {
+                self.share_update(scheme, key, session);
+            }
         }
-        let standing = Standing::of(trip.request, received);
         if standing == Standing::Fine {
             if received.status.is_success() {
                 history.note_success(grant, trip.operation);
@@ -228,7 +232,8 @@ impl Credentials {
             return Ok(false);
         }
         // A write in doubt is not sent again, so the next such write is the new session's trial.
-        if trip.is_repeat || (standing == Standing::Ended && history.was_just_dropped(grant)) {
+        if trip.tried_new(token) || (standing == Standing::Ended && history.was_just_dropped(grant))
+        {
             history.note_futile(grant, trip.operation);
         } else if !history.is_futile(grant, trip.operation) && !history.may_be_wrong(grant) {
             store.forget_token(key, token);
@@ -257,4 +262,11 @@ pub(crate) struct RoundTrip<'a> {
     pub received: &'a Received,
     /// The request was sent before, with older tokens.
     pub is_repeat: bool,
+}
+
+impl RoundTrip<'_> {
+    /// Whether a refusal shows that signing in again does not help.
+    fn tried_new(&self, token: &Token) -> bool {
+        self.is_repeat && !token.is_adopted
+    }
 }

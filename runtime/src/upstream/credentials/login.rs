@@ -16,7 +16,7 @@ use url::Url;
 use super::Credentials;
 use super::attach::{attach, basic};
 use super::cookies::Jar;
-use super::renewal::{Failure, Services, SignIn, after_seconds, digest, expiring};
+use super::renewal::{Failure, Reach, Services, SignIn, after_seconds, digest, expiring};
 use super::session::is_login_page;
 use crate::error::Error;
 use crate::state::{Token, TokenKey};
@@ -70,6 +70,7 @@ pub(super) fn sign_in(
     };
     Ok(SignIn {
         key,
+        reach: Reach::Replicas,
         run: attempt.run().boxed(),
     })
 }

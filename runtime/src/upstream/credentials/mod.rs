@@ -11,6 +11,7 @@ mod login;
 pub(crate) mod oauth;
 mod renewal;
 mod session;
+mod sharing;
 mod source;
 mod trial;
 mod variables;
@@ -38,6 +39,7 @@ use choose::lacks;
 use history::History;
 use oauth::OAuthClient;
 use renewal::Renewer;
+use sharing::Keeper;
 use source::TokenSource;
 use variables::{Reader, Variable};
 
@@ -52,6 +54,8 @@ pub(crate) struct Credentials {
     anonymous: bool,
     /// `--base-url`.
     moved_to: Option<Url>,
+    /// `--state-key`.
+    state_key: Option<SecretString>,
     services: Services,
     is_stopping: AtomicBool,
 }
@@ -62,6 +66,7 @@ struct Scheme {
     /// For an OAuth scheme, whichever way is in use.
     client: Option<Arc<OAuthClient>>,
     renewer: Renewer,
+    keeper: Keeper,
     history: History,
 }
 
@@ -80,6 +85,7 @@ impl Credentials {
             variables: BTreeMap::new(),
             anonymous: settings.anonymous,
             moved_to: settings.base_url.clone(),
+            state_key: settings.state_key.clone(),
             services: services.clone(),
             is_stopping: AtomicBool::new(false),
         };
@@ -101,6 +107,7 @@ impl Credentials {
                 credential,
                 client,
                 renewer: Renewer::default(),
+                keeper: Keeper::default(),
             });
         }
         for (target, name) in contracts.variables() {
@@ -212,15 +219,15 @@ impl Credentials {
             .is_some_and(|own| matches!(own.source, TokenSource::OAuth(_, Client | Person)))
     }
 
-    /// Lets a renewal reach the file of tokens before the process ends. Each of its steps has a
-    /// deadline. No call sends anything from now on.
+    /// Lets a renewal reach the file of tokens or the shared store before the process ends. Each of
+    /// its steps has a deadline. No call sends anything from now on.
     pub async fn settle(&self) {
         self.is_stopping.store(true, Ordering::SeqCst);
         for scheme in &self.schemes {
-            if let Some(client) = &scheme.client
-                && client.has_stored_login()
-            {
+            let client = scheme.client.as_deref();
+            if scheme.keeper.is_at_work() || client.is_some_and(OAuthClient::has_stored_login) {
                 scheme.renewer.settle().await;
+                scheme.keeper.finish().await;
             }
         }
     }

@@ -66,7 +66,17 @@ impl Services {
 /// How to get one token. Nothing happens unless the [`Renewer`] finds that it is needed.
 pub(super) struct SignIn {
     pub key: TokenKey,
+    pub reach: Reach,
     pub run: BoxFuture<'static, Result<Token, Failure>>,
+}
+
+/// Whom a sign-in serves, where replicas share a store.
+pub(super) enum Reach {
+    /// It depends on this machine, as a command or a stored login does.
+    Process,
+    Replicas,
+    /// The same, and it spends the refresh token whose latest successor is kept under this key.
+    Refresh(TokenKey),
 }
 
 /// Why a sign-in gave no token.
@@ -76,6 +86,8 @@ pub(super) struct Failure {
     pub cause: Cause,
     /// OAuth's `error`.
     pub code: Option<String>,
+    /// In place of the pause that this process would work out.
+    pub pause: Option<Duration>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -109,11 +121,12 @@ impl Failure {
         Self::refusal(message)
     }
 
-    fn new(message: String, cause: Cause) -> Self {
+    pub fn new(message: String, cause: Cause) -> Self {
         Self {
             message,
             cause,
             code: None,
+            pause: None,
         }
     }
 
@@ -218,7 +231,7 @@ impl Renewer {
 }
 
 async fn run(
-    SignIn { key, run }: SignIn,
+    SignIn { key, run, .. }: SignIn,
     mut setbacks: OwnedMutexGuard<Setbacks>,
     store: Arc<Store>,
 ) -> Result<Token, String> {
@@ -237,7 +250,7 @@ async fn run(
     let setback = Setback {
         message: failure.message,
         at: now,
-        until: now + pause(failure.cause, count),
+        until: now + failure.pause.unwrap_or(pause(failure.cause, count)),
         count,
     };
     let message = setback.explain();
@@ -255,7 +268,7 @@ fn has_recent_setback(turn: &Turn) -> bool {
 }
 
 /// The wait after the `count`th failure in a row.
-fn pause(cause: Cause, count: u32) -> Duration {
+pub(super) fn pause(cause: Cause, count: u32) -> Duration {
     let ((first, longest), doublings) = match cause {
         Cause::Refusal | Cause::ScopeRefusal => (AFTER_REFUSAL, count - 1),
         Cause::Trouble(Some(asked)) => return asked.min(AFTER_REFUSAL.1),
@@ -330,7 +343,10 @@ mod tests {
             store.keep_token(key.clone(), Token::due("old".into()));
             let (renewer, key) = (Renewer::default(), key.clone());
             let deadline = Instant::now() + Duration::from_secs(1);
-            let token = renewer.token(SignIn { key, run }, &store, deadline).await;
+            let reach = Reach::Process;
+            let token = renewer
+                .token(SignIn { key, reach, run }, &store, deadline)
+                .await;
             assert_eq!(token.unwrap().value.expose_secret(), expected);
         }
     }

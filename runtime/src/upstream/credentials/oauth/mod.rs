@@ -19,7 +19,7 @@ use url::Url;
 
 pub(crate) use person::{Flow, Instruction, LoginRequest};
 
-use super::renewal::{Failure, Services, SignIn, after_seconds, digest};
+use super::renewal::{Failure, Reach, Services, SignIn, after_seconds, digest};
 use super::variables::{Reader, Variable};
 use crate::caller::Caller;
 use crate::error::Error;
@@ -189,8 +189,8 @@ impl OAuthClient {
             let issued = client.fetch(purpose, &base_url, &form).await;
             Ok(issued.map_err(|failure| failure.advising(&advice))?.token)
         };
-        let run = run.boxed();
-        SignIn { key, run }
+        let (reach, run) = (Reach::Replicas, run.boxed());
+        SignIn { key, reach, run }
     }
 
     /// The caller's token is part of the key, so what it is traded for serves nobody else.
@@ -205,7 +205,8 @@ impl OAuthClient {
                 "urn:ietf:params:oauth:token-type:access_token",
             );
         let advice = "The issuer must let this server's client exchange the caller's token.";
-        let SignIn { key, run } = self.by_form(form, Purpose::Token, advice.to_owned(), occasion);
+        let SignIn { key, reach, run } =
+            self.by_form(form, Purpose::Token, advice.to_owned(), occasion);
         let run = async move {
             let mut token = run.await?;
             if token.value.expose_secret() == subject.expose_secret() {
@@ -218,7 +219,7 @@ impl OAuthClient {
             Ok(token)
         };
         let run = run.boxed();
-        Some(SignIn { key, run })
+        Some(SignIn { key, reach, run })
     }
 
     /// A refresh token brings the scopes that it was granted, and may be replaced by each use.
@@ -230,22 +231,25 @@ impl OAuthClient {
             grant: digest([first.expose_secret()]),
         };
         let (client, base_url) = (Arc::clone(self), occasion.base_url.clone());
-        let parameters = occasion.parameters;
+        let (reach, parameters) = (Reach::Refresh(successor.clone()), occasion.parameters);
         let run = async move {
             let store = &client.services.store;
             let latest = store.token(&successor, SystemTime::now());
+            let revision = latest.as_ref().map_or(0, |token| token.revision) + 1;
             let latest = latest.map_or(first, |token| token.value);
             let form = Form::refresh(latest.expose_secret()).and(&parameters);
             let advice = format!("Set a new {}_REFRESH_TOKEN.", client.credential.variable);
             let issued = client.fetch(Purpose::Refresh, &base_url, &form).await;
             let issued = issued.map_err(|failure| failure.advising(&advice))?;
             if let Some(rotated) = issued.refresh_token {
-                store.keep_token(successor, Token::new(rotated, None));
+                let mut rotated = Token::new(rotated, None);
+                rotated.revision = revision;
+                store.keep_later(&successor, &rotated);
             }
             Ok(issued.token)
         };
         let run = run.boxed();
-        SignIn { key, run }
+        SignIn { key, reach, run }
     }
 
     async fn fetch(

@@ -17,7 +17,7 @@ use super::request::{Form, Issued};
 use crate::error::Error;
 use crate::state::{Token, random};
 use crate::sync::lock;
-use crate::upstream::credentials::renewal::{Cause, Failure, SignIn};
+use crate::upstream::credentials::renewal::{Cause, Failure, Reach, SignIn};
 use crate::upstream::credentials::variables::Variable;
 
 /// What `login` is asked to do.
@@ -188,8 +188,8 @@ impl OAuthClient {
             *lock(&client.taken) = Some(token.value.clone());
             Ok(token)
         };
-        let run = run.boxed();
-        SignIn { key, run }
+        let (reach, run) = (Reach::Process, run.boxed());
+        SignIn { key, reach, run }
     }
 
     /// The lock is held from reading the refresh token to storing its successor, since an issuer

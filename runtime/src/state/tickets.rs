@@ -1,0 +1,147 @@
+//! What may be used once, such as a confirmation.
+//!
+//! A ticket is good only where it was issued: in one process, or in one epoch of the shared store.
+//! So whatever forgets that a ticket was used has also made it void.
+
+use std::collections::HashMap;
+use std::sync::Mutex;
+use std::time::{Duration, SystemTime};
+
+use serde::{Deserialize, Serialize};
+
+use super::Store;
+use super::shared::{Shared, Swap, unique_id};
+use crate::error::Error;
+use crate::sync::lock;
+
+/// It must travel under a seal.
+#[derive(Deserialize, Serialize)]
+pub(crate) struct Ticket {
+    id: String,
+    /// The process or the epoch.
+    origin: String,
+    /// In seconds since 1970.
+    expiry: u64,
+}
+
+impl Ticket {
+    pub fn has_expired(&self) -> bool {
+        now() > self.expiry
+    }
+}
+
+/// The tickets of a server with no shared store.
+#[derive(Default)]
+pub(super) struct Tickets(Mutex<Book>);
+
+#[derive(Default)]
+struct Book {
+    /// Names this process, from its first ticket on.
+    origin: Option<String>,
+    /// With their expiry.
+    used: HashMap<String, u64>,
+}
+
+impl Store {
+    pub async fn issue(&self, life: Duration) -> Result<Ticket, Error> {
+        let id = unique_id()?;
+        let origin = match &self.shared {
+            Some(shared) => shared.issue(&id, life).await?,
+            None => {
+                let mut book = lock(&self.tickets.0);
+                book.origin.get_or_insert(unique_id()?).clone()
+            }
+        };
+        let expiry = now() + life.as_secs();
+        Ok(Ticket { id, origin, expiry })
+    }
+
+    /// True for one use at most.
+    pub async fn redeem(&self, ticket: &Ticket) -> Result<bool, Error> {
+        if let Some(shared) = &self.shared {
+            return shared.redeem(ticket).await;
+        }
+        let mut book = lock(&self.tickets.0);
+        let now = now();
+        if book.origin.as_ref() != Some(&ticket.origin) || now > ticket.expiry {
+            return Ok(false);
+        }
+        if book.used.len() == book.used.capacity() {
+            book.used.retain(|_, expiry| *expiry >= now);
+        }
+        Ok(book.used.insert(ticket.id.clone(), ticket.expiry).is_none())
+    }
+}
+
+/// The store holds the tickets that are still unused, so one that comes back empty admits none.
+impl Shared {
+    const UNUSED: Option<&str> = Some("unused");
+
+    async fn issue(&self, id: &str, life: Duration) -> Result<String, Error> {
+        let name = &self.name("ticket", "", &[id]);
+        let epoch = self.backend.read(name).await?.epoch;
+        let swap = Swap {
+            name,
+            old: None,
+            new: Self::UNUSED,
+            life: Some(life),
+        };
+        self.backend.swap(swap).await?;
+        Ok(epoch)
+    }
+
+    async fn redeem(&self, ticket: &Ticket) -> Result<bool, Error> {
+        let name = &self.name("ticket", "", &[&ticket.id]);
+        // A snapshot or a standby may hold a ticket that was used since.
+        let reading = self.backend.read(name).await?;
+        if reading.value.is_none() || reading.epoch != ticket.origin {
+            return Ok(false);
+        }
+        let swap = Swap {
+            name,
+            old: Self::UNUSED,
+            new: None,
+            life: None,
+        };
+        Ok(self.backend.swap(swap).await?)
+    }
+}
+
+fn now() -> u64 {
+    let elapsed = SystemTime::UNIX_EPOCH.elapsed();
+    elapsed.unwrap_or_default().as_secs()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::state::Memory;
+
+    const LIFE: Duration = Duration::from_secs(600);
+
+    #[tokio::test]
+    async fn a_shared_ticket_works_once_on_any_replica_of_its_server() {
+        let memory = Memory::default();
+        let [a, b, stranger] = ["desk", "desk", "shop"].map(|name| memory.replica(name));
+        let ticket = a.issue(LIFE).await.unwrap();
+        for (store, works) in [(&stranger, false), (&b, true), (&a, false), (&b, false)] {
+            assert_eq!(store.redeem(&ticket).await.unwrap(), works);
+        }
+    }
+
+    #[tokio::test]
+    async fn no_restart_of_the_store_brings_a_used_ticket_back() {
+        let memory = Memory::default();
+        let store = memory.replica("desk");
+        let ticket = store.issue(LIFE).await.unwrap();
+        let snapshot = memory.snapshot();
+        assert!(store.redeem(&ticket).await.unwrap());
+        for values in [snapshot, HashMap::new()] {
+            memory.stop();
+            assert!(store.redeem(&ticket).await.is_err());
+            assert!(store.issue(LIFE).await.is_err());
+            memory.restart(values);
+            assert!(!store.redeem(&ticket).await.unwrap());
+        }
+    }
+}
