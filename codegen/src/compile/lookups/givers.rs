@@ -14,28 +14,28 @@ const PAGE_FIELDS: usize = 10;
 
 /// How well a tool finds one thing among many.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Finds {
-    ByListing,
-    ByName,
-    BySearch,
+pub(super) enum FindsBy {
+    Listing,
+    Name,
+    Search,
 }
 
-impl Finds {
+impl FindsBy {
     fn of(tool: &Tool, segments: &[&str]) -> Self {
         if segments.iter().any(|segment| words::says_search(segment))
             || tool
                 .arguments()
                 .any(|input| words::takes_terms(&input.name))
         {
-            return Self::BySearch;
+            return Self::Search;
         }
         if tool
             .arguments()
             .any(|input| words::takes_a_name(&input.name))
         {
-            return Self::ByName;
+            return Self::Name;
         }
-        Self::ByListing
+        Self::Listing
     }
 }
 
@@ -47,7 +47,7 @@ pub(super) struct Giver {
     pub things: Vec<Noun>,
     /// It gives one thing, by its reply or else by its path.
     pub is_single: bool,
-    pub finds: Finds,
+    pub finds: FindsBy,
     /// The whole noun of each id that it cannot do without.
     pub requires: Vec<Vec<String>>,
 }
@@ -93,7 +93,7 @@ impl Giver {
             steps,
             things,
             is_single,
-            finds: Finds::of(tool, &segments),
+            finds: FindsBy::of(tool, &segments),
             requires: identifying
                 .map(|need| need.nouns.iter().map(|noun| noun.whole.clone()).collect())
                 .collect(),

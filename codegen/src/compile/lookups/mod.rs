@@ -11,7 +11,7 @@ use std::collections::HashMap;
 
 use openapi2mcp_contract::{Contracts, Text, Tool};
 
-use self::givers::{Finds, Giver};
+use self::givers::{FindsBy, Giver};
 use self::needs::Need;
 use self::words::{Noun, VALUE};
 use crate::compiled::ReplyObjects;
@@ -154,10 +154,10 @@ impl<'a> Index<'a> {
             let giver = self.givers[position].as_ref();
             giver
                 .filter(|it| !it.is_single)
-                .map_or(Finds::ByListing, |it| it.finds)
+                .map_or(FindsBy::Listing, |it| it.finds)
         };
         scored.retain(|&(score, position)| {
-            score * 3 >= best * 2 || (score >= GOOD_SEARCH && finds(position) == Finds::BySearch)
+            score * 3 >= best * 2 || (score >= GOOD_SEARCH && finds(position) == FindsBy::Search)
         });
         // The best search goes first, and the best of all is then still among the first two.
         if let Some(search) = (0..scored.len()).min_by_key(|&at| Reverse(finds(scored[at].1))) {
@@ -249,7 +249,7 @@ impl<'a> Index<'a> {
         }
         if giver.is_single {
             score /= 2;
-        } else if giver.finds > Finds::ByListing {
+        } else if giver.finds > FindsBy::Listing {
             score += 10;
         }
         let shared = giver
