@@ -11,7 +11,7 @@ use tokio::task::{block_in_place, yield_now};
 
 use crate::caller::{Asker, Caller};
 use crate::filter::Known;
-use crate::observe::Trail;
+use crate::observe::{Trace, Trail};
 use crate::sync::lock;
 
 /// One call from a client, with the calls that hand-written code makes on its behalf.
@@ -19,8 +19,7 @@ use crate::sync::lock;
 pub(crate) struct Context {
     pub caller: Caller,
     pub client: Option<Arc<dyn Asker>>,
-    /// Passed on to the API.
-    pub traceparent: Option<String>,
+    pub trace: Trace,
     /// Stops before the first request, and keeps it in the trail.
     pub dry_run: bool,
     /// A credential that is left off, so that `doctor` sees whether the API needs it.

@@ -3,6 +3,8 @@
 mod api_login;
 mod apis;
 mod arguments;
+#[cfg(unix)]
+mod audit_log;
 mod bodies;
 mod cli;
 mod confirmation;
@@ -64,6 +66,7 @@ mod specs;
 mod step_values;
 mod tasks;
 mod tls;
+mod traces;
 mod ui;
 mod write_places;
 mod writes;

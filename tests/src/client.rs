@@ -182,8 +182,18 @@ impl Client {
     #[track_caller]
     pub fn close(&mut self) -> ExitStatus {
         self.stdin = None;
+        self.wait()
+    }
+
+    /// As `close`, but with stdin left open.
+    #[track_caller]
+    pub fn wait(&mut self) -> ExitStatus {
         while self.read() {}
         self.child.wait().unwrap()
+    }
+
+    pub fn process_id(&self) -> u32 {
+        self.child.id()
     }
 
     pub fn stderr(&self) -> String {

@@ -36,7 +36,9 @@ impl Server {
     ) -> Result<(), ServeError> {
         let settings = flags::settings(flags).map_err(ServeError)?;
         let engine = self.ready_engine(settings, variables)?;
-        mcp::stdio::serve(engine).await.map_err(ServeError)
+        let served = mcp::stdio::serve(Arc::clone(&engine)).await;
+        engine.flush().await;
+        served.map_err(ServeError)
     }
 
     /// The HTTP endpoint as a `tower` service, to mount in your own router.

@@ -74,7 +74,11 @@ impl Engine {
         let tools = Arc::new(Tools::new(apis)?);
         Ok(Self {
             catalog: Catalog::new(Arc::clone(&tools), &settings),
-            observers: Observers::new(settings.audit_log.as_deref())?,
+            observers: Observers::new(
+                &tools.main().contracts.name,
+                settings.audit_log.as_deref(),
+                &|name| variables.raw(name),
+            )?,
             seal: OnceLock::new(),
             contracts: Arc::clone(&tools.main().contracts),
             settings,
@@ -152,6 +156,7 @@ impl Engine {
     /// Tells the observers of a call when what it gives is dropped.
     pub fn observe<'a>(
         &'a self,
+        method: &'static str,
         name: &str,
         arguments: &Arguments,
         context: &'a Context,
@@ -160,8 +165,9 @@ impl Engine {
         let subject = Subject {
             caller: context.caller.name.as_deref(),
             tool: self.name_on_record(name, arguments, context),
+            method,
             request_id,
-            traceparent: context.traceparent.as_deref(),
+            trace: &context.trace,
         };
         self.observers.begin(subject, &context.trail)
     }
@@ -199,6 +205,14 @@ impl Engine {
         // All at once, so that no API takes a new request while another is awaited.
         let apis = self.tools.apis().iter();
         futures::future::join_all(apis.map(|api| api.credentials.settle())).await;
+    }
+
+    /// Waits for the last audit lines and spans to go out.
+    pub async fn flush(self: &Arc<Self>) {
+        if self.observers.keep_records() {
+            let engine = Arc::clone(self);
+            let _ = tokio::task::spawn_blocking(move || engine.observers.flush()).await;
+        }
     }
 
     pub fn seal(&self) -> &Seal {

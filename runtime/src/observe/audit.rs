@@ -1,9 +1,6 @@
 //! The audit log: a JSON line for each call.
 
-use std::fs::OpenOptions;
-use std::io::{self, Write};
 use std::path::Path;
-use std::sync::Mutex;
 use std::time::SystemTime;
 
 use openapi2mcp_contract::naming::clip;
@@ -11,32 +8,44 @@ use rmcp::model::RequestId;
 use serde_json::{Value, json};
 
 use super::record::Record;
-use crate::sync::lock;
+use super::sink::{Notices, Sink};
 
-pub(super) struct AuditLog(Mutex<Box<dyn Write + Send>>);
+const NOTICES: Notices = Notices {
+    gap: |count| format!("{}\n", json!({"time": now(), "lost": count})),
+    alarm: |cause| tracing::error!("cannot write the audit log, so its lines are lost: {cause}"),
+};
+
+pub(super) struct AuditLog(Sink);
 
 impl AuditLog {
     /// Appends to the file at `path`, or with `-` writes to standard error.
     pub fn open(path: &Path) -> Result<Self, String> {
         if path == "-" {
-            return Ok(Self(Mutex::new(Box::new(io::stderr()))));
+            return Ok(Self(Sink::stderr(NOTICES)));
         }
-        match OpenOptions::new().create(true).append(true).open(path) {
-            Ok(file) => Ok(Self(Mutex::new(Box::new(file)))),
-            Err(error) => Err(format!(
-                "--audit-log: cannot open {}: {error}",
-                path.display()
-            )),
-        }
+        Sink::file(path, NOTICES)
+            .map(Self)
+            .map_err(|error| format!("--audit-log: cannot open {}: {error}", path.display()))
     }
 
     pub fn append(&self, record: &Record<'_>) {
-        // One write for each line, so that processes can share a file.
-        let line = format!("{}\n", line(record));
-        if let Err(error) = lock(&self.0).write_all(line.as_bytes()) {
-            tracing::error!("cannot write the audit log: {error}");
+        self.0.append(format!("{}\n", line(record)).into_bytes());
+    }
+
+    pub fn lost(&self) -> u64 {
+        self.0.lost()
+    }
+
+    pub fn flush(&self) {
+        let lost = self.0.flush() + self.lost();
+        if lost > 0 {
+            tracing::error!("the audit log has lost {lost} lines since the server started");
         }
     }
+}
+
+fn now() -> String {
+    humantime::format_rfc3339_millis(SystemTime::now()).to_string()
 }
 
 fn line(record: &Record<'_>) -> Value {
@@ -48,12 +57,12 @@ fn line(record: &Record<'_>) -> Value {
         RequestId::String(id) => json!(clip(id, 128)),
     };
     json!({
-        "time": humantime::format_rfc3339_millis(SystemTime::now()).to_string(),
+        "time": now(),
         "caller": subject.caller,
         "tool": subject.tool,
         "outcome": record.outcome.word(),
         "request_id": request_id,
-        "trace_id": subject.traceparent.and_then(|parent| parent.split('-').nth(1)),
+        "trace_id": subject.trace.id().map(|id| format!("{id:032x}")),
         "duration_ms": record.duration.as_micros() as f64 / 1000.0,
         "requests": requests.collect::<Value>(),
         "withheld": trail.withheld,

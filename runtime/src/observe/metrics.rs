@@ -65,19 +65,25 @@ impl Metrics {
         }
     }
 
-    pub fn render(&self, gauges: &[Gauge]) -> String {
+    /// `lost_lines` are those of the audit log, if there is one.
+    pub(super) fn render(&self, gauges: &[Gauge], lost_lines: Option<u64>) -> String {
         let mut text = String::new();
-        let written = lock(&self.0).write(&mut text, gauges);
+        let written = lock(&self.0).write(&mut text, gauges, lost_lines);
         written.expect("a String takes every write");
         text
     }
 }
 
 impl Counts {
-    fn write(&self, out: &mut String, gauges: &[Gauge]) -> fmt::Result {
+    fn write(&self, out: &mut String, gauges: &[Gauge], lost_lines: Option<u64>) -> fmt::Result {
         for Gauge { name, help, value } in gauges {
             heading(out, name, "gauge", help)?;
             writeln!(out, "mcp_{name} {value}")?;
+        }
+        if let Some(count) = lost_lines {
+            let name = "audit_lines_lost_total";
+            heading(out, name, "counter", "Audit lines that were not written.")?;
+            writeln!(out, "mcp_{name} {count}")?;
         }
         counter(
             out,

@@ -5,6 +5,8 @@ use std::time::Duration;
 use openapi2mcp_contract::Operation;
 use rmcp::model::RequestId;
 
+use super::trace::Trace;
+
 pub(crate) struct Record<'a> {
     pub subject: &'a Subject<'a>,
     pub outcome: Outcome,
@@ -17,8 +19,10 @@ pub(crate) struct Subject<'a> {
     pub caller: Option<&'a str>,
     /// Only a name of the server's own: what a client makes up could be anything.
     pub tool: Option<&'a str>,
+    #[cfg_attr(not(feature = "otlp"), expect(dead_code))]
+    pub method: &'static str,
     pub request_id: &'a RequestId,
-    pub traceparent: Option<&'a str>,
+    pub trace: &'a Trace,
 }
 
 /// In the order of their words, which is that of the metrics.

@@ -1,7 +1,7 @@
 //! Sends a request: credentials, retries, and the redirects that may be followed.
 
 use std::fmt::Write;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use std::time::{Duration, SystemTime};
 
 use openapi2mcp_contract::{Operation, Tool, Work};
@@ -19,6 +19,7 @@ use super::transport::{Fault, Received};
 use crate::context::Context;
 use crate::error::Error;
 use crate::filter::Filter;
+use crate::observe::{Destination, Outgoing};
 use crate::value::plain;
 
 const ATTEMPTS: u32 = 3;
@@ -38,6 +39,7 @@ pub(super) struct Sender<'s, 'a> {
     pub is_read_only: bool,
     /// Some attempt may have been carried out, whatever the last one says.
     is_in_doubt: AtomicBool,
+    attempts: AtomicU32,
 }
 
 pub(super) struct Sent<'a> {
@@ -72,6 +74,7 @@ impl<'s, 'a> Sender<'s, 'a> {
             deadline: upstream.transport.deadline(),
             is_read_only: tool.read_only,
             is_in_doubt: AtomicBool::new(false),
+            attempts: AtomicU32::new(0),
         }
     }
 
@@ -81,7 +84,7 @@ impl<'s, 'a> Sender<'s, 'a> {
         loop {
             let received = match origin {
                 Origin::Api => self.send_authorized(&request).await,
-                Origin::Foreign => self.send_with_retries(&request).await,
+                Origin::Foreign => self.send_with_retries(&request, origin).await,
             };
             let received = received
                 .map_err(|error| error.reworded(|cause| format!("{cause}{}", self.doubt())))?;
@@ -194,7 +197,7 @@ impl<'s, 'a> Sender<'s, 'a> {
                 self.context.trail().unsent = Some(shown);
                 return Err(Error::new("This was a dry run: nothing was sent."));
             }
-            let received = self.send_with_retries(&request).await?;
+            let received = self.send_with_retries(&request, Origin::Api).await?;
             if redirect_target(&received, &request.url).is_some_and(|url| is_login_page(&url)) {
                 self.context.trail().met_login_page = true;
             }
@@ -221,20 +224,20 @@ impl<'s, 'a> Sender<'s, 'a> {
                 })?;
             }
         }
-        if let Some(traceparent) = &self.context.traceparent {
-            // A broken trace is no reason to fail a call.
-            let _ = set_header(&mut request.headers, "traceparent", traceparent);
-        }
         Ok(request)
     }
 
-    async fn send_with_retries(&self, request: &Request<'a>) -> Result<Received, Error> {
+    async fn send_with_retries(
+        &self,
+        request: &Request<'a>,
+        origin: Origin,
+    ) -> Result<Received, Error> {
         let attempts = if self.may_repeat(request) {
             ATTEMPTS
         } else {
             1
         };
-        let mut outcome = self.attempt(request).await;
+        let mut outcome = self.attempt(request, origin).await;
         for retry in 0..attempts - 1 {
             let Some(pause) = pause_after(&outcome, retry) else {
                 break;
@@ -243,7 +246,7 @@ impl<'s, 'a> Sender<'s, 'a> {
                 break;
             }
             sleep(pause).await;
-            outcome = self.attempt(request).await;
+            outcome = self.attempt(request, origin).await;
         }
         outcome.map_err(|fault| {
             if matches!(fault, Fault::TooLarge(status) if status.is_success()) {
@@ -267,14 +270,20 @@ impl<'s, 'a> Sender<'s, 'a> {
         }
     }
 
-    async fn attempt(&self, request: &Request<'_>) -> Result<Received, Fault> {
+    async fn attempt(&self, request: &Request<'_>, origin: Origin) -> Result<Received, Fault> {
         let mut outgoing = reqwest::Request::new(request.method.clone(), request.url.clone());
         *outgoing.headers_mut() = request.headers.clone();
         *outgoing.body_mut() = request.body.clone().map(Into::into);
         let position = self.context.trail().begin(self.operation);
+        let span = self
+            .context
+            .trace
+            .request(&mut outgoing, &self.traced(origin));
         let transport = &self.upstream.transport;
         self.context.release_reply();
         let outcome = transport.attempt(outgoing, self.deadline).await;
+        let (status, fault) = ending(&outcome);
+        span.end(status, fault);
         self.is_in_doubt
             .fetch_or(leaves_doubt(&outcome), Ordering::Relaxed);
         let mut received = outcome?;
@@ -283,6 +292,29 @@ impl<'s, 'a> Sender<'s, 'a> {
             self.context.hold_reply(share).await;
         }
         Ok(received)
+    }
+
+    fn traced(&self, origin: Origin) -> Outgoing<'a> {
+        let template = &self.operation.path;
+        Outgoing {
+            destination: match origin {
+                Origin::Api => Destination::Api { template },
+                Origin::Foreign => Destination::Foreign,
+            },
+            resends: self.attempts.fetch_add(1, Ordering::Relaxed),
+        }
+    }
+}
+
+/// An attempt's status, and a fixed word for its fault.
+fn ending(outcome: &Result<Received, Fault>) -> (Option<StatusCode>, Option<&'static str>) {
+    match outcome {
+        Ok(received) => (Some(received.status), None),
+        Err(Fault::Unreachable(_)) => (None, Some("unreachable")),
+        Err(Fault::Lost(_)) => (None, Some("connection_lost")),
+        Err(Fault::TimedOut) => (None, Some("timeout")),
+        Err(Fault::TooLarge(status)) => (Some(*status), Some("reply_too_large")),
+        Err(Fault::Busy(status)) => (Some(*status), Some("reply_budget")),
     }
 }
 

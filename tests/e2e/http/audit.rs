@@ -136,3 +136,45 @@ fn a_key_that_is_data_stays_out_of_the_log() {
         json!(["readers.*.password"])
     );
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_hangup_and_a_shutdown_leave_a_call_on_record() {
+    // The tests themselves may run under `nohup`.
+    let start = |project: &Project, disposition: &str| {
+        let serve = project.serve_command();
+        let mut command = project.program("/usr/bin/env");
+        command.arg(disposition).arg(serve.get_program());
+        command.args(serve.get_args());
+        command.args(["--http=127.0.0.1:0", "--shutdown-timeout=50ms"]);
+        Served::spawn(command.arg("--audit-log=audit.jsonl"))
+    };
+    for (disposition, code) in [("--default-signal=HUP", 129), ("--ignore-signal=HUP", 0)] {
+        let project = open_library();
+        project.api.script([Reply::silence()]);
+        let mut server = start(&project, disposition);
+        let _call = server.get_book().begin();
+        project.api.wait_for_requests(1);
+        let kill = format!("kill -HUP {}", server.child.id());
+        openapi2mcp_tests::run(std::process::Command::new("sh").args(["-c", &kill]));
+        if code == 0 {
+            let metrics = server.request("GET", "/metrics").send().text();
+            assert_has(&metrics, &["mcp_audit_lines_lost_total 0"]);
+            server.terminate();
+        }
+        assert_eq!(server.child.wait().unwrap().code(), Some(code));
+        assert_eq!(lines(&project)[0]["outcome"], "cancelled");
+    }
+}
+
+#[test]
+fn several_tracestate_headers_are_passed_on_as_one() {
+    let project = open_library();
+    let server = Served::start(&project, &[]);
+    let parent = format!("00-{TRACE}-0123456789abcdef-01");
+    let call = server.get_book().header("traceparent", &parent);
+    let call = call.header("tracestate", "a=1").header("TraceState", "b=2");
+    call.send().result();
+    let sent = project.api.take_requests().remove(0);
+    assert_eq!(sent.header("tracestate"), Some("a=1,b=2"));
+}

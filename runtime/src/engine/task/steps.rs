@@ -1,5 +1,7 @@
 //! Runs a task's steps in order.
 
+use std::pin::pin;
+
 use futures::{StreamExt, stream};
 use indexmap::IndexSet;
 use openapi2mcp_contract::expression::{Outline, braced};
@@ -124,7 +126,11 @@ impl<'r, 'a> Run<'r, 'a> {
             if !self.confirm(asking, &plan, later, consent).await? {
                 return Ok(None);
             }
-            let (seen, reply) = match self.step(step, &plan, &mut ledger).await? {
+            let trace = &self.requester.context.trace;
+            let ended = trace
+                .step(&step.id, pin!(self.step(step, &plan, &mut ledger)))
+                .await?;
+            let (seen, reply) = match ended {
                 Ended::Done(seen, reply) => (seen, reply),
                 Ended::Waiting(name, mut reply) => {
                     let rest = match later {

@@ -23,6 +23,7 @@ use tracing_subscriber::prelude::*;
 pub(crate) use tools::Terminal;
 
 use crate::engine::{Engine, Extensions};
+use crate::observe::{FlushLog, Log};
 use crate::serve::mcp;
 use crate::settings::Settings;
 use crate::upstream::credentials::Variables;
@@ -123,11 +124,12 @@ pub(crate) fn run(contracts: Contracts, extensions: Extensions, command: Command
     };
     flags.settings.is_served_from_spec = is_served_from_spec;
     start_logging();
+    let _flush = FlushLog;
     match act(contracts, extensions, flags, &given) {
         Ok(Status::Done) => ExitCode::SUCCESS,
         Ok(Status::Findings) => ExitCode::from(1),
         Err(message) => {
-            let _ = writeln!(io::stderr(), "error: {message}");
+            let _ = Log.write_all(format!("error: {message}\n").as_bytes());
             ExitCode::from(2)
         }
     }
@@ -161,9 +163,7 @@ fn act(
     let listens = flags.action.is_none() && flags.http.http.is_some();
     #[cfg(not(feature = "http"))]
     let listens = false;
-    if !listens {
-        signals::settle_before_exit(&engine, &runtime)?;
-    }
+    signals::settle_before_exit(&engine, &runtime, listens)?;
     let status = match flags.action {
         Some(Action::Tools(list)) => list.run(&engine),
         Some(Action::Call(call)) => runtime.block_on(call.run(&engine)),
@@ -197,6 +197,7 @@ fn act(
     runtime.block_on(engine.settle());
     // A read of standard input may still block, and freeing the contracts would only cost time.
     runtime.shutdown_background();
+    engine.observers.flush();
     std::mem::forget(engine);
     status
 }
@@ -234,7 +235,7 @@ fn start_logging() {
         .and_then(|level| level.rsplit('=').next()?.parse().ok());
     let own = Targets::new().with_target(env!("CARGO_CRATE_NAME"), asked.unwrap_or(Level::INFO));
     let lines = tracing_subscriber::fmt::layer()
-        .with_writer(io::stderr)
+        .with_writer(|| Log)
         .with_target(false)
         .log_internal_errors(false);
     let _ = tracing_subscriber::registry()

@@ -1,7 +1,7 @@
 //! A signal must not end the process between a renewal's request and the storing of its answer,
-//! since the issuer has spent the old refresh token by then.
+//! since the issuer has spent the old refresh token by then. Nor must it cost a call its record.
 
-use std::io;
+use std::io::{self, Write};
 use std::sync::Arc;
 
 use tokio::runtime::Runtime;
@@ -15,28 +15,55 @@ use tokio::signal::windows::{
 };
 
 use crate::engine::Engine;
+use crate::observe::Log;
 use crate::upstream::Upstream;
 
-/// Makes the first signal wait for a renewal; a second does not. A server that can use no stored
-/// login leaves signals as they are.
-pub(super) fn settle_before_exit(engine: &Arc<Engine>, runtime: &Runtime) -> Result<(), String> {
-    if !engine.tools.apis().iter().any(may_use_stored_login) {
+const HANGUP: i32 = 1;
+
+/// Makes the first signal cancel the calls, and wait for their records and for a renewal; a second
+/// does not wait. A server with nothing to wait for leaves signals as they are.
+pub(super) fn settle_before_exit(
+    engine: &Arc<Engine>,
+    runtime: &Runtime,
+    listens: bool,
+) -> Result<(), String> {
+    if !engine.observers.keep_records() && !engine.tools.apis().iter().any(may_use_stored_login) {
+        return Ok(());
+    }
+    // A listener drains its calls at the other signals, and under `nohup` it outlives this one.
+    if listens && !is_ended_by_hangup() {
         return Ok(());
     }
     let _entered = runtime.enter();
     let mut signals = Signals::new().map_err(|error| format!("cannot handle signals: {error}"))?;
     let engine = Arc::clone(engine);
-    // A task of its own, since `call` blocks its thread while it asks a question.
     runtime.spawn(async move {
-        let number = signals.next().await;
+        let mut number = signals.next().await;
+        while listens && number != HANGUP {
+            number = signals.next().await;
+        }
         tokio::select! {
-            () = engine.settle() => {}
+            () = stop(&engine) => {}
             _ = signals.next() => {}
         }
         // What a shell reports of a process that the signal has killed.
         std::process::exit(128 + number)
     });
     Ok(())
+}
+
+async fn stop(engine: &Arc<Engine>) {
+    engine.observers.stop();
+    tokio::join!(engine.settle(), engine.flush());
+    let _ = tokio::task::spawn_blocking(|| Log.flush()).await;
+}
+
+/// False where that is unknown: only Linux tells safe code which signals are ignored.
+fn is_ended_by_hangup() -> bool {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let ignored = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
+    let ignored = ignored.and_then(|mask| u128::from_str_radix(mask.trim(), 16).ok());
+    ignored.is_some_and(|mask| mask & (1 << (HANGUP - 1)) == 0)
 }
 
 fn may_use_stored_login(api: &Upstream) -> bool {
@@ -79,7 +106,7 @@ impl Signals {
     /// The signal's number on Unix.
     async fn next(&mut self) -> i32 {
         tokio::select! {
-            _ = self.hangup.recv() => 1,
+            _ = self.hangup.recv() => HANGUP,
             _ = self.interrupt.recv() => 2,
             _ = self.terminate.recv() => 15,
         }

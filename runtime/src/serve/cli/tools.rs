@@ -134,8 +134,13 @@ async fn observed_call(
     context: &Arc<Context>,
 ) -> Option<Output> {
     let request_id = RequestId::String("call".into());
-    let observation = engine.observe(tool, &arguments, context, &request_id);
-    let output = engine.call(tool, arguments, context).await;
+    let observation = engine.observe("tools/call", tool, &arguments, context, &request_id);
+    let call = engine.call(tool, arguments, context).map(Some);
+    let Some(output) = observation.unless_stopped(call).await else {
+        observation.end(Outcome::Cancelled);
+        // The signal's handler ends the process.
+        return std::future::pending().await;
+    };
     observation.end(match &output {
         Some(output) if output.is_error() => Outcome::Error,
         Some(_) => Outcome::Ok,
@@ -170,20 +175,19 @@ impl Asker for Terminal {
             Answer::Yes
         } else if io::stdin().is_terminal() {
             note(&format!("{question} [y/N]"));
-            let line = io::stdin()
-                .lines()
-                .next()
-                .and_then(Result::ok)
-                .unwrap_or_default();
-            if matches!(&*line.trim().to_lowercase(), "y" | "yes") {
-                Answer::Yes
-            } else {
-                Answer::No
-            }
+            return typed_answer().boxed();
         } else {
             note(&format!("{question} Pass --yes to agree."));
             Answer::Unavailable
         };
         async move { answer }.boxed()
+    }
+}
+
+/// Waits on a thread of its own, so that a signal can cancel the call.
+async fn typed_answer() -> Answer {
+    match tokio::task::spawn_blocking(|| io::stdin().lines().next()).await {
+        Ok(Some(Ok(line))) if matches!(&*line.trim().to_lowercase(), "y" | "yes") => Answer::Yes,
+        _ => Answer::No,
     }
 }

@@ -281,7 +281,7 @@ impl Endpoint {
             help: "Open sessions.",
             value: self.options.max_sessions - self.session_permits.available_permits(),
         });
-        let body = Full::from(self.metrics().render(&gauges)).boxed();
+        let body = Full::from(self.engine.observers.render_metrics(&gauges)).boxed();
         Ok(reply::typed(
             StatusCode::OK,
             "text/plain; version=0.0.4",

@@ -42,6 +42,7 @@ impl HttpService {
         limits.calls.close();
         limits.calls.wait().await;
         shutdown.done.cancel();
+        self.0.engine.flush().await;
     }
 
     fn route(&self, path: &str) -> Route {

@@ -20,7 +20,7 @@ use crate::caller::Caller;
 use crate::context::Context;
 use crate::engine::Engine;
 use crate::filter::Output;
-use crate::observe::Outcome;
+use crate::observe::{Outcome, Parent, Trace};
 use crate::value::Arguments;
 use peer::Peer;
 #[cfg(feature = "http")]
@@ -78,18 +78,22 @@ impl Handler {
     /// Runs a tool until it ends or the client cancels, which drops its requests.
     async fn run(
         &self,
+        method: &'static str,
         name: &str,
         arguments: Arguments,
         request: &Request,
         peer: &Arc<Peer>,
     ) -> Result<Output, ErrorData> {
         let context = Arc::new(Context {
-            traceparent: traceparent(request),
+            trace: Trace::under(trace_parent(request)),
             ..Context::new(peer.caller.clone(), Arc::clone(peer) as _)
         });
-        let observation = self.engine.observe(name, &arguments, &context, &request.id);
+        let observation = self
+            .engine
+            .observe(method, name, &arguments, &context, &request.id);
         let call = Box::pin(self.engine.call(name, arguments, &context));
-        let Some(finished) = until_cancelled(request, call).await else {
+        let call = until_cancelled(request, call);
+        let Some(finished) = observation.unless_stopped(call).await else {
             return Err(ErrorData::internal_error("The call was cancelled.", None));
         };
         let Some(output) = finished else {
@@ -152,29 +156,24 @@ fn attached<T>(_: &Request) -> Option<&T> {
     None
 }
 
-/// The W3C trace context of a request, if it is well-formed.
-fn traceparent(request: &Request) -> Option<String> {
-    let given = request
-        .meta
-        .get("traceparent")
-        .and_then(|value| value.as_str());
+/// The caller's span, from `_meta` or else from the HTTP headers.
+fn trace_parent(request: &Request) -> Option<Parent> {
+    if let Some(given) = request.meta.get("traceparent")
+        && let Some(parent) = Parent::read(
+            given.as_str().unwrap_or_default(),
+            request
+                .meta
+                .get("tracestate")
+                .and_then(|state| state.as_str()),
+        )
+    {
+        return Some(parent);
+    }
     #[cfg(feature = "http")]
-    let given = given.or_else(|| {
-        request
-            .extensions
-            .get::<hyper::http::request::Parts>()?
-            .headers
-            .get("traceparent")?
-            .to_str()
-            .ok()
-    });
-    let is_valid = |text: &&str| {
-        text.split('-').map(str::len).eq([2, 32, 16, 2])
-            && text
-                .bytes()
-                .all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f' | b'-'))
-    };
-    given.filter(is_valid).map(str::to_owned)
+    if let Some(parts) = request.extensions.get::<hyper::http::request::Parts>() {
+        return Parent::from_headers(&parts.headers);
+    }
+    None
 }
 
 impl ServerHandler for Handler {
@@ -217,6 +216,7 @@ impl ServerHandler for Handler {
         let peer = Arc::new(peer);
         let output = self
             .run(
+                "tools/call",
                 &call.name,
                 call.arguments.unwrap_or_default(),
                 &request,
@@ -263,7 +263,9 @@ impl ServerHandler for Handler {
         let contents = match resources::find(&self.engine, &read.uri, &peer.caller)? {
             resources::Found::File(contents) => contents,
             resources::Found::Tool(name, arguments) => {
-                let output = self.run(name, arguments, &request, &peer).await?;
+                let output = self
+                    .run("resources/read", name, arguments, &request, &peer)
+                    .await?;
                 if let Some(question) = peer.question() {
                     return Ok(question?.into());
                 }

@@ -18,17 +18,19 @@ pub(crate) fn refuse_for_scopes(
         return None;
     };
     let everyone = Caller::default();
-    let (name, arguments) = match message.request {
-        ClientRequest::CallToolRequest(call) => {
-            (call.params.name, call.params.arguments.unwrap_or_default())
-        }
+    let (method, name, arguments) = match message.request {
+        ClientRequest::CallToolRequest(call) => (
+            "tools/call",
+            call.params.name,
+            call.params.arguments.unwrap_or_default(),
+        ),
         ClientRequest::ReadResourceRequest(read) => {
             let uri = &read.params.uri;
             match resources::find(engine, uri, &everyone) {
                 Ok(Found::Tool(name, arguments))
                     if resources::find(engine, uri, caller).is_err() =>
                 {
-                    (name.to_owned().into(), arguments)
+                    ("resources/read", name.to_owned().into(), arguments)
                 }
                 _ => return None,
             }
@@ -44,7 +46,7 @@ pub(crate) fn refuse_for_scopes(
     if caller.may_use(tool) || !engine.tools.admits(tool, &everyone) {
         return None;
     }
-    let observation = engine.observe(&name, &arguments, &context, &message.id);
+    let observation = engine.observe(method, &name, &arguments, &context, &message.id);
     observation.end(Outcome::Refused);
     Some(tool.scopes.join(" "))
 }

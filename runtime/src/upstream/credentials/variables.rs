@@ -34,7 +34,7 @@ impl Variables {
             .any(|name| self.raw(name).is_some() || self.raw(&format!("{name}_FILE")).is_some())
     }
 
-    fn raw(&self, name: &str) -> Option<String> {
+    pub fn raw(&self, name: &str) -> Option<String> {
         let value = match self {
             Self::Process => std::env::var(name).ok()?,
             Self::Given(given) => given.get(name)?.clone(),
