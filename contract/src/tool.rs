@@ -22,6 +22,8 @@ pub struct Tool {
     pub listed: bool,
     /// What an HTTP caller needs to see and call it.
     pub scopes: Vec<Text>,
+    /// The arguments that its audit lines hold.
+    pub audit: Vec<Text>,
     /// A template of the question that the person must agree to first.
     pub confirm: Option<Text>,
     /// Redirects to other origins are followed, with no credential.
@@ -86,6 +88,7 @@ impl Tool {
             idempotent: false,
             listed: false,
             scopes: Vec::new(),
+            audit: Vec::new(),
             confirm: None,
             follow_redirects: false,
             paging: None,
@@ -111,6 +114,7 @@ impl Tool {
         flag idempotent,
         flag listed,
         push scope: Text => scopes,
+        push audit: Text => audit,
         some confirm: Text,
         flag follow_redirects,
         some paging: Box<Paging>,

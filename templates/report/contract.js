@@ -45,6 +45,7 @@ export function contract(tool, drawFields) {
     part("The caller needs the scopes", names(tool.scopes)),
     part("The person is asked", tool.confirm),
     part("Its ids come from", names(tool.ids_from)),
+    part("The audit log holds", names(tool.audit)),
     part("Alias", tool.alias && code(tool.alias)),
     part("Requests", tool.steps.length ? el("ol", tool.steps.map(step)) : names(tool.operations)),
     part(servers.size > 1 ? "Servers" : "Server", addresses),

@@ -27,6 +27,7 @@
  * @property {{what: string, from: string}[]} adds
  * @property {{name: string, reason: string}[]} dropped
  * @property {string[]} [ids_from]
+ * @property {string[]} [audit]
  * @property {Step[]} steps
  * @property {{select?: string[], headers?: string[], output?: unknown}} returns
  * @property {string[]} [allow]

@@ -4,6 +4,7 @@ mod api_login;
 mod apis;
 mod arguments;
 #[cfg(unix)]
+mod audit_arguments;
 mod audit_log;
 mod bodies;
 mod cli;

@@ -185,10 +185,10 @@ fn a_starter_only_reads_and_says_what_was_found() {
             "by: cursor, argument: cursor, next: reply.next_cursor, items: data",
         ],
     );
-    let schema = fs::read(project.path("curation.schema.json")).unwrap();
+    let schema = fs::read_to_string(project.path("curation.schema.json")).unwrap();
     assert_eq!(
         schema,
-        fs::read(workspace().join("docs/curation.schema.json")).unwrap()
+        fs::read_to_string(workspace().join("docs/curation.schema.json")).unwrap()
     );
     assert_has(&text, &["To add the 2 writes, write `include: all`"]);
     assert_lacks(&text, &["safe to expose"]);

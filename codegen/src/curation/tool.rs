@@ -28,6 +28,8 @@ pub(crate) struct ToolRule {
     pub media_type: Option<String>,
     /// What an HTTP caller needs to see and call the tool.
     pub scopes: Vec<String>,
+    /// The arguments that go into the audit log. None may be a secret.
+    pub audit: Vec<String>,
     /// Why this tool may use an operation that handles credentials.
     pub allow_credentials: Option<String>,
     /// Follows redirects to other origins, carrying no credential.

@@ -4,6 +4,7 @@
 //! reply, and [`Output`] fits that into a result.
 
 pub(crate) mod arguments;
+mod audited;
 mod call;
 pub(crate) mod catalog;
 mod consent;
@@ -146,6 +147,7 @@ impl Engine {
                 Answered::Done(output) => return Ok(output),
             }
         };
+        self.note_arguments(tool, &arguments, context);
         let Some(interceptor) = &self.extensions.interceptor else {
             return Ok(ToolCall::new(self, tool, context).output(arguments).await);
         };

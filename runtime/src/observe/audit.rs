@@ -56,7 +56,7 @@ fn line(record: &Record<'_>) -> Value {
         RequestId::Number(id) => json!(id),
         RequestId::String(id) => json!(clip(id, 128)),
     };
-    json!({
+    let mut line = json!({
         "time": now(),
         "caller": subject.caller,
         "tool": subject.tool,
@@ -66,5 +66,9 @@ fn line(record: &Record<'_>) -> Value {
         "duration_ms": record.duration.as_micros() as f64 / 1000.0,
         "requests": requests.collect::<Value>(),
         "withheld": trail.withheld,
-    })
+    });
+    if let Some(arguments) = &trail.arguments {
+        line["arguments"] = arguments.clone().into();
+    }
+    line
 }

@@ -62,6 +62,10 @@ impl Observers {
         self.audit_log.is_some() || self.tracer.is_some()
     }
 
+    pub fn has_audit_log(&self) -> bool {
+        self.audit_log.is_some()
+    }
+
     pub fn begin<'a>(&'a self, subject: Subject<'a>, trail: &'a Mutex<Trail>) -> Observation<'a> {
         if self.keep_records() {
             self.under_way.fetch_add(1, Ordering::SeqCst);

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use openapi2mcp_contract::Operation;
 use rmcp::model::RequestId;
+use serde_json::{Map, Value};
 
 use super::trace::Trace;
 
@@ -49,13 +50,15 @@ impl Outcome {
     }
 }
 
-/// What a call did. It holds no value, except for a dry run's request.
+/// What a call did. It holds no value, except for `arguments` and a dry run's request.
 #[derive(Debug, Default)]
 pub(crate) struct Trail {
     pub requests: Vec<Attempt>,
     /// The routes of the writes that succeeded.
     pub writes: Vec<String>,
     pub withheld: Vec<String>,
+    /// Those that the tool's `audit` names, filtered.
+    pub arguments: Option<Map<String, Value>>,
     pub unsent: Option<String>,
     /// The API redirected a request to its login page.
     pub met_login_page: bool,

@@ -1,5 +1,6 @@
 //! The third stage: tools from built requests, as the spec has them or as the curation says.
 
+mod audit;
 mod conditions;
 mod flow;
 mod keys;
@@ -99,6 +100,14 @@ pub(super) fn build<'a>(
         draft.tool.result_schema = result::schema(&draft, rule, tables);
         draft.tool.rules =
             fields::tool_rules(&rule.result, &result, &draft.tool, tables, diagnostics);
+        draft.tool.audit = audit::arguments(
+            rule,
+            &draft.tool,
+            &curation.fields,
+            tables,
+            &origin.child("audit"),
+            diagnostics,
+        );
         tools.reads.insert(name, std::mem::take(&mut draft.reads));
         tools.add(draft);
     }

@@ -24,6 +24,7 @@ pub(super) fn body<'a>(tool: &'a Tool, module: &Ident, operations: &Operations<'
         idempotent,
         listed,
         scopes,
+        audit,
         confirm,
         follow_redirects,
         paging: pages,
@@ -54,6 +55,7 @@ pub(super) fn body<'a>(tool: &'a Tool, module: &Ident, operations: &Operations<'
         .flag("idempotent", *idempotent)
         .flag("listed", *listed)
         .each("scope", scopes)
+        .each("audit", audit)
         .each("confirm", confirm)
         .flag("follow_redirects", *follow_redirects);
     match work {

@@ -100,6 +100,7 @@ fn tool(compiled: &Compiled, tool: &Tool) -> Facts {
         gives: _,
         gives_list: _,
         ids_from: _,
+        audit: _,
         work,
     } = tool;
     let mut facts = Facts::default();

@@ -85,6 +85,8 @@ fn write_tool(
         wrapped(tool.scopes.iter().map(|scope| scope.to_string())),
     )?;
     rows(out, "asks", tool.confirm)?;
+    let audited = tool.audit.iter().map(|name| name.to_string());
+    rows(out, "audits", wrapped(audited))?;
     rows(out, "keeps", tool.keeps.as_deref())?;
     let adds = tool.adds.iter();
     rows(

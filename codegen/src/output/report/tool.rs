@@ -58,6 +58,8 @@ pub(super) struct ToolReport<'a> {
     pub confirm: Option<&'a str>,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     pub scopes: &'a [Text],
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    pub audit: &'a [Text],
     #[serde(skip_serializing_if = "Option::is_none")]
     pub allow_credentials: Option<&'a str>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
@@ -167,6 +169,7 @@ impl<'a> ToolReport<'a> {
             keeps: keeps(tool),
             confirm: tool.confirm.as_deref(),
             scopes: &tool.scopes,
+            audit: &tool.audit,
             allow_credentials: details.and_then(|details| details.allow_credentials.as_deref()),
             follow_redirects: tool.follow_redirects,
         }
