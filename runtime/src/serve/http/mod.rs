@@ -10,6 +10,7 @@ mod legacy_sse;
 mod limits;
 mod listen;
 mod options;
+mod outliving;
 mod reply;
 mod running;
 mod service;

@@ -18,6 +18,7 @@ use super::accept::{self, Accepted};
 use super::direct::{Direct, PlainCall, version_of};
 use super::endpoint::Endpoint;
 use super::envelope::Envelope;
+use super::outliving::Outliving;
 use super::reply::{Reason, Refusal, Response, single};
 use super::running::Running;
 use crate::caller::Caller;
@@ -126,8 +127,7 @@ impl Streamable {
             }
         }
         let this = Arc::clone(self);
-        let answered = tokio::spawn(async move { this.alone(parts, body).await }).await;
-        answered.map_err(|_| Refusal::new(Reason::Internal, "The request failed."))?
+        Outliving::new(async move { this.alone(parts, body).await }).await
     }
 
     async fn in_session(
