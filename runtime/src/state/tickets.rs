@@ -92,18 +92,18 @@ impl Shared {
 
     async fn redeem(&self, ticket: &Ticket) -> Result<bool, Error> {
         let name = &self.name("ticket", "", &[&ticket.id]);
-        // A snapshot or a standby may hold a ticket that was used since.
-        let reading = self.backend.read(name).await?;
-        if reading.value.is_none() || reading.epoch != ticket.origin {
-            return Ok(false);
-        }
         let swap = Swap {
             name,
             old: Self::UNUSED,
             new: None,
             life: None,
         };
-        Ok(self.backend.swap(swap).await?)
+        if !self.backend.swap(swap).await? {
+            return Ok(false);
+        }
+        // A snapshot or a standby may hold a ticket that was used since. The epoch is read last,
+        // since one of them could take over between the two operations.
+        Ok(self.backend.read(name).await?.epoch == ticket.origin)
     }
 }
 
@@ -127,6 +127,16 @@ mod tests {
         for (store, works) in [(&stranger, false), (&b, true), (&a, false), (&b, false)] {
             assert_eq!(store.redeem(&ticket).await.unwrap(), works);
         }
+    }
+
+    /// Another replica may have used it in that moment, and the standby would not know.
+    #[tokio::test]
+    async fn a_ticket_is_void_if_a_standby_takes_over_during_its_use() {
+        let memory = Memory::default();
+        let store = memory.replica("desk");
+        let ticket = store.issue(LIFE).await.unwrap();
+        memory.fail_over_soon(memory.snapshot());
+        assert!(!store.redeem(&ticket).await.unwrap());
     }
 
     #[tokio::test]

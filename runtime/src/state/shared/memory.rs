@@ -18,6 +18,8 @@ struct Contents {
     values: HashMap<String, String>,
     restarts: u32,
     is_down: bool,
+    /// The values of a standby that takes over after the next operation.
+    standby: Option<HashMap<String, String>>,
 }
 
 impl Memory {
@@ -44,6 +46,10 @@ impl Memory {
         (contents.values, contents.is_down) = (values, false);
     }
 
+    pub fn fail_over_soon(&self, values: HashMap<String, String>) {
+        lock(&self.0).standby = Some(values);
+    }
+
     fn answer<T: Send + 'static>(
         &self,
         operation: impl FnOnce(&mut Contents) -> T,
@@ -53,7 +59,11 @@ impl Memory {
             let cause = "stopped".to_owned();
             return ready(Err(Outage { cause })).boxed();
         }
-        ready(Ok(operation(&mut contents))).boxed()
+        let answer = operation(&mut contents);
+        if let Some(values) = contents.standby.take() {
+            (contents.values, contents.restarts) = (values, contents.restarts + 1);
+        }
+        ready(Ok(answer)).boxed()
     }
 }
 
