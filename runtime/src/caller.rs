@@ -39,6 +39,11 @@ pub(crate) trait Asker: Send + Sync {
 
     /// Whether `confirm` waits while the person thinks, so that what was read before it is stale.
     fn waits(&self) -> bool;
+
+    /// Whether a question will take the result's place, so that the client repeats the whole call.
+    fn has_stopped(&self) -> bool {
+        false
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

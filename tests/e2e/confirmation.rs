@@ -85,7 +85,8 @@ fn an_accepted_call_is_sent_once() {
 fn a_declined_or_dismissed_call_sends_nothing() {
     for era in Era::BOTH {
         for action in ["decline", "cancel"] {
-            call_and_answer(&library(), era, discard("978"), action).assert_refused(&[]);
+            call_and_answer(&library(), era, discard("978"), action)
+                .assert_refused(&["declined", "or by their host"]);
         }
     }
 }
@@ -126,6 +127,12 @@ fn a_client_that_fails_to_ask_is_refused() {
         .client
         .send(json!({"id": question["id"], "error": {"code": -32603, "message": "No screen."}}));
     server.finish(id).assert_refused(&[]);
+}
+
+#[test]
+fn an_older_clients_malformed_answer_is_no_refusal() {
+    call_and_answer(&library(), Era::Legacy, discard("978"), "perhaps")
+        .assert_refused(&["neither a yes nor a no"]);
 }
 
 #[test]

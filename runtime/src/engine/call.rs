@@ -85,6 +85,15 @@ impl<'a> ToolCall<'a> {
 
     /// For hand-written code, which sees no notice, and so gets a whole reply or none.
     pub async fn run(mut self, arguments: Arguments) -> Result<Filtered, Error> {
+        // The code may have gone on after that error, and would then do all this twice.
+        if self
+            .context
+            .client
+            .as_ref()
+            .is_some_and(|client| client.has_stopped())
+        {
+            return Err(Error::new("This call has stopped for a confirmation."));
+        }
         self.is_inner = true;
         let (mut reply, _) = self.call(arguments).await?;
         if reply.is_unfinished {

@@ -133,8 +133,9 @@ pub(super) async fn ask(
     let done = if has_read { "changed" } else { "sent" };
     match answer {
         Answer::Yes => Ok(()),
+        // Some hosts decline by themselves, and nothing in the answer says so.
         Answer::No => Err(Error::new(format!(
-            "The person declined to confirm, so nothing was {done}."
+            "The confirmation was declined, by the person or by their host, so nothing was {done}."
         ))),
         Answer::Malformed => Err(Error::new(format!(
             "The client's answer to the question was neither a yes nor a no, so nothing was {done}."

@@ -297,3 +297,64 @@ fn one_yes_covers_a_hand_written_tool_and_what_it_calls() {
         );
     }
 }
+
+/// `outer` is asked about for being destructive, and calls `inner`, which has a question.
+fn with_two_questions(project: &Project) -> Mounted {
+    async fn outer(api: Api, lookup: Lookup) -> Result<Value, Error> {
+        let inner = api.call("inner", json!({"id": lookup.id})).await;
+        api.call("get_order", json!({"id": "anyway"})).await?;
+        inner
+    }
+    let inner = CustomTool::new("inner", "A tool.").confirm("Close {{ input.id }}?");
+    let server = shop()
+        .tool("outer", "A tool.", outer)
+        .custom_tool(inner, status);
+    project.api.script([json!({"status": "paid"})]);
+    Mounted::nested(server, project, &["--no-auth", "--destructive", "confirm"])
+}
+
+fn send(app: &Mounted, params: &Value) -> Value {
+    let request = app.remote.rpc(Era::Modern, "tools/call", params.clone());
+    request.send().message()
+}
+
+/// Sends a call that must raise this question, and gives its repeat with the answer.
+#[track_caller]
+fn answering(app: &Mounted, params: &Value, question: &str, action: &str) -> Value {
+    let asked = send(app, params);
+    assert_has(&asked["result"]["inputRequests"].to_string(), &[question]);
+    let mut params = params.clone();
+    params["requestState"] = asked["result"]["requestState"].clone();
+    params["inputResponses"] = json!({"confirm": {"action": action}});
+    params
+}
+
+#[test]
+fn two_questions_in_one_call_are_each_asked_once_and_work_once() {
+    let project = project();
+    let app = with_two_questions(&project);
+    let second = answering(&app, &call_of("outer"), "Run outer?", "accept");
+    let third = answering(&app, &second, "Close A1?", "accept");
+    assert!(project.api.take_requests().is_empty());
+
+    let mut other = third.clone();
+    other["arguments"]["id"] = "A2".into();
+    assert_has(&send(&app, &other).to_string(), &["not for this call"]);
+    assert_eq!(data(&send(&app, &third))["status"], "paid");
+    for used in [second, third] {
+        assert_has(&send(&app, &used).to_string(), &["used already"]);
+    }
+    let requests = project.api.take_requests();
+    let lines = Vec::from_iter(requests.iter().map(|request| request.line()));
+    assert_eq!(lines, ["GET /orders/A1", "GET /orders/anyway"]);
+}
+
+#[test]
+fn a_no_to_the_second_question_ends_the_call() {
+    let project = project();
+    let app = with_two_questions(&project);
+    let second = answering(&app, &call_of("outer"), "Run outer?", "accept");
+    let third = answering(&app, &second, "Close A1?", "decline");
+    assert_has(&send(&app, &third).to_string(), &["declined"]);
+    assert!(project.api.take_requests().is_empty());
+}

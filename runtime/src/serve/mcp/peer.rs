@@ -2,9 +2,12 @@
 //!
 //! On 2026-07-28 the question is the call's result, and the client repeats the call with the
 //! answer. Before that, the server sends a request of its own and waits.
+//!
+//! A hand-written tool may meet several questions. A repeat brings only the last one's answer, so
+//! that question's state carries the earlier yeses.
 
 use std::sync::atomic::{AtomicU32, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use base64::Engine as _;
@@ -13,7 +16,7 @@ use futures::FutureExt;
 use futures::future::BoxFuture;
 use ring::digest::{SHA256, digest};
 use rmcp::model::{self, ElicitRequestParams, InputRequiredResult, InputResponses};
-use rmcp::{ErrorData, RoleServer};
+use rmcp::{ErrorData, RoleServer, ServiceError};
 use serde_json::{Value, json};
 
 use super::{Handler, Request};
@@ -40,6 +43,26 @@ pub(super) struct Peer {
     /// The answer that came with the request, and the state that says what it answers.
     answer: Mutex<Option<(Value, String)>>,
     question: Mutex<Option<Result<InputRequiredResult, ErrorData>>>,
+    /// What every state of this call is sealed for: the subject of its first question.
+    purpose: OnceLock<String>,
+    yeses: Mutex<Yeses>,
+}
+
+/// Each is the digest of a question with its subject.
+#[derive(Default)]
+struct Yeses {
+    unused: Vec<String>,
+    used: Vec<String>,
+}
+
+impl Yeses {
+    fn take(&mut self, asked: &str) -> bool {
+        let Some(index) = self.unused.iter().position(|yes| yes == asked) else {
+            return false;
+        };
+        self.used.push(self.unused.remove(index));
+        true
+    }
 }
 
 impl Peer {
@@ -63,6 +86,8 @@ impl Peer {
             is_modern,
             answer: Mutex::default(),
             question: Mutex::default(),
+            purpose: OnceLock::new(),
+            yeses: Mutex::default(),
         })
     }
 
@@ -83,13 +108,14 @@ impl Peer {
     }
 
     async fn confirm_by_result(&self, question: &str, subject: &str) -> Result<Answer, Error> {
-        let purpose = format!("confirm {subject}");
-        let wording = STANDARD_NO_PAD.encode(digest(&SHA256, question.as_bytes()));
+        let purpose = self.purpose.get_or_init(|| format!("confirm {subject}"));
+        let asked = json!([subject, question]).to_string();
+        let asked = STANDARD_NO_PAD.encode(digest(&SHA256, asked.as_bytes()));
         let (seal, store) = (self.engine.seal(), &self.engine.store);
         let given = lock(&self.answer).take();
         if let Some((answer, state)) = given {
-            let Some((ticket, asked)) =
-                seal.open::<(Ticket, String)>(&state, &purpose, &self.caller)
+            let Some((ticket, yeses)) =
+                seal.open::<(Ticket, Vec<String>)>(&state, purpose, &self.caller)
             else {
                 let message = "The requestState is not for this call, or is from a server with \
                     another state key; call again without it.";
@@ -100,10 +126,7 @@ impl Peer {
                 _ if ticket.has_expired() => {}
                 Answer::Yes => {
                     self.redeem(&ticket).await?;
-                    // What the question is about may have changed since it was asked.
-                    if asked == wording {
-                        return Ok(Answer::Yes);
-                    }
+                    lock(&self.yeses).unused = yeses;
                 }
                 Answer::No => {
                     // So that no yes can follow. A no holds whatever comes of that.
@@ -112,6 +135,10 @@ impl Peer {
                 }
                 other => return Ok(other),
             }
+        }
+        // What the question is about may have changed since it was asked.
+        if lock(&self.yeses).take(&asked) {
+            return Ok(Answer::Yes);
         }
         if !self.can_ask {
             let needed = model::ClientCapabilities::builder().enable_elicitation();
@@ -123,7 +150,9 @@ impl Peer {
             return Ok(self.stop(Err(error)));
         }
         let ticket = store.issue(PATIENCE).await?;
-        let state = seal.close(&(ticket, wording), &purpose, &self.caller)?;
+        let mut yeses = lock(&self.yeses).used.clone();
+        yeses.push(asked);
+        let state = seal.close(&(ticket, yeses), purpose, &self.caller)?;
         let request = model::InputRequest::Elicitation(model::ElicitRequest::new(form(question)));
         let requests = [(QUESTION_KEY.to_owned(), request)].into();
         Ok(self.stop(Ok(InputRequiredResult::new(Some(requests), Some(state)))))
@@ -178,6 +207,10 @@ impl Asker for Peer {
         !self.is_modern
     }
 
+    fn has_stopped(&self) -> bool {
+        lock(&self.question).is_some()
+    }
+
     fn progress(&self, message: String) -> BoxFuture<'_, ()> {
         async move {
             if let Some(token) = self.progress_token.clone() {
@@ -206,6 +239,10 @@ impl Asker for Peer {
                 .await
             {
                 Ok(reply) => read_answer(&json!(reply)),
+                Err(ServiceError::UnexpectedResponse) => Answer::Malformed,
+                Err(ServiceError::Timeout { .. }) => {
+                    Answer::Void("The question got no answer in ten minutes.".to_owned())
+                }
                 Err(_) => Answer::Unavailable,
             }
         }
