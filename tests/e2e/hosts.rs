@@ -71,11 +71,31 @@ fn a_question_is_left_to_a_host_only_with_the_setting_that_makes_it_ask() {
     let asks = ["burn", "call_destructive_tool", "fine"].map(|tool| format!("mcp_library_{tool}"));
     let gemini = entry(&project, "gemini");
     assert_eq!(gemini["tools"]["confirmationRequired"], json!(asks));
-    for host in ["codex", "claude-code", "claude-desktop", "cursor", "vscode"] {
+    for host in ["claude-code", "claude-desktop", "cursor", "vscode"] {
         let entry = config(&project, host);
         assert_has(&entry, &["--destructive", "separate"]);
         assert_lacks(&entry, &["--confirm"]);
     }
+}
+
+#[test]
+fn for_codex_the_server_asks_before_a_destructive_tool() {
+    let project = library(TOOLS);
+    let codex = config(&project, "codex");
+    let arguments = codex.lines().find_map(|line| line.strip_prefix("args = "));
+    let arguments: Vec<String> = serde_json::from_str(arguments.unwrap()).unwrap();
+    let mut command = project.program(binary("openapi2mcp"));
+    let mut server = project.connect(command.args(arguments), Era::Legacy, json!({}));
+    for tool in ["burn", "fine"] {
+        server.call(tool, json!({})).assert_refused(&["cannot ask"]);
+    }
+    assert_eq!(server.call("lend", json!({})).lines(), ["POST /loans"]);
+
+    let unattended = config(&project, "codex --destructive separate");
+    assert_has(&unattended, &["tools.burn]\napproval_mode = \"prompt\""]);
+    let remote = ["config", "codex", "--url", "http://127.0.0.1:1/mcp"];
+    let said = run(project.serve_command().args(remote)).stderr;
+    assert_has(&said, &["unasked", "--destructive confirm"]);
 }
 
 #[test]
@@ -162,6 +182,69 @@ fn an_entry_names_the_proxy_and_holds_no_secret() {
     assert_lacks(&config(&project, "cursor"), &["NO_PROXY"]);
     let codex = config(&library(TOOLS), "codex");
     assert_has(&codex, &["HTTPS_PROXY", "NO_PROXY", "required = true"]);
+}
+
+#[test]
+fn a_guard_from_a_variable_holds_where_the_host_lacks_that_variable() {
+    let project = library(TOOLS);
+    let guarded = project.clone().env("LIBRARY_MCP_READ_ONLY", "1");
+    let mut server = start(&project, &entry(&guarded, "opencode"));
+    assert_eq!(server.tool_names(), ["list_books"]);
+}
+
+#[test]
+fn an_entry_does_not_start_without_the_variable_of_a_secret_flag() {
+    const VARIABLE: &str = "LIBRARY_MCP_BASE_URL";
+    let project = library(TOOLS);
+    let url = format!("{}/trial?key=HUSH", project.api.url);
+    let mut command = project.command("serve");
+    let printed = run(command.args(["--base-url", &url, "config", "claude-desktop"]));
+    assert_lacks(&printed.said(), &["HUSH"]);
+    let entry = &printed.json()["mcpServers"]["library"];
+    let call = |project: &Project| {
+        let words = entry["args"].as_array().unwrap().iter();
+        let mut command = project.program(binary("openapi2mcp"));
+        command.args(words.map(|word| word.as_str().unwrap()));
+        run(command.args(["call", "lend"]))
+    };
+    call(&project).assert_refused(&[VARIABLE, "must be set"]);
+    for unfilled in ["", entry["env"][VARIABLE].as_str().unwrap()] {
+        call(&project.clone().env(VARIABLE, unfilled)).assert_code(2);
+    }
+    assert!(project.api.take_requests().is_empty());
+    call(&project.clone().env(VARIABLE, &url)).assert_code(0);
+    assert_eq!(project.api.take_requests()[0].path(), "/trial/loans");
+}
+
+#[test]
+fn a_url_that_may_hold_a_secret_is_not_written_down() {
+    let project = library(TOOLS);
+    let spec = fs::read_to_string(project.path("spec.json")).unwrap();
+    project.api.script([spec.parse::<Value>().unwrap()]);
+    let home = &project.api.url;
+    let write = |url: &str, words: &[&str]| {
+        let mut command = project.program(binary("openapi2mcp"));
+        run(command.args(["serve", url, "--name=library"]).args(words))
+    };
+    let token = format!("ghp_HUSH{}", "a1B2c3D4".repeat(4));
+    for url in [
+        format!("{home}/spec?format=json&sig=HUSH"),
+        format!("{home}/spec?HUSH"),
+        format!("{home}/{token}/spec"),
+        home.replace("://", "://HUSH@"),
+        home.replace("://", "://:HUSH@"),
+    ] {
+        for words in [&["config", "cursor"][..], &["skill"]] {
+            let refused = write(&url, words).assert_refused(&["--spec-header"]);
+            assert_lacks(&refused.said(), &["HUSH"]);
+        }
+        let mut remote = project.serve_command();
+        let refused = run(remote.args(["config", "cursor", "--url", &url]));
+        assert_lacks(&refused.assert_refused(&["--url"]).said(), &["HUSH"]);
+    }
+    assert!(!project.path(".agents").exists());
+    let plain = format!("{home}/@city/spec@1?format=json");
+    assert_has(&write(&plain, &["config", "cursor"]).stdout, &[&plain]);
 }
 
 #[test]
@@ -260,6 +343,12 @@ fn from_a_cache_the_entry_installs_the_program_as_it_was_installed() {
     let archive = archive.to_str().unwrap();
     let expected = ["npx", "-y", "--package", archive, "openapi2mcp"];
     assert_eq!(command_from(&project, place), expected);
+
+    let signed = r#"{"dependencies": {"openapi2mcp": "https://127.0.0.1/o.tgz?sig=HUSH"}}"#;
+    let project = project.file(manifest, signed);
+    let mut command = project.program(project.path(place));
+    let refused = run(command.args(["serve", "spec.json", "config", "codex"]));
+    assert_lacks(&refused.assert_refused(&["install it"]).said(), &["HUSH"]);
 }
 
 #[track_caller]
@@ -284,6 +373,20 @@ fn doctor_warns_of_values_that_a_host_would_change() {
         .file("token", "HUSH-in-a-file")
         .env("LIBRARY_STAFF_FILE", "token");
     assert_has(&warnings(&relative), &["LIBRARY_STAFF_FILE is a relative"]);
+}
+
+#[test]
+fn doctor_warns_of_a_name_that_a_host_would_cut() {
+    let doctor = |length: usize| {
+        let tools = format!("tools: {{{}: {{operation: burn}}}}", "t".repeat(length));
+        let project = Project::new(LIBRARY).curation(&tools);
+        let mut command = project.program(binary("openapi2mcp"));
+        command.args(["serve", "spec.json", "--curation", "curation.yaml"]);
+        run(command.args(["--name", "city_library", "doctor"])).stdout
+    };
+    // With `mcp_city-library_`, 46 characters make 63.
+    assert_lacks(&doctor(46), &["warning"]);
+    assert_has(&doctor(47), &["passes 63", "calls the server `city-l-"]);
 }
 
 #[test]

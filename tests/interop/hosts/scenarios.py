@@ -39,7 +39,7 @@ class Host:
 
 
 HOSTS = {
-    "codex": Host(drivers.codex, "codex"),
+    "codex": Host(drivers.codex, "codex", guards_deletions=True),
     "gemini": Host(drivers.gemini, "gemini", guards_deletions=True),
     "opencode": Host(drivers.opencode, "opencode", guards_deletions=True),
     "openai-agents": Host(partial(drivers.sdk, name="openai-agents"), "claude-code", to_confirm=["--confirm", "host"]),

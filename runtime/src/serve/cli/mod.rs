@@ -2,6 +2,7 @@
 
 mod doctor;
 mod hosts;
+mod launch;
 mod login;
 mod program;
 mod signals;
@@ -27,13 +28,22 @@ use crate::observe::{FlushLog, Log};
 use crate::serve::mcp;
 use crate::settings::Settings;
 use crate::upstream::credentials::Variables;
+use launch::Given;
 use openapi2mcp_contract::{Contracts, naming};
-use skill::Given;
 
 #[derive(Args)]
 struct Flags {
     #[command(flatten)]
     settings: Settings,
+    /// Do not start unless these variables are set
+    #[arg(
+        long,
+        value_name = "NAMES",
+        global = true,
+        value_delimiter = ',',
+        help_heading = "Server"
+    )]
+    require_env: Vec<String>,
     #[cfg(feature = "http")]
     #[command(flatten)]
     http: crate::serve::http::Options,
@@ -151,6 +161,10 @@ fn act(
     flags: Flags,
     given: &Given<'_>,
 ) -> Result<Status, String> {
+    let mut required = flags.require_env.iter();
+    if let Some(name) = required.find(|name| Variables::Process.raw(name).is_none()) {
+        return Err(format!("{name} must be set (--require-env)"));
+    }
     let engine = Arc::new(Engine::new(
         contracts,
         extensions,
@@ -172,7 +186,7 @@ fn act(
             "a host starts a server over stdio; for one that listens, give `config --url URL`"
                 .into(),
         ),
-        Some(Action::Config(config)) => config.run(&engine),
+        Some(Action::Config(config)) => config.run(&engine, given),
         Some(Action::Skill(skill)) => skill.run(&engine, given),
         Some(Action::Doctor) => runtime.block_on(doctor::run(&engine)),
         Some(Action::Login(login)) => runtime.block_on(login.run(&engine)),

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use super::arguments::Arguments;
 use super::host::Host;
 use crate::caller::Caller;
 use crate::engine::Engine;
-use crate::settings::Destructive;
+use crate::serve::cli::launch::Given;
+use crate::settings::{Confirm, Destructive};
 use openapi2mcp_contract::naming::{CALL_WRITE_TOOL, SEARCH_TOOLS};
 
 #[derive(Default)]
@@ -16,19 +16,27 @@ pub(super) struct Approvals {
     pub flags: Vec<String>,
     /// The host's approval stands for questions that the server would ask.
     pub replaces_questions: bool,
+    /// The server's questions stand for approvals that the host might skip.
+    pub adds_questions: bool,
 }
 
 impl Approvals {
     /// The entry starts the server, so it can add flags. Those that the person gave stand.
-    pub fn over_stdio(host: Host, engine: &Engine, given: &Arguments) -> Self {
+    pub fn over_stdio(host: Host, engine: &Engine, given: &Given<'_>) -> Self {
         let mut approvals = Self::default();
         let mut is_separate = engine.settings.separates_destructive();
-        if !given.has("--destructive") {
+        if !given.has("destructive") {
+            if host.may_skip_approvals() && engine.settings.confirm == Confirm::Server {
+                approvals.add_flag("--destructive", "confirm");
+                let anyone = Caller::default();
+                approvals.adds_questions = engine.tools.of(&anyone).any(|tool| tool.destructive);
+                return approvals;
+            }
             approvals.add_flag("--destructive", "separate");
             is_separate = true;
         }
         let questions = with_a_question(engine);
-        if host.takes_the_question() && !given.has("--confirm") && !questions.is_empty() {
+        if host.takes_the_question() && !given.has("confirm") && !questions.is_empty() {
             approvals.add_flag("--confirm", "host");
             // A tool that gets a question later is not in the host's list, and so has to keep it.
             approvals.add_flag("--host-asks", &questions.join(","));

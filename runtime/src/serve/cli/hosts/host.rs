@@ -89,9 +89,13 @@ impl Host {
     }
 
     /// Whether it cannot show a server's question, but has a setting that makes it ask its own.
-    /// Codex has such a setting too, and ignores it under full access.
     pub fn takes_the_question(self) -> bool {
         matches!(self, Self::Gemini | Self::Opencode)
+    }
+
+    /// Whether it shows a server's question, and has a mode that ignores its own setting to ask.
+    pub fn may_skip_approvals(self) -> bool {
+        self == Self::Codex
     }
 
     /// How many characters the server's name and a tool's may have together.

@@ -24,7 +24,7 @@ const MAX_WAIT: Duration = Duration::from_secs(7 * 24 * 3600);
 
 /// What `doctor` warns of, in a sentence or two each.
 pub(in crate::serve::cli) fn warnings(engine: &Engine) -> Vec<String> {
-    let mut warnings = of_values(&variables::own(engine), None);
+    let mut warnings = of_values(&variables::with_settings(engine), None);
     warnings.extend(of_names(engine));
     warnings.extend(of_listing(engine));
     warnings.extend(of_time(engine));
@@ -202,5 +202,33 @@ fn some_of(names: &[&str]) -> String {
             format!("{} and {} more", first.join(", "), rest.len())
         }
         _ => names.join(", "),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use openapi2mcp_contract::{Contracts, Work};
+
+    use super::*;
+    use crate::engine::Extensions;
+    use crate::serve::flags;
+    use crate::upstream::credentials::Variables;
+
+    /// A curation cannot have such a description, so `serve` cannot show this.
+    #[test]
+    fn a_hand_written_tool_may_have_too_long_a_description() {
+        let mut contracts = Contracts::new("desk");
+        for (name, length) in [("brief", MAX_DESCRIPTION), ("wordy", MAX_DESCRIPTION + 1)] {
+            let mut tool = Tool::new(name, "é".repeat(length));
+            tool.work = Work::Custom(Vec::new());
+            contracts.tools.push(tool);
+        }
+        let settings = flags::settings(&["--base-url", "http://127.0.0.1:1"]).unwrap();
+        let variables = Variables::Given(Default::default());
+        let engine = Engine::new(contracts, Extensions::default(), settings, &variables).unwrap();
+        assert_eq!(
+            of_listing(&engine),
+            ["Some hosts cut or refuse a description over 1024 characters: wordy."]
+        );
     }
 }

@@ -1,8 +1,7 @@
 //! `config HOST`: this server's entry for a host's configuration file. It names variables, and
-//! never holds their values.
+//! never holds a secret.
 
 mod approvals;
-mod arguments;
 mod entry;
 mod host;
 pub(super) mod limits;
@@ -13,12 +12,12 @@ use std::io::{self, Write};
 use clap::Args;
 use url::Url;
 
-use super::program::Program;
+use super::launch::{Given, Launch, may_hold_secret};
 use super::{Status, print};
+use crate::caller::Caller;
 use crate::engine::Engine;
-use crate::settings::Confirm;
+use crate::settings::{Confirm, Destructive};
 use approvals::Approvals;
-use arguments::Arguments;
 use entry::{Entry, Transport};
 use host::Host;
 use openapi2mcp_contract::{Credential, Tool, naming};
@@ -34,12 +33,12 @@ pub(super) struct Config {
 }
 
 impl Config {
-    pub fn run(self, engine: &Engine) -> Result<Status, String> {
+    pub fn run(self, engine: &Engine, given: &Given<'_>) -> Result<Status, String> {
         let Self { host, url } = self;
         let mut notes = Vec::new();
         let (transport, approvals) = match url {
             Some(url) => remote(host, url, engine, &mut notes)?,
-            None => local(host, engine, &mut notes)?,
+            None => local(host, engine, given, &mut notes)?,
         };
         let longest_call = limits::longest_call(engine);
         notes.extend(host.note_on_time(longest_call));
@@ -67,12 +66,18 @@ impl Config {
 fn local(
     host: Host,
     engine: &Engine,
+    given: &Given<'_>,
     notes: &mut Vec<String>,
 ) -> Result<(Transport, Approvals), String> {
-    let program = Program::find(engine.settings.is_served_from_spec)?;
-    let given = Arguments::of_this_process(engine)?;
-    let approvals = Approvals::over_stdio(host, engine, &given);
-    notes.extend(program.note);
+    let launch = Launch::new(engine, given, &[])?;
+    let approvals = Approvals::over_stdio(host, engine, given);
+    notes.extend(launch.note);
+    if approvals.adds_questions {
+        notes.push(format!(
+            "With full access {host} asks for no approval, so this entry has the server ask before \
+             a destructive tool. To let those run unattended, give `--destructive separate`."
+        ));
+    }
     if approvals.replaces_questions {
         notes.push(format!(
             "{host} cannot put a server's question to you, so this entry has it ask for its own \
@@ -88,17 +93,17 @@ fn local(
              Serve with --http, and give `config --url URL`."
         ));
     }
-    for variable in &given.secrets {
+    for variable in &launch.variables {
         notes.push(format!(
-            "A flag that may hold a secret is left out. Set {variable} in its place."
+            "The entry holds no secret, so set {variable}. The server does not start without it."
         ));
     }
     let mut own = variables::own(engine);
-    own.extend(given.secrets);
-    let common = variables::common(host, &program.command);
+    own.extend(launch.variables);
+    let common = variables::common(host, &launch.command);
     let transport = Transport::Stdio {
-        command: program.command,
-        arguments: [program.arguments, given.words, approvals.flags.clone()].concat(),
+        command: launch.command,
+        arguments: [launch.arguments, approvals.flags.clone()].concat(),
         own,
         common,
     };
@@ -115,6 +120,24 @@ fn remote(
         return Err("Claude Desktop has no file entry for a URL; \
                     add it under Connectors, or leave out --url"
             .into());
+    }
+    if may_hold_secret(url.as_str()) {
+        return Err(
+            "--url may hold a secret, so it is not written down; give it without its \
+                    login or query, and add those to the entry yourself"
+                .into(),
+        );
+    }
+    let is_unguarded = engine.settings.destructive != Destructive::Confirm
+        && engine
+            .tools
+            .of(&Caller::default())
+            .any(|tool| tool.destructive && !tool.asks());
+    if host.may_skip_approvals() && is_unguarded {
+        notes.push(format!(
+            "With full access {host} runs a destructive tool unasked, unless the server has \
+             `--destructive confirm` and --sessions."
+        ));
     }
     if engine.tools.all().any(Tool::asks) {
         notes.push(if host.takes_the_question() {

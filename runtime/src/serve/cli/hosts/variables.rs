@@ -10,7 +10,7 @@ use crate::upstream::Upstream;
 use crate::upstream::credentials::Variables;
 use openapi2mcp_contract::{CredentialKind, naming};
 
-pub(super) const SPEC_HEADER: &str = "OPENAPI2MCP_SPEC_HEADER";
+const SPEC_HEADER: &str = "OPENAPI2MCP_SPEC_HEADER";
 const PROXIES: [&str; 8] = [
     "HTTPS_PROXY",
     "HTTP_PROXY",
@@ -32,9 +32,14 @@ const PLACES: [&str; 7] = [
     "UV_FIND_LINKS",
 ];
 
-/// The server's own: credentials, pins, and the flags that are given as variables.
+/// The server's own: credentials and pins.
 pub(super) fn own(engine: &Engine) -> BTreeSet<String> {
-    let mut names: BTreeSet<_> = engine.tools.apis().iter().flat_map(variables_of).collect();
+    engine.tools.apis().iter().flat_map(variables_of).collect()
+}
+
+/// The same, and the flags that are given as variables.
+pub(super) fn with_settings(engine: &Engine) -> BTreeSet<String> {
+    let mut names = own(engine);
     let flags = naming::settings_prefix(&engine.contracts.name);
     names.extend(those_set().filter(|name| name.starts_with(&flags)));
     if engine.settings.is_served_from_spec && env::var_os(SPEC_HEADER).is_some() {

@@ -9,9 +9,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 
-pub(super) use script::Given;
-
-use super::program::Program;
+use super::launch::{Given, Launch};
 use super::{Status, print};
 use crate::engine::Engine;
 use crate::settings::Confirm;
@@ -43,12 +41,13 @@ impl SkillCommand {
         let name = skill_name(&engine.contracts.name);
         let folder = self.out.join(&name);
         let script_path = format!("scripts/{name}");
-        let program = Program::find(engine.settings.is_served_from_spec)?;
-        let script = script::Script::new(&program, given)?;
+        let mut launch = Launch::new(engine, given, &["confirm"])?;
+        // A flag wins over the variable, which the agent's shell may have for a host's sake.
+        launch.add_flag("confirm", "server".to_owned());
         let files = [
             File {
                 path: folder.join(&script_path),
-                text: script.text(),
+                text: script::text(&launch),
                 is_program: true,
             },
             File {
@@ -69,10 +68,10 @@ impl SkillCommand {
             file.write()
                 .map_err(|error| format!("cannot write {}: {error}", file.path.display()))?;
         }
-        if let Some(note) = program.note {
+        if let Some(note) = launch.note {
             let _ = writeln!(io::stderr(), "{note}");
         }
-        for variable in &script.secrets {
+        for variable in &launch.variables {
             let note =
                 format!("The skill holds no secret, so set {variable} where the agent runs.");
             let _ = writeln!(io::stderr(), "{note}");
