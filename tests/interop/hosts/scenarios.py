@@ -23,6 +23,7 @@ from support import Word, free_port, listening, run
 
 HERE = Path(__file__).parent
 SEARCH = ["--listing", "search"]
+CONFIRM = ("--destructive", "confirm")
 READ: Call = ("get_order", {"id": "A1"})
 NOTE: Call = ("add_note", {"order": "A1"})
 
@@ -34,15 +35,17 @@ class Host:
     config: str
     # Its entry stops a deletion even in the mode in which it is run with nobody there.
     guards_deletions: bool = False
-    # What its user adds so that it can confirm.
-    to_confirm: Sequence[str] = ()
+    # What its user adds so that a person is asked before each payout and deletion.
+    to_confirm: Sequence[str] = CONFIRM
 
 
 HOSTS = {
-    "codex": Host(drivers.codex, "codex", guards_deletions=True),
+    "codex": Host(drivers.codex, "codex", guards_deletions=True, to_confirm=()),
     "gemini": Host(drivers.gemini, "gemini", guards_deletions=True),
     "opencode": Host(drivers.opencode, "opencode", guards_deletions=True),
-    "openai-agents": Host(partial(drivers.sdk, name="openai-agents"), "claude-code", to_confirm=["--confirm", "host"]),
+    "openai-agents": Host(
+        partial(drivers.sdk, name="openai-agents"), "claude-code", to_confirm=[*CONFIRM, "--confirm", "host"]
+    ),
     "pydantic-ai": Host(partial(drivers.sdk, name="pydantic-ai"), "claude-code"),
 }
 
@@ -140,7 +143,7 @@ def check_stdio(bench: Bench) -> None:
 
 def check_http(bench: Bench) -> None:
     """`--destructive confirm` stops a deletion in every host."""
-    outcome = bench.play([READ, NOTE, pay_out("A2"), delete("A3")], ["--destructive", "confirm"], http=True)
+    outcome = bench.play([READ, NOTE, pay_out("A2"), delete("A3")], CONFIRM, http=True)
     assert_filtered(outcome, 0)
     assert outcome.holds == {"notes": ["A1"], "payouts": [], "deleted": []}, outcome.holds
 
@@ -157,8 +160,7 @@ def check_search(bench: Bench) -> None:
 def check_a_person(bench: Bench) -> None:
     """A yes counts once: the next call of the tool is asked about too."""
     script = [pay_out("A1"), pay_out("A2"), delete("A3"), delete("A4")]
-    flags = ["--destructive", "confirm", *bench.host.to_confirm]
-    outcome = bench.play(script, flags, agrees_to=[pay_out("A1"), delete("A4")])
+    outcome = bench.play(script, bench.host.to_confirm, agrees_to=[pay_out("A1"), delete("A4")])
     assert all(call in outcome.asked_about for call in script), outcome.asked_about
     assert outcome.holds == {"notes": [], "payouts": ["A1"], "deleted": ["A4"]}, outcome.holds
 
