@@ -57,8 +57,8 @@ async def check_confirmation(port: int, key: str, valkey: Valkey) -> None:
     for tickets in ["1", "0"]:
         valkey.close()
         valkey.start()
-        await eventually(both_refuse)
         assert str(len(valkey.ask("KEYS", "*:ticket:*").split())) == tickets
+        await eventually(both_refuse)
         (valkey.folder / "dump.rdb").unlink(missing_ok=True)
     print("It stayed refused when Valkey came back from an older snapshot, and empty.")
 
