@@ -1,7 +1,7 @@
 //! `openapi2mcp check`: has the spec or the curation drifted from a crate?
 
 use std::fmt::{Display, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anstyle::Style;
 use openapi2mcp_codegen::{Changes, Check, Error, Options, Source};
@@ -48,7 +48,7 @@ pub fn run(
         format,
     }: Args,
 ) -> Result<Status, Error> {
-    let check = Check::open(&dir)?;
+    let check = Check::open(&dir, &|| note_waiting(&dir))?;
     let inputs = source::with_downloads(check.inputs(spec, Options::default())?, &headers);
     let drift = check.compare(&source::compile(inputs)?);
     let dir = dir.display();
@@ -68,6 +68,13 @@ pub fn run(
     } else {
         Status::Done
     })
+}
+
+pub fn note_waiting(folder: &Path) {
+    let folder = folder.display();
+    terminal::note(&format!(
+        "waiting for another run of openapi2mcp in {folder}"
+    ));
 }
 
 /// The changes under their headings, at most `limit` of each kind.

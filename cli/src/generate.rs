@@ -52,6 +52,7 @@ pub fn run(
             build_rs,
             force,
         },
+        &|| check::note_waiting(&out),
     )?;
     let inputs = Inputs {
         fallback_name: destination.default_name(),

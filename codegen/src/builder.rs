@@ -241,7 +241,7 @@ impl Builder {
         };
         // Cargo would run the script every time for a watched file that does not exist.
         watch(path);
-        let widened = current.changes_since(&recorded).widened;
+        let widened = current.changes_since(&recorded, compiled).widened;
         let messages = widened
             .iter()
             .map(|change| format!("exposure widened: {change}"));

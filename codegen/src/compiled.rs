@@ -121,6 +121,8 @@ pub(crate) struct ToolDetails {
     pub may_be_list: bool,
     /// The objects of the replies that come back as errors.
     pub failures: Vec<String>,
+    /// The objects of each step's reply, by its id.
+    pub step_replies: HashMap<String, Vec<String>>,
     /// Inputs that were left out because they are secrets, each with the reason.
     #[cfg_attr(
         not(feature = "scaffold"),

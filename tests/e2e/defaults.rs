@@ -94,6 +94,7 @@ fn a_lock_that_has_such_defaults_sees_no_wider_exposure() {
     let project = Project::new(SPEC).curation(LOCKED);
     run(project.command("generate").args(["--out", "crate"])).assert_code(0);
     let lock = "crate/contracts.lock";
+    crate::lock::make_first_revision(&project, lock);
     edit(&project, lock, "never sent, nor its default ", "");
     let number = r#""default":"nextval('books_seq'::regclass)""#;
     edit(&project, lock, number, r#""required":true"#);

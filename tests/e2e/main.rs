@@ -32,6 +32,8 @@ mod large;
 mod layers;
 mod limits;
 mod listings;
+mod lock;
+mod lock_property;
 mod login_command;
 mod loose;
 mod manual;

@@ -203,6 +203,7 @@ fn better_names_widen_no_lock() {
     );
     edit(&project, "spec.json", r#""id:\\d+""#, r#""id""#);
     run(project.command("generate").args(["--out", "mcp"])).assert_code(0);
+    crate::lock::make_first_revision(&project, "mcp/contracts.lock");
     let path = project.path("mcp/contracts.lock");
     let lock = fs::read_to_string(&path).unwrap();
     let (source, _) = lock.split_once("\n[server]").unwrap();

@@ -65,6 +65,12 @@ pub fn braced(expression: &str) -> String {
     format!("{{{{ {expression} }}}}")
 }
 
+/// What each `{{ }}` and `{% %}` of a template holds, in order.
+pub fn code_in(template: &str) -> Vec<&str> {
+    let code = pieces(template).filter(|piece| piece.is_code);
+    code.map(|piece| piece.text.trim()).collect()
+}
+
 /// A step may be named `d` or `default`, so those count only where they are called.
 fn has_fallback(template: &str) -> bool {
     let tokens: Vec<&str> = code_tokens(template).collect();

@@ -20,8 +20,8 @@ use minijinja::{Environment, Error, ErrorKind, UndefinedBehavior};
 use serde_json::Value;
 
 pub use analysis::{
-    OWN_REPLY, Outline, Usage, braced, known_functions, knows, mixes_comparisons, paths_in,
-    paths_mentioned, reading_own_members, unknown_functions, whole_paths_in,
+    OWN_REPLY, Outline, Usage, braced, code_in, known_functions, knows, mixes_comparisons,
+    paths_in, paths_mentioned, reading_own_members, unknown_functions, whole_paths_in,
 };
 pub use literals::{comparisons, list_chosen_from, pattern_faults, selections, span_faults};
 pub use operand::{List, Members, Operand, Record};

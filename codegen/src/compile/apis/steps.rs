@@ -112,6 +112,10 @@ pub(in crate::compile) fn add_guests<'a>(label: &str, tools: &mut Tools<'a>, hos
                 failures: take_marked(&mut whole.failures, &mark),
                 ..ToolDetails::default()
             };
+            for (id, objects) in &mut whole.step_replies {
+                let objects = take_marked(objects, &mark);
+                details.step_replies.insert(id.clone(), objects);
+            }
             // An `output` may show the reply of a step that is not the task's last.
             if let (Some(_), Some(last)) = (part.output(), part.steps().last())
                 && details.returns.is_empty()

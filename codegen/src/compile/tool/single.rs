@@ -31,8 +31,7 @@ pub(super) fn plain(name: String, request: Request<'_>) -> Draft {
         failures: replies.failures(),
         returns: replies.successes,
         dropped,
-        allow_credentials: None,
-        loose: Vec::new(),
+        ..ToolDetails::default()
     };
     Draft {
         tool,

@@ -124,6 +124,8 @@ fn summarize(name: &str, steps: &[StepRule], requests: &[Option<Request<'_>>]) -
         details.operations.push(source.route());
         details.failures.extend(replies.failures());
         details.returns = step::reply_objects(given, replies);
+        let objects = details.returns.clone();
+        details.step_replies.insert(given.id.clone(), objects);
     }
     Draft {
         tool,

@@ -6,11 +6,10 @@ use std::fmt::{self, Display};
 use openapi2mcp_contract::naming::clip;
 use serde::Serialize;
 
-use super::correction::is_correction;
-use super::judge::{self, BREAKS, Difference, HARMLESS, Impact, WIDENS};
-use super::respelled;
+use super::judge::{self, BREAKS, Context, Difference, HARMLESS, Impact, WIDENS};
 use super::vocabulary::{Fact, FieldValue, Key, Section, Title, Word};
-use super::{Facts, Sections};
+use super::{FILE, Facts, Lock, Sections, respelled, undeclared};
+use crate::compiled::Compiled;
 
 const MAX_VALUE: usize = 160;
 
@@ -40,33 +39,58 @@ impl Changes {
         self.widened.is_empty() && self.breaking.is_empty() && self.wording.is_empty()
     }
 
-    pub(super) fn between(old: &Sections, new: &Sections) -> Self {
+    pub(super) fn between(lock: &Lock, new: &Sections, compiled: &Compiled) -> Self {
+        let old = &lock.sections;
         let mut changes = Self::default();
         let mut titles: BTreeSet<_> = old.keys().chain(new.keys()).collect();
-        for (title, before) in respelled::renamed_tools(old, new) {
+        let renamed = respelled::renamed_tools(old, new);
+        for &(title, before) in &renamed {
             titles.remove(title);
             titles.remove(before);
             let is_lost = respelled::is_lost(before, title, &new[title]);
             let impact = if is_lost { BREAKS } else { HARMLESS };
             changes.push(impact, title, format!("was {before}"));
-            changes.compare(title, &old[before], &new[title]);
+            changes.compare(title, Context::new(lock, &old[before], &new[title]));
         }
         let mut titles = Vec::from_iter(titles);
         // Tools come first, since a new one explains the new objects that follow.
         titles.sort_by_key(|title| matches!(title.kind, Some(Section::Schema | Section::Reply)));
         for title in titles {
             match (title.kind, old.get(title), new.get(title)) {
-                (_, Some(old), Some(new)) => changes.compare(title, old, new),
+                (_, Some(old), Some(new)) => changes.compare(title, Context::new(lock, old, new)),
                 // A shared part comes and goes with a fact that names it, which is reported.
                 (Some(Section::Schema), ..) | (Some(Section::Reply), _, None) => {}
                 (_, _, Some(new)) => changes.push(WIDENS, title, introduce(new)),
                 (_, _, None) => changes.push(BREAKS, title, "removed".to_owned()),
             }
         }
+        for ((title, field), (before, now)) in undeclared::exposed(old, &renamed, compiled) {
+            // Its removal from the lock is this same change.
+            let removal = describe(&Fact::Field.of(&field), Difference::Removed(""));
+            let subject = title.to_string();
+            changes
+                .wording
+                .retain(|other| other.subject != subject || other.change != removal);
+            let (before, now) = (before.word(), now.word());
+            let change = format!(
+                "field {field} was {before} and is no longer declared, so it is {now} if the API sends it"
+            );
+            changes.push(WIDENS, &title, change);
+        }
         changes
     }
 
-    fn compare(&mut self, title: &Title, old: &Facts, new: &Facts) {
+    pub(super) fn note_revision(&mut self) {
+        self.wording.push(Change {
+            subject: FILE.to_owned(),
+            change:
+                "this generator records more facts, and compares them once they are in the lock"
+                    .to_owned(),
+        });
+    }
+
+    fn compare(&mut self, title: &Title, context: Context<'_>) {
+        let Context { old, new, .. } = context;
         for key in old.0.keys().chain(new.0.keys()).collect::<BTreeSet<_>>() {
             let Some(difference) = Difference::between(old.get(key), new.get(key)) else {
                 continue;
@@ -80,11 +104,7 @@ impl Changes {
                     continue;
                 }
             }
-            let impact = if is_correction(key, difference, old, new) {
-                HARMLESS
-            } else {
-                judge::fact(key.kind, difference)
-            };
+            let impact = judge::fact(key, difference, context);
             self.push(impact, title, describe(key, difference));
         }
     }
@@ -105,7 +125,7 @@ impl Changes {
     }
 }
 
-fn describe(key: &Key, difference: Difference<'_>) -> String {
+fn describe(key: &Key, difference: Difference<&str>) -> String {
     match difference {
         Difference::Added("") => format!("added {key}"),
         Difference::Added(value) => format!("added {key} = {}", shorten(value)),

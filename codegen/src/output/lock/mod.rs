@@ -1,17 +1,15 @@
 //! `contracts.lock`: what the model can do and see, as sorted sections of one fact to a line.
 //!
 //! [`Lock::of`] records contracts, and [`Lock::changes_since`] sorts the differences between two
-//! records by what a reviewer must do about them.
+//! records by what a reviewer must do about them. `record` writes the facts, `judge` reads them back
+//! as typed values, and `undeclared` finds the hidden fields that nothing hides any longer.
 
 mod changes;
-mod correction;
-mod credential;
 mod judge;
 mod provenance;
 mod record;
-mod replies;
 mod respelled;
-mod schema;
+mod undeclared;
 mod vocabulary;
 
 use std::collections::BTreeMap;
@@ -31,13 +29,26 @@ const PREFACE: &str = "# What the model can do and see through this server. Comm
 
 pub(crate) struct Lock {
     pub provenance: Provenance,
+    revision: Revision,
     sections: Sections,
+}
+
+/// How much a lock records. Contracts are compared with a lock only on what its revision knows.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+struct Revision(u32);
+
+impl Revision {
+    /// That of a lock which names none.
+    const FIRST: Self = Self(1);
+    const CURRENT: Self = Self(2);
+    /// It stands under `[source]`, where a generator that does not know it passes over it.
+    const KEY: &str = "revision";
 }
 
 type Sections = BTreeMap<Title, Facts>;
 
 /// The values are as the file spells them.
-#[derive(Default)]
+#[derive(Default, PartialEq)]
 struct Facts(BTreeMap<Key, String>);
 
 impl Facts {
@@ -81,20 +92,26 @@ impl Malformed {
     }
 }
 
+fn sections(compiled: &Compiled, revision: Revision) -> Sections {
+    let mut sections = Sections::new();
+    for api in compiled.each_api() {
+        let replies = record::replies::sections(api, revision);
+        for (title, mut facts) in record::sections(api).into_iter().chain(replies) {
+            if revision == Revision::FIRST {
+                judge::upgrade::forget_later_facts(&mut facts);
+            }
+            sections.insert(title.within(api.contracts.label.as_deref()), facts);
+        }
+    }
+    sections
+}
+
 impl Lock {
     pub fn of(compiled: &Compiled, provenance: Provenance) -> Self {
-        let mut sections = Sections::new();
-        for api in compiled.each_api() {
-            for (title, facts) in record::sections(api)
-                .into_iter()
-                .chain(replies::sections(api))
-            {
-                sections.insert(title.within(api.contracts.label.as_deref()), facts);
-            }
-        }
         Self {
             provenance,
-            sections,
+            revision: Revision::CURRENT,
+            sections: sections(compiled, Revision::CURRENT),
         }
     }
 
@@ -111,12 +128,23 @@ impl Lock {
         }
     }
 
-    pub fn changes_since(&self, old: &Self) -> Changes {
-        Changes::between(&old.sections, &self.sections)
+    /// `compiled` is what this lock was made of.
+    pub fn changes_since(&self, old: &Self, compiled: &Compiled) -> Changes {
+        if old.revision >= self.revision {
+            return Changes::between(old, &self.sections, compiled);
+        }
+        let comparable = sections(compiled, old.revision);
+        let mut changes = Changes::between(old, &comparable, compiled);
+        if comparable != self.sections {
+            changes.note_revision();
+        }
+        changes
     }
 
     pub fn text(&self) -> String {
-        let source = (&Section::Source.into(), &self.provenance.facts());
+        let mut source = self.provenance.facts();
+        source.set(Key::parse(Revision::KEY), self.revision.0);
+        let source = (&Section::Source.into(), &source);
         let mut sections = Vec::from_iter(&self.sections);
         sections.push(source);
         sections.sort_by_key(|(title, _)| title.kind);
@@ -171,8 +199,24 @@ impl Lock {
                 "the lock has no readable [source] section",
             ));
         };
+        let revision = match source
+            .as_ref()
+            .and_then(|facts| facts.get(&Key::parse(Revision::KEY)))
+        {
+            None => Revision::FIRST,
+            Some(number) => match number.parse() {
+                Ok(number @ 1..) => Revision(number),
+                _ => {
+                    return Err(Malformed::at(
+                        start,
+                        "the lock has no readable [source] section",
+                    ));
+                }
+            },
+        };
         Ok(Self {
             provenance,
+            revision,
             sections,
         })
     }

@@ -2,6 +2,24 @@
 
 use std::fmt::{self, Display, Write};
 
+use openapi2mcp_contract::Verdict;
+use openapi2mcp_contract::sensitive::Kind;
+use serde_json::Value;
+
+pub(super) const AT_MOST: &str = ", at most ";
+pub(super) const UNTIL: &str = " until ";
+pub(super) const FAILING_IF: &str = ", failing if ";
+pub(super) const NEVER_SENT: &str = "never sent";
+/// Among an argument's rules: it is the whole body or query, and no member of it.
+pub(super) const WHOLE: &str = "whole";
+/// Among an argument's rules: it is required once the optional body is sent.
+pub(super) const NEEDED: &str = "neededInBody";
+
+/// What is said of a hidden input that the API would require, if it had no default.
+pub(super) fn left_to_the_api(default: &Value) -> String {
+    format!("{NEVER_SENT}, nor its default {default}")
+}
+
 /// An enum whose variants the lock spells as one word each.
 pub(super) trait Word: Copy {
     fn word(self) -> &'static str;
@@ -65,6 +83,8 @@ words! {
         AllowCredentials = "allow-credentials",
         Api = "api",
         Argument = "argument",
+        Audit = "audit",
+        Avoids = "avoids",
         Body = "body",
         Calls = "calls",
         Confirm = "confirm",
@@ -78,6 +98,8 @@ words! {
         ErrorWhen = "error-when",
         Events = "events",
         Field = "field",
+        Fills = "fills",
+        FilteredAs = "filtered-as",
         FollowRedirects = "follow-redirects",
         ForEach = "for-each",
         Header = "header",
@@ -85,6 +107,9 @@ words! {
         Instructions = "instructions",
         Issuer = "issuer",
         Keep = "keep",
+        KeepOmits = "keep-omits",
+        KeepReads = "keep-reads",
+        Keeps = "keeps",
         Listed = "listed",
         Login = "login",
         Mask = "mask",
@@ -112,6 +137,7 @@ words! {
         Slashes = "slashes",
         Steps = "steps",
         Tags = "tags",
+        Takes = "takes",
         Text = "text",
         Title = "title",
         Url = "url",
@@ -119,6 +145,7 @@ words! {
         When = "when",
         Withhold = "withhold",
         Writes = "writes",
+        WrittenAs = "written-as",
     }
 }
 
@@ -129,6 +156,17 @@ words! {
         Masked = "masked",
         Shown = "shown",
         Allowed = "allowed",
+    }
+}
+
+impl From<Verdict<'_>> for Exposure {
+    fn from(verdict: Verdict<'_>) -> Self {
+        match verdict {
+            Verdict::Withhold(_) => Self::Withheld,
+            Verdict::Mask(_) => Self::Masked,
+            Verdict::Keep => Self::Shown,
+            Verdict::Allow => Self::Allowed,
+        }
     }
 }
 
@@ -211,19 +249,42 @@ impl<W> Display for Label<W> {
     }
 }
 
-/// The value of a [`Fact::Field`], such as `shown, list of Order`.
+/// The value of a [`Fact::Field`], such as `shown, list of Order` or `withheld or allowed, string`.
+#[derive(Clone, Copy)]
 pub(super) struct FieldValue<'a> {
+    /// In a tool that has no rule for it, if that is less than `exposure`.
+    pub usual: Exposure,
+    /// In the tool that shows the most.
     pub exposure: Exposure,
     pub holds: &'a str,
 }
 
 impl<'a> FieldValue<'a> {
     pub fn parse(value: &'a str) -> Option<Self> {
-        let (word, holds) = value.split_once(',').unwrap_or((value, ""));
+        let (words, holds) = value.split_once(',').unwrap_or((value, ""));
+        let (usual, word) = words.split_once(" or ").unwrap_or((words, words));
         Some(Self {
+            usual: Exposure::parse(usual)?,
             exposure: Exposure::parse(word)?,
             holds: holds.strip_prefix(' ').unwrap_or(holds),
         })
+    }
+
+    /// The object that it holds, or the word for its kind.
+    pub fn item(&self) -> &'a str {
+        self.holds.strip_prefix("list of ").unwrap_or(self.holds)
+    }
+
+    pub fn kind(&self) -> Kind {
+        let kinds = [
+            Kind::Text,
+            Kind::Number,
+            Kind::Boolean,
+            Kind::Map,
+            Kind::Unknown,
+        ];
+        let named = kinds.into_iter().find(|kind| kind.word() == self.item());
+        named.unwrap_or(Kind::Object)
     }
 
     pub fn is_withheld(value: &'a str) -> bool {
@@ -233,6 +294,9 @@ impl<'a> FieldValue<'a> {
 
 impl Display for FieldValue<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.usual != self.exposure {
+            write!(formatter, "{} or ", self.usual.word())?;
+        }
         write!(formatter, "{}, {}", self.exposure.word(), self.holds)
     }
 }

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use url::Url;
 
-use super::{files, paths};
+use super::hold::Hold;
+use super::{disk, files, paths};
 use crate::Error;
 use crate::compile::Inputs;
 use crate::compiled::Compiled;
@@ -18,6 +19,7 @@ use crate::spec::load::{Options, Source};
 pub struct Check {
     folder: PathBuf,
     lock: Lock,
+    _hold: Option<Hold>,
 }
 
 #[derive(Serialize)]
@@ -27,12 +29,15 @@ pub struct Drift {
     pub is_found: bool,
     #[serde(flatten)]
     pub changes: Changes,
-    /// Files of `src/tools/` that are not what `generate` would write.
+    /// Files of `src/tools/` that are not what `generate` would write, and what a killed run left.
     pub stale_files: Vec<String>,
 }
 
 impl Check {
-    pub fn open(folder: &Path) -> Result<Self, Error> {
+    /// Calls `on_wait` if it has to wait for a `generate`.
+    pub fn open(folder: &Path, on_wait: &dyn Fn()) -> Result<Self, Error> {
+        let hold =
+            Hold::to_read(folder, on_wait).map_err(|error| Error::io("read", folder, &error))?;
         let Some(lock) = Lock::read(folder)? else {
             return Err(Error::at(
                 folder,
@@ -41,7 +46,11 @@ impl Check {
             ));
         };
         let folder = folder.to_owned();
-        Ok(Self { folder, lock })
+        Ok(Self {
+            folder,
+            lock,
+            _hold: hold,
+        })
     }
 
     /// The inputs that the lock records, with `spec` in place of its spec if one is given.
@@ -78,8 +87,13 @@ impl Check {
     }
 
     pub fn compare(&self, compiled: &Compiled) -> Drift {
-        let changes = Lock::of(compiled, self.lock.provenance.clone()).changes_since(&self.lock);
-        let stale_files = self.stale_files(compiled);
+        let current = Lock::of(compiled, self.lock.provenance.clone());
+        let changes = current.changes_since(&self.lock, compiled);
+        let mut stale_files = self.stale_files(compiled);
+        // No run is writing now, so one was killed, perhaps between two renames.
+        if self.folder.join(disk::STAGING).exists() {
+            stale_files.push(disk::STAGING.to_owned());
+        }
         Drift {
             is_found: !changes.is_empty() || !stale_files.is_empty(),
             changes,

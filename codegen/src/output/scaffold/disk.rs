@@ -12,7 +12,7 @@ use crate::Error;
 use crate::output::lock;
 use crate::output::mark::{self, Mark};
 
-const STAGING: &str = ".openapi2mcp-staging";
+pub(super) const STAGING: &str = ".openapi2mcp-staging";
 /// The time of a new vendored file: before any build, so that Cargo reuses one of equal source.
 const LONG_AGO: Duration = Duration::from_secs(1_000_000_000);
 
@@ -122,23 +122,16 @@ impl<'a> Plan<'a> {
         if self.edits.is_empty() {
             return Ok(());
         }
-        let absent = self
-            .folder
-            .ancestors()
-            .take_while(|folder| !folder.exists());
-        let absent: Vec<_> = absent.collect();
         let outcome = self.stage(&staging).and_then(|()| self.commit(&staging));
         let _ = fs::remove_dir_all(&staging);
-        if outcome.is_err() {
-            for folder in absent {
-                let _ = fs::remove_dir(folder);
-            }
-        }
         outcome
     }
 
     fn stage(&self, staging: &Path) -> Result<(), Error> {
-        fs::create_dir_all(staging).map_err(|error| Error::io("write in", self.folder, &error))?;
+        // What a killed run leaves here stays out of git.
+        fs::create_dir_all(staging)
+            .and_then(|()| fs::write(staging.join(".gitignore"), "*\n"))
+            .map_err(|error| Error::io("write in", self.folder, &error))?;
         let vendor = self.folder.join("vendor");
         for (number, edit) in self.edits.iter().enumerate() {
             let Some(content) = &edit.new else { continue };

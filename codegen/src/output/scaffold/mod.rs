@@ -5,6 +5,7 @@ mod check;
 mod dependency;
 mod disk;
 mod files;
+mod hold;
 mod paths;
 mod upkeep;
 mod vendor;
@@ -18,6 +19,7 @@ pub use self::check::{Check, Drift};
 pub use self::dependency::Runtime;
 use self::disk::Plan;
 use self::files::Layout;
+use self::hold::Hold;
 use crate::compile::Inputs;
 use crate::compiled::Compiled;
 use crate::output::lock::{Changes, Lock, Provenance};
@@ -36,7 +38,7 @@ pub struct Choices {
     pub force: bool,
 }
 
-/// A folder that is absent, empty, or holds a crate of ours.
+/// A folder that is absent, empty, or holds a crate of ours. No other run uses it meanwhile.
 pub struct Destination {
     folder: PathBuf,
     package: String,
@@ -44,6 +46,7 @@ pub struct Destination {
     manifest: Option<Table>,
     layout: Layout,
     force: bool,
+    _hold: Hold,
 }
 
 pub struct Generated {
@@ -56,8 +59,12 @@ pub struct Generated {
 }
 
 impl Destination {
-    pub fn open(folder: &Path, choices: Choices) -> Result<Self, Error> {
+    /// Calls `on_wait` if it has to wait for another run.
+    pub fn open(folder: &Path, choices: Choices, on_wait: &dyn Fn()) -> Result<Self, Error> {
+        let hold = Hold::to_write(folder, on_wait);
+        // It has the better words for a file that is in the way.
         disk::refuse_foreign(folder)?;
+        let hold = hold.map_err(|error| Error::io("write in", folder, &error))?;
         let manifest = read_manifest(folder)?;
         let named = manifest
             .as_ref()
@@ -73,6 +80,7 @@ impl Destination {
             manifest,
             layout,
             force: choices.force,
+            _hold: hold,
         })
     }
 
@@ -111,7 +119,7 @@ impl Destination {
         let plan = Plan::new(&self.folder, files, self.force)?;
         let (written, removed) = plan.counts();
         plan.apply()?;
-        let changes = earlier.map(|earlier| lock.changes_since(&earlier));
+        let changes = earlier.map(|earlier| lock.changes_since(&earlier, compiled));
         Ok(Generated {
             written,
             removed,

@@ -3,15 +3,21 @@
 use openapi2mcp_contract::Schema;
 use serde_json::{Map, Value, json};
 
-use super::Facts;
-use super::vocabulary::{Fact, Word};
+use crate::output::lock::Facts;
+use crate::output::lock::vocabulary::{Fact, Word};
 
 /// `rules` holds what is known of the value from outside, such as whether it is required.
-pub(super) fn record(facts: &mut Facts, path: &str, schema: &Schema, rules: Map<String, Value>) {
-    node(facts, path, json!(schema), rules);
+pub(super) fn record(
+    facts: &mut Facts,
+    kind: Fact,
+    path: &str,
+    schema: &Schema,
+    rules: Map<String, Value>,
+) {
+    node(facts, kind, path, json!(schema), rules);
 }
 
-fn node(facts: &mut Facts, path: &str, schema: Value, mut rules: Map<String, Value>) {
+fn node(facts: &mut Facts, kind: Fact, path: &str, schema: Value, mut rules: Map<String, Value>) {
     let Value::Object(mut keywords) = schema else {
         return;
     };
@@ -30,7 +36,12 @@ fn node(facts: &mut Facts, path: &str, schema: Value, mut rules: Map<String, Val
     };
     for (keyword, mut value) in keywords {
         match (&*keyword, &mut value) {
-            ("description", Value::String(text)) => facts.set(Fact::About.of(path), text),
+            ("description", Value::String(text)) => {
+                // Nobody reads that of a value which a step gives.
+                if kind == Fact::Argument {
+                    facts.set(Fact::About.of(path), text);
+                }
+            }
             ("properties", Value::Object(properties)) => {
                 for (name, property) in properties {
                     let mut rules = Map::new();
@@ -38,13 +49,20 @@ fn node(facts: &mut Facts, path: &str, schema: Value, mut rules: Map<String, Val
                         required.remove(index);
                         rules.insert("required".to_owned(), json!(true));
                     }
-                    node(facts, &format!("{path}.{name}"), property.take(), rules);
+                    node(
+                        facts,
+                        kind,
+                        &format!("{path}.{name}"),
+                        property.take(),
+                        rules,
+                    );
                 }
             }
             ("anyOf", Value::Array(branches)) => {
                 for (number, branch) in (1..).zip(branches) {
                     node(
                         facts,
+                        kind,
                         &format!("{path}|{number}"),
                         branch.take(),
                         Map::new(),
@@ -52,8 +70,10 @@ fn node(facts: &mut Facts, path: &str, schema: Value, mut rules: Map<String, Val
                 }
                 rules.insert("union".to_owned(), json!(true));
             }
-            ("items", _) => node(facts, &format!("{path}[]"), value, Map::new()),
-            ("additionalProperties", _) => node(facts, &format!("{path}.*"), value, Map::new()),
+            ("items", _) => node(facts, kind, &format!("{path}[]"), value, Map::new()),
+            ("additionalProperties", _) => {
+                node(facts, kind, &format!("{path}.*"), value, Map::new())
+            }
             (keyword, _) => {
                 // The order in which a spec lists things is no change.
                 if let ("enum" | "forbidden", Value::Array(items)) = (keyword, &mut value) {
@@ -68,5 +88,5 @@ fn node(facts: &mut Facts, path: &str, schema: Value, mut rules: Map<String, Val
         required.sort_by_cached_key(Value::to_string);
         rules.insert("requires".to_owned(), required.into());
     }
-    facts.set(Fact::Argument.of(path), Value::Object(rules));
+    facts.set(kind.of(path), Value::Object(rules));
 }

@@ -2,9 +2,9 @@
 
 use openapi2mcp_contract::{Applies, Credential, CredentialKind, Csrf, Login};
 
-use super::Facts;
-use super::record::source;
-use super::vocabulary::{Fact, Word};
+use super::source;
+use crate::output::lock::Facts;
+use crate::output::lock::vocabulary::{Fact, Word};
 
 pub(super) fn credential(facts: &mut Facts, credential: &Credential) {
     let Credential {
