@@ -182,14 +182,14 @@ fn of_racing_uses_one_is_sent() {
 }
 
 #[test]
-fn a_restart_does_not_bring_an_answer_back() {
-    let project = library().flags(&["--state-key", "the same for both"]);
-    let mut server = asking(&project, Era::Modern);
-    let accepted = answered(&mut server, discard("978"), "accept");
-    server.request("tools/call", accepted.clone()).request();
-    asking(&project, Era::Modern)
-        .request("tools/call", accepted)
-        .assert_refused(&["restart", "--store"]);
+fn an_answer_may_arrive_at_another_replica_and_works_once_there() {
+    let project = library();
+    let accepted = answered(&mut asking(&project, Era::Modern), discard("978"), "accept");
+    let mut other = asking(&project, Era::Modern);
+    let first = other.request("tools/call", accepted.clone());
+    assert_eq!(first.request().target, "/books/978");
+    let again = other.request("tools/call", accepted);
+    again.assert_refused(&["used already"]);
 }
 
 #[test]

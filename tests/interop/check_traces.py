@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from mcp import Client
+
 from support import Json, Word, binary, pypi, run, stdio
 
 TRACE, CALLER_SPAN, STATE = "0af7651916cd43dd8448eb211c80319c", "00f067aa0ba902b7", "congo=t61rcWkgMzE"

@@ -1,7 +1,8 @@
 //! What may be used once, such as a confirmation.
 //!
-//! A ticket is good only where it was issued: in one process, or in one epoch of the shared store.
-//! So whatever forgets that a ticket was used has also made it void.
+//! A ticket from the shared store is good only in the epoch that issued it, so whatever forgets its
+//! use has also made it void. With no store, replicas still take each other's tickets, as they must
+//! behind a balancer, and each process knows only of the uses that it has seen.
 
 use std::collections::HashMap;
 use std::sync::Mutex;
@@ -18,8 +19,8 @@ use crate::sync::lock;
 #[derive(Deserialize, Serialize)]
 pub(crate) struct Ticket {
     id: String,
-    /// The process or the epoch.
-    origin: String,
+    /// That of the shared store, if there is one.
+    epoch: Option<String>,
     /// In seconds since 1970.
     expiry: u64,
 }
@@ -30,30 +31,19 @@ impl Ticket {
     }
 }
 
-/// The tickets of a server with no shared store.
+/// The used tickets of a server with no shared store, with their expiry.
 #[derive(Default)]
-pub(super) struct Tickets(Mutex<Book>);
-
-#[derive(Default)]
-struct Book {
-    /// Names this process, from its first ticket on.
-    origin: Option<String>,
-    /// With their expiry.
-    used: HashMap<String, u64>,
-}
+pub(super) struct Tickets(Mutex<HashMap<String, u64>>);
 
 impl Store {
     pub async fn issue(&self, life: Duration) -> Result<Ticket, Error> {
         let id = unique_id()?;
-        let origin = match &self.shared {
-            Some(shared) => shared.issue(&id, life).await?,
-            None => {
-                let mut book = lock(&self.tickets.0);
-                book.origin.get_or_insert(unique_id()?).clone()
-            }
+        let epoch = match &self.shared {
+            Some(shared) => Some(shared.issue(&id, life).await?),
+            None => None,
         };
         let expiry = now() + life.as_secs();
-        Ok(Ticket { id, origin, expiry })
+        Ok(Ticket { id, epoch, expiry })
     }
 
     /// True for one use at most.
@@ -61,15 +51,16 @@ impl Store {
         if let Some(shared) = &self.shared {
             return shared.redeem(ticket).await;
         }
-        let mut book = lock(&self.tickets.0);
+        let mut used = lock(&self.tickets.0);
         let now = now();
-        if book.origin.as_ref() != Some(&ticket.origin) || now > ticket.expiry {
+        // Only the store knows whether one of its tickets was used.
+        if ticket.epoch.is_some() || now > ticket.expiry {
             return Ok(false);
         }
-        if book.used.len() == book.used.capacity() {
-            book.used.retain(|_, expiry| *expiry >= now);
+        if used.len() == used.capacity() {
+            used.retain(|_, expiry| *expiry >= now);
         }
-        Ok(book.used.insert(ticket.id.clone(), ticket.expiry).is_none())
+        Ok(used.insert(ticket.id.clone(), ticket.expiry).is_none())
     }
 }
 
@@ -103,7 +94,7 @@ impl Shared {
         }
         // A snapshot or a standby may hold a ticket that was used since. The epoch is read last,
         // since one of them could take over between the two operations.
-        Ok(self.backend.read(name).await?.epoch == ticket.origin)
+        Ok(Some(self.backend.read(name).await?.epoch) == ticket.epoch)
     }
 }
 
@@ -127,6 +118,15 @@ mod tests {
         for (store, works) in [(&stranger, false), (&b, true), (&a, false), (&b, false)] {
             assert_eq!(store.redeem(&ticket).await.unwrap(), works);
         }
+    }
+
+    #[tokio::test]
+    async fn no_ticket_passes_between_replicas_with_and_without_the_store() {
+        let (with, without) = (Memory::default().replica("desk"), Store::new(None));
+        let shared = with.issue(LIFE).await.unwrap();
+        let local = without.issue(LIFE).await.unwrap();
+        assert!(!without.redeem(&shared).await.unwrap());
+        assert!(!with.redeem(&local).await.unwrap());
     }
 
     /// Another replica may have used it in that moment, and the standby would not know.

@@ -166,7 +166,7 @@ impl Peer {
         }
         let otherwise = match store.shared {
             Some(_) => "the server's store has lost it",
-            None => "it is from before a restart, or from another replica with no shared --store",
+            None => "it is from a replica with a --store that this one lacks",
         };
         Err(Error::new(format!(
             "This confirmation has been used already, or {otherwise}. \
