@@ -130,16 +130,24 @@ def calling(server: Server, reply: bytes, times: int, *, is_ours: bool = False) 
         yield partial(repeated, client.process, lambda: client.call(tool, workload.ARGUMENTS), times)
 
 
-def call_ratios(what: str, ours: Server, peers: Mapping[str, Server], limit: float) -> Iterator[Ratio]:
+def call_ratios(what: str, flags: Command, peers: Mapping[str, Server], limit: float) -> Iterator[Ratio]:
     """The mean cost of early calls and of later ones, since a just-in-time compiler makes them differ."""
+    ours: dict[str, Server] = {
+        "`serve`": lambda spec, url: [*programs.serve(spec, url), *flags],
+        "a generated server": lambda spec, url: [*programs.generated(spec, url), *flags],
+    }
     reply = compact(workload.ticket(1001))
     with ExitStack() as running:
-        rounds = {name: running.enter_context(calling(peer, reply, CALLS)) for name, peer in peers.items()}
-        rounds["ours"] = running.enter_context(calling(ours, reply, CALLS, is_ours=True))
+        rounds = {
+            name: running.enter_context(calling(server, reply, CALLS, is_ours=name in ours))
+            for name, server in {**peers, **ours}.items()
+        }
         early, _, late = (take_turns(rounds) for _ in range(3))
     for when, turns in [(f"the first {ROUNDS * CALLS:,}", early), (f"after {2 * ROUNDS * CALLS:,}", late)]:
         cpu = {name: fmean(costs[name].cpu for costs in turns) for name in rounds}
-        yield Ratio(f"{what}, {when}", cpu.pop("ours"), cpu, limit, duration)
+        others = {name: cpu[name] for name in peers}
+        for name in ours:
+            yield Ratio(f"{what} to {name}, {when}", cpu[name], others, limit, duration)
 
 
 def listing_all(command: Command) -> Command:
@@ -170,7 +178,7 @@ def row_start() -> Iterator[Ratio]:
 
 
 def row_stdio() -> Iterator[Ratio]:
-    yield from call_ratios("A call over stdio", programs.generated, STDIO_PEERS, 0.25)
+    yield from call_ratios("A call over stdio", [], STDIO_PEERS, 0.25)
 
 
 def row_http() -> Iterator[Ratio]:
@@ -178,9 +186,7 @@ def row_http() -> Iterator[Ratio]:
         RUST_PEER: programs.rmcp_openapi,
         "with `--stateful`": lambda spec, url: [*programs.rmcp_openapi(spec, url), "--stateful"],
     }
-    yield from call_ratios(
-        "A call over HTTP", lambda spec, url: [*programs.generated(spec, url), "--http", PORT], modes, 1
-    )
+    yield from call_ratios("A call over HTTP", ["--http", PORT], modes, 0.8)
 
 
 def row_filter() -> Iterator[Ratio]:
