@@ -73,6 +73,24 @@ pub(super) fn tool_rules(
     )
 }
 
+/// The names and globs that an API's `fields` withholds or masks. A request seldom has the schema
+/// of its reply, so `Schema.property` gives the property's name whatever holds it.
+pub(super) fn hidden_names<'a>(tables: &Tables<'a>) -> Vec<&'a str> {
+    let mut names = Vec::new();
+    for rule in tables.fields.withhold.iter().chain(&tables.fields.mask) {
+        names.push(&**rule);
+        for (pattern, steps, property) in member_readings(rule) {
+            let schemas = tables.api.schemas.iter();
+            let named = schemas.filter(|(name, _)| glob_matches(pattern, name));
+            for holder in named.filter_map(|(_, schema)| inline_schema_at(schema, &steps)) {
+                let declared = property_names(tables.api, holder, 0).into_iter();
+                names.extend(declared.filter(|own| glob_matches(property, own)));
+            }
+        }
+    }
+    names
+}
+
 struct Resolver<'a> {
     api: &'a Api,
     /// Those of all tools.
@@ -204,11 +222,7 @@ impl Resolver<'_> {
     /// The members that `Schema.property` means, or else the next step for its author.
     fn member_targets(&self, text: &str) -> Result<Vec<Target>, String> {
         let mut help = None;
-        // The name of a schema may hold dots too, so each dot is tried.
-        for (dot, _) in text.rmatch_indices('.') {
-            let pattern = &text[..dot];
-            let mut steps: Vec<&str> = text[dot + 1..].split('.').collect();
-            let property = steps.pop().unwrap_or_default();
+        for (pattern, steps, property) in member_readings(text) {
             let mut matched = HashSet::new();
             for (name, schema) in &self.api.schemas {
                 if !glob_matches(pattern, name) {
@@ -220,7 +234,7 @@ impl Resolver<'_> {
                     });
                     continue;
                 };
-                let declared = self.property_names(holder, 0);
+                let declared = property_names(self.api, holder, 0);
                 if declared.iter().any(|own| glob_matches(property, own)) {
                     matched.insert(name);
                 }
@@ -270,18 +284,28 @@ impl Resolver<'_> {
         let nearest = suggest(schema, self.api.schemas.keys().map(String::as_str));
         format!("no operation uses a schema `{schema}`; {nearest}")
     }
+}
 
-    fn property_names<'s>(&'s self, schema: &'s Schema, depth: usize) -> Vec<&'s str> {
-        let (schema, _) = self.api.resolve(schema);
-        let mut names: Vec<&str> = schema.properties.keys().map(String::as_str).collect();
-        if depth < MAX_DEPTH {
-            let branches = schema.any_of.iter().chain(&schema.all_of);
-            for inner in branches.chain(schema.items.as_deref()) {
-                names.extend(self.property_names(inner, depth + 1));
-            }
+/// A rule as a schema, steps into it and a property. The name of a schema may hold dots too, so
+/// each dot gives a reading.
+fn member_readings(text: &str) -> impl Iterator<Item = (&str, Vec<&str>, &str)> {
+    text.rmatch_indices('.').map(|(dot, _)| {
+        let mut steps: Vec<&str> = text[dot + 1..].split('.').collect();
+        let property = steps.pop().unwrap_or_default();
+        (&text[..dot], steps, property)
+    })
+}
+
+fn property_names<'s>(api: &'s Api, schema: &'s Schema, depth: usize) -> Vec<&'s str> {
+    let (schema, _) = api.resolve(schema);
+    let mut names: Vec<&str> = schema.properties.keys().map(String::as_str).collect();
+    if depth < MAX_DEPTH {
+        let branches = schema.any_of.iter().chain(&schema.all_of);
+        for inner in branches.chain(schema.items.as_deref()) {
+            names.extend(property_names(api, inner, depth + 1));
         }
-        names
     }
+    names
 }
 
 /// The name of every field that some reply declares.

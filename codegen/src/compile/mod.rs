@@ -208,6 +208,7 @@ impl Prepared<'_> {
         Tables {
             label: self.subject.curation.label.as_deref(),
             api: &self.subject.api,
+            fields: &self.subject.curation.fields,
             definitions: &self.shared.definitions,
             replies: &self.shared.replies.objects,
         }

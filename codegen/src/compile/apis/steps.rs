@@ -11,7 +11,7 @@ use crate::compile::plan::{NamedTool, Plan, Requests};
 use crate::compile::request::Request;
 use crate::compile::tool::Tools;
 use crate::compiled::{Compiled, ReplyObjects, ToolDetails};
-use crate::curation::{Curation, StepRule};
+use crate::curation::{Curation, Fields, StepRule};
 use crate::spec::model::Api;
 
 /// What the tools of one API are checked against.
@@ -19,6 +19,7 @@ use crate::spec::model::Api;
 pub(in crate::compile) struct Tables<'a> {
     pub label: Option<&'a str>,
     pub api: &'a Api,
+    pub fields: &'a Fields,
     pub definitions: &'a Definitions,
     pub replies: &'a ReplyObjects,
 }

@@ -2,15 +2,16 @@
 
 use std::collections::HashSet;
 
-use openapi2mcp_contract::expression::paths_in;
+use openapi2mcp_contract::expression::{braced, paths_in};
 use openapi2mcp_contract::naming::glob_matches;
 use openapi2mcp_contract::sensitive::Class;
 use openapi2mcp_contract::{Input, Schema, Step, Text, Tool};
 use serde_json::Value;
 
 use crate::compile::apis::steps::Tables;
+use crate::compile::fields::hidden_names;
 use crate::compile::suggest::suggest;
-use crate::curation::{Fields, ToolRule};
+use crate::curation::ToolRule;
 use crate::diagnostic::{Diagnostics, Origin};
 use crate::judge::credential_use::judge_property;
 
@@ -18,7 +19,6 @@ use crate::judge::credential_use::judge_property;
 pub(super) fn arguments(
     rule: &ToolRule,
     tool: &Tool,
-    fields: &Fields,
     tables: &[Tables<'_>],
     origin: &Origin,
     diagnostics: &mut Diagnostics,
@@ -32,7 +32,7 @@ pub(super) fn arguments(
             diagnostics.error(&origin, message, help);
             continue;
         };
-        if let Some(why) = objection(input, rule, tool, fields, tables) {
+        if let Some(why) = objection(input, rule, tool, tables) {
             diagnostics.error(
                 &origin,
                 format!("`{name}` cannot go into the audit log: {why}"),
@@ -50,16 +50,10 @@ fn is_named(input: &Input, name: &str) -> bool {
 }
 
 /// `allow` does not count: it shows a secret to the model, and never to the log.
-fn objection(
-    input: &Input,
-    rule: &ToolRule,
-    tool: &Tool,
-    fields: &Fields,
-    tables: &[Tables<'_>],
-) -> Option<String> {
+fn objection(input: &Input, rule: &ToolRule, tool: &Tool, tables: &[Tables<'_>]) -> Option<String> {
     let own = Judge {
         tables: &tables[0],
-        fields,
+        hidden: hidden_names(&tables[0]),
     };
     let schema = input.schema.get();
     if let Some(reason) = own.input(input) {
@@ -71,14 +65,18 @@ fn objection(
     let mut steps = rule.steps.iter().zip(tool.steps());
     steps.find_map(|(given, step)| {
         let tables = &Tables::of(given, tables);
-        let reason = Judge { tables, fields }.sent_by(step, input)?;
-        Some(format!("the step `{}` sends it as {reason}", step.id))
+        let hidden = [hidden_names(tables), own.hidden.clone()].concat();
+        let (secret, reason) = Judge { tables, hidden }.sent_by(step, input)?;
+        let id = &step.id;
+        Some(format!(
+            "the step `{id}` sends it as `{secret}`, which is {reason}"
+        ))
     })
 }
 
 struct Judge<'a> {
     tables: &'a Tables<'a>,
-    fields: &'a Fields,
+    hidden: Vec<&'a str>,
 }
 
 type Reason = &'static str;
@@ -92,7 +90,7 @@ impl<'a> Judge<'a> {
     }
 
     fn field(&self, parent: &str, name: &str, schema: &Schema) -> Option<Reason> {
-        let mut hiding = self.fields.withhold.iter().chain(&self.fields.mask);
+        let mut hiding = self.hidden.iter();
         if hiding.any(|rule| glob_matches(&rule.to_lowercase(), &name.to_lowercase())) {
             return Some("a value that `fields` hides");
         }
@@ -138,50 +136,122 @@ impl<'a> Judge<'a> {
         parts.find_map(|part| self.inside(name, part, seen))
     }
 
-    /// A task's input may have a harmless name, and still fill a request's secret.
-    fn sent_by(&self, step: &Step, input: &Input) -> Option<Reason> {
+    /// A task's input may have a harmless name, and still fill a request's secret, which this names.
+    fn sent_by(&self, step: &'a Step, input: &Input) -> Option<(&'a str, Reason)> {
+        let list = step.for_each.as_ref().map(|each| braced(&each.list));
+        let mut source = Source {
+            input,
+            fills_item: false,
+        };
+        source.fills_item = list.is_some_and(|list| source.is_read_by_text(&list));
         step.arguments.iter().find_map(|(name, template)| {
             let mut targets = step.operation.inputs.iter();
-            let target = targets.find(|target| is_named(target, name))?;
+            let Some(target) = targets.find(|target| is_named(target, name)) else {
+                return self.sent_as("", name, &[], template, &source);
+            };
             match self.input(target) {
-                Some(reason) if reads(template, input) => Some(reason),
-                _ => self.sent_inside(name, target.schema.get(), template, input),
+                Some(reason) if source.is_read_by(template) => Some((&**name, reason)),
+                _ => self.sent_inside(name, &[target.schema.get()], template, &source),
             }
         })
+    }
+
+    /// `schemas` are all that the member may have, which is none if it is not declared.
+    fn sent_as(
+        &self,
+        parent: &str,
+        member: &'a str,
+        schemas: &[&'a Schema],
+        template: &'a Value,
+        source: &Source<'_>,
+    ) -> Option<(&'a str, Reason)> {
+        let any = Schema::default();
+        let mut judged = schemas
+            .iter()
+            .copied()
+            .chain(schemas.is_empty().then_some(&any));
+        match judged.find_map(|schema| self.field(parent, member, schema)) {
+            Some(reason) if source.is_read_by(template) => Some((member, reason)),
+            _ => self.sent_inside(member, schemas, template, source),
+        }
     }
 
     fn sent_inside(
         &self,
         name: &str,
-        schema: &Schema,
-        template: &Value,
-        input: &Input,
-    ) -> Option<Reason> {
-        let (schema, any) = (self.tables.definitions.resolve(schema), Schema::default());
+        schemas: &[&'a Schema],
+        template: &'a Value,
+        source: &Source<'_>,
+    ) -> Option<(&'a str, Reason)> {
+        let forms = self.forms(schemas);
         match template {
-            Value::Array(items) => items.iter().find_map(|item| {
-                self.sent_inside(name, schema.items.as_deref().unwrap_or(&any), item, input)
-            }),
+            // An expression may give a whole object, and put the input anywhere in it.
+            Value::String(text) if source.is_read_by_text(text) => {
+                let mut seen = HashSet::new();
+                forms
+                    .iter()
+                    .find_map(|form| self.inside(name, form, &mut seen))
+            }
+            Value::Array(items) => {
+                let parts = forms
+                    .iter()
+                    .flat_map(|form| form.prefix_items.iter().chain(form.items.as_deref()));
+                let parts: Vec<_> = parts.collect();
+                items
+                    .iter()
+                    .find_map(|item| self.sent_inside(name, &parts, item, source))
+            }
             Value::Object(members) => members.iter().find_map(|(member, template)| {
-                let schema = schema.properties.get(member).unwrap_or(&any);
-                match self.field(name, member, schema) {
-                    Some(reason) if reads(template, input) => Some(reason),
-                    _ => self.sent_inside(member, schema, template, input),
-                }
+                let parts = forms.iter().filter_map(|form| {
+                    form.properties
+                        .get(member)
+                        .or(form.additional_properties.as_deref())
+                });
+                self.sent_as(name, member, &Vec::from_iter(parts), template, source)
             }),
             _ => None,
         }
     }
+
+    /// These schemas and their branches, with references followed.
+    fn forms(&self, schemas: &[&'a Schema]) -> Vec<&'a Schema> {
+        let (mut forms, mut waiting) = (Vec::<&Schema>::new(), schemas.to_vec());
+        while let Some(schema) = waiting.pop() {
+            let schema = self.tables.definitions.resolve(schema);
+            if !forms.iter().any(|seen| std::ptr::eq(*seen, schema)) {
+                forms.push(schema);
+                waiting.extend(schema.any_of.iter().chain(&schema.all_of));
+            }
+        }
+        forms
+    }
 }
 
-fn reads(template: &Value, input: &Input) -> bool {
-    match template {
-        Value::String(text) => paths_in(text).unwrap_or_default().iter().any(|path| {
+/// A task's input, as one step can read it.
+struct Source<'a> {
+    input: &'a Input,
+    /// The step's `for_each` reads it.
+    fills_item: bool,
+}
+
+impl Source<'_> {
+    fn is_read_by(&self, template: &Value) -> bool {
+        match template {
+            Value::String(text) => self.is_read_by_text(text),
+            Value::Array(items) => items.iter().any(|item| self.is_read_by(item)),
+            Value::Object(members) => members.values().any(|member| self.is_read_by(member)),
+            _ => false,
+        }
+    }
+
+    fn is_read_by_text(&self, template: &str) -> bool {
+        paths_in(template).unwrap_or_default().iter().any(|path| {
             let mut steps = path.split('.');
-            steps.next() == Some("input") && steps.next().is_none_or(|name| is_named(input, name))
-        }),
-        Value::Array(items) => items.iter().any(|item| reads(item, input)),
-        Value::Object(members) => members.values().any(|member| reads(member, input)),
-        _ => false,
+            match steps.next() {
+                Some("input") => steps.next().is_none_or(|name| is_named(self.input, name)),
+                Some("item") => self.fills_item,
+                _ => false,
+            }
+        })
     }
 }

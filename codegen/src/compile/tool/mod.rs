@@ -103,7 +103,6 @@ pub(super) fn build<'a>(
         draft.tool.audit = audit::arguments(
             rule,
             &draft.tool,
-            &curation.fields,
             tables,
             &origin.child("audit"),
             diagnostics,
