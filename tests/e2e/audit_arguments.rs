@@ -57,6 +57,39 @@ fn a_secret_inside_a_named_argument_is_not_recorded() {
 }
 
 #[test]
+fn a_secret_with_a_harmless_name_is_erased_from_a_named_argument() {
+    let spec = "
+        POST /readers as enrol:
+          body: {password: string, knock: {type: string, format: password}, memo: string}";
+    let curation = "
+        tools:
+          enrol:
+            operation: enrol
+            allow_credentials: It sets a first password.
+            arguments: {password: {name: word}}
+            audit: [memo]";
+    let project = Project::new(spec).curation(curation);
+    let project = project.flags(&["--audit-log", "audit.jsonl"]);
+    let arguments = json!({
+        "word": "HUSH-7f3k9q2m", "knock": "HUSH-a81x0z5w", "memo": "HUSH-7f3k9q2m or HUSH-a81x0z5w",
+    });
+    project.serve().call("enrol", arguments).result();
+    assert_eq!(
+        recorded(&project),
+        [json!({"memo": "[withheld] or [withheld]"})]
+    );
+}
+
+#[test]
+fn a_null_that_leaves_the_default_in_force_is_recorded_as_the_default() {
+    let project = library();
+    let arguments = json!({"isbn": "1", "note": null});
+    let call = project.serve().call("get_book", arguments);
+    assert_eq!(call.request().line(), "GET /books/1?note=none");
+    assert_eq!(recorded(&project), [json!({"isbn": "1", "note": "none"})]);
+}
+
+#[test]
 fn a_long_argument_is_cut_and_a_huge_one_only_measured() {
     let project = library();
     let arguments = json!({"name": "a ".repeat(1000), "memo": "b".repeat(100_000)});

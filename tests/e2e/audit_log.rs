@@ -5,7 +5,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, Command, Stdio};
 use std::thread;
 
-use openapi2mcp_tests::{Project, Reply, Value, assert_has, json, run};
+use openapi2mcp_tests::{Era, Project, Reply, Value, assert_has, json, run};
 
 fn lending() -> Project {
     let project = Project::new("{POST /loans as lend: {}, GET /slow as wait: {}}").curation(
@@ -33,7 +33,7 @@ fn assert_write_is_on_record(project: &Project) {
 
 #[test]
 fn a_call_that_has_written_is_on_record_however_stdio_is_stopped() {
-    for (name, code) in [("TERM", 143), ("INT", 130), ("HUP", 129), ("", 0)] {
+    for (name, code) in [("TERM", 143), ("INT", 130), ("", 0)] {
         let project = lending();
         let mut client = project.serve().client;
         client.begin("tools/call", json!({"name": "lend_and_wait"}));
@@ -47,6 +47,41 @@ fn a_call_that_has_written_is_on_record_however_stdio_is_stopped() {
         assert_eq!(status.code(), Some(code));
         assert_write_is_on_record(&project);
     }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_hangup_cancels_a_call_unless_it_is_ignored() {
+    // The tests themselves may run under `nohup`.
+    for (disposition, code) in [("--default-signal=HUP", 129), ("--ignore-signal=HUP", 0)] {
+        let project = lending();
+        let serve = project.serve_command();
+        let mut command = project.program("/usr/bin/env");
+        command.arg(disposition).arg(serve.get_program());
+        command.args(serve.get_args());
+        let mut client = project.connect(&mut command, Era::Legacy, json!({})).client;
+        client.begin("tools/call", json!({"name": "lend_and_wait"}));
+        project.api.wait_for_requests(2);
+        signal("HUP", client.process_id());
+        let status = if code == 0 {
+            client.close()
+        } else {
+            client.wait()
+        };
+        assert_eq!(status.code(), Some(code));
+        assert_write_is_on_record(&project);
+    }
+}
+
+#[test]
+fn a_tool_that_the_caller_lacks_is_refused_through_search_too() {
+    let project = Project::new("{POST /loans as lend: {}, GET /a as read: {}}");
+    let project = project.flags(&["--listing=search", "--read-only", "--audit-log=audit.jsonl"]);
+    let call = json!({"name": "lend"});
+    project.serve().call("call_read_tool", call);
+    let log = fs::read_to_string(project.path("audit.jsonl")).unwrap();
+    let line: Value = serde_json::from_str(&log).unwrap();
+    assert_eq!([&line["tool"], &line["outcome"]], ["lend", "refused"]);
 }
 
 #[test]

@@ -108,15 +108,17 @@ fn check_with(
     }
     for input in offered(inputs) {
         let name = &*input.name;
-        if arguments.get(name).is_some_and(Value::is_null) && !takes_null(input, definitions) {
-            // In a merge patch a null is meant, and must not pass for done.
-            if input.merges && input.place == Place::Member {
+        match arguments.get(name) {
+            Some(given) if counts_as_absent(input, given, definitions) => {
+                arguments.shift_remove(name);
+            }
+            Some(Value::Null) if !takes_null(input, definitions) => {
                 if !input.is_removable(definitions) {
                     problems.push(Error::argument(name, NOT_REMOVABLE).message);
                 }
                 continue;
             }
-            arguments.shift_remove(name);
+            _ => {}
         }
         let checked = match arguments.get_mut(name) {
             Some(given) => check_given(input, given, definitions, marks),
@@ -145,6 +147,13 @@ fn unknown(name: &str, inputs: &[Input]) -> String {
     };
     let (name, hint) = (naming::clip(name, 100), naming::hint(meant));
     format!("There is no argument `{name}`.{hint}")
+}
+
+/// Whether the call goes on as if this value were not given.
+pub(super) fn counts_as_absent(input: &Input, given: &Value, definitions: &Definitions) -> bool {
+    // In a merge patch a null is meant, and must not pass for done.
+    let is_merged = input.merges && input.place == Place::Member;
+    given.is_null() && !is_merged && !takes_null(input, definitions)
 }
 
 /// Any other null counts as no argument.

@@ -3,10 +3,11 @@
 use std::sync::Mutex;
 
 use openapi2mcp_contract::naming::{CURSOR, MARK, clip};
-use openapi2mcp_contract::{Contracts, Input, Tool, Treatment};
+use openapi2mcp_contract::{Contracts, FieldRule, Input, Tool, Treatment};
 use serde_json::{Value, json};
 
 use super::Engine;
+use super::arguments::counts_as_absent;
 use super::cursor::Cursor;
 use crate::context::Context;
 use crate::filter::Filter;
@@ -26,10 +27,12 @@ impl Engine {
         let sealed = given.get(CURSOR).and_then(Value::as_str);
         let cursor = sealed.and_then(|sealed| Cursor::open(sealed, self.seal(), &context.caller));
         let resumed = cursor.map(|cursor| cursor.arguments).unwrap_or_default();
+        let definitions = self.tools.upstream(tool).definitions();
         let mut named = Vec::new();
         for input in tool.inputs() {
             if tool.audit.contains(&input.name)
                 && let Some(value) = value_of(input, given)
+                    .filter(|value| !counts_as_absent(input, value, definitions))
                     .or_else(|| value_of(input, &resumed))
                     .or(input.default.as_deref())
             {
@@ -37,7 +40,11 @@ impl Engine {
             }
         }
         // The others are filtered too, so that a secret among them is erased from the named ones.
-        let all = given.iter().map(|(name, value)| (&**name, value));
+        // A new name must not hide that one is a secret, so each has the spec's name too.
+        let inputs = tool.inputs().iter();
+        let by_wire =
+            inputs.filter_map(|input| Some((input.wire.as_str(), value_of(input, given)?)));
+        let all = by_wire.chain(given.iter().map(|(name, value)| (&**name, value)));
         let mut small = Arguments::new();
         for (name, value) in all.chain(named.iter().copied()) {
             if size(value) <= FILTERED_BYTES {
@@ -65,6 +72,12 @@ impl Engine {
         strict
             .rules
             .retain(|rule| rule.treatment != Treatment::Allow);
+        let inputs = tool.inputs().iter();
+        let passwords =
+            inputs.filter(|input| input.schema.get().format.as_deref() == Some("password"));
+        let withheld = passwords
+            .map(|input| FieldRule::name(Treatment::Withhold, input.wire.as_str().to_owned()));
+        strict.rules.extend(withheld);
         // What is hidden here was in no reply, so the call must not remember it as withheld.
         let (known, trail) = (Mutex::new(context.known_at_start()), Mutex::default());
         let filter = Filter::new(&strict, None, &self.secrets, &known, &trail);

@@ -164,9 +164,15 @@ impl Engine {
         context: &'a Context,
         request_id: &'a RequestId,
     ) -> Observation<'a> {
+        let tool = self.name_on_record(name, arguments, context);
+        let through_own = tool.filter(|tool| *tool != name);
+        let is_barred = through_own
+            .and_then(|tool| self.tools.get(tool))
+            .is_some_and(|tool| !self.tools.admits(tool, &context.caller));
         let subject = Subject {
             caller: context.caller.name.as_deref(),
-            tool: self.name_on_record(name, arguments, context),
+            tool,
+            is_barred,
             method,
             request_id,
             trace: &context.trace,

@@ -144,7 +144,10 @@ impl Observation<'_> {
     }
 
     pub fn end(mut self, outcome: Outcome) {
-        self.outcome = outcome;
+        self.outcome = match outcome {
+            Outcome::Error if self.subject.is_barred => Outcome::Refused,
+            outcome => outcome,
+        };
     }
 }
 

@@ -20,6 +20,8 @@ pub(crate) struct Subject<'a> {
     pub caller: Option<&'a str>,
     /// Only a name of the server's own: what a client makes up could be anything.
     pub tool: Option<&'a str>,
+    /// It is called through search by a caller who does not have it.
+    pub is_barred: bool,
     #[cfg_attr(not(feature = "otlp"), expect(dead_code))]
     pub method: &'static str,
     pub request_id: &'a RequestId,

@@ -333,10 +333,15 @@ fn a_token_that_lacks_a_scope_is_told_which_to_ask_for() {
     let project = open_library().flags(&["--listing", "search", "--audit-log", "audit.jsonl"]);
     let token = Issuer::publish(&project).signed(json!({"scope": "other"}));
     let server = serve_with_oauth(&project);
-    let read = json!({"uri": "library://loans"});
+    let trace = "0af7651916cd43dd8448eb211c80319c";
+    let parent = format!("00-{trace}-0123456789abcdef-01");
+    let read = json!({"uri": "library://loans", "_meta": {"traceparent": parent}});
+    let through_search = server.call("call_read_tool", json!({"name": "list_loans"}));
     for request in [
-        server.call("list_loans", json!({})),
-        server.call("call_read_tool", json!({"name": "list_loans"})),
+        server
+            .call("list_loans", json!({}))
+            .header("traceparent", &parent),
+        through_search.header("traceparent", &parent),
         server.rpc(Era::Legacy, "resources/read", read),
     ] {
         let answer = request.token(&token).send().assert_refused(403, "loans");
@@ -351,6 +356,7 @@ fn a_token_that_lacks_a_scope_is_told_which_to_ask_for() {
     eventually(|| super::audit::lines(&project).len() == 3);
     for line in super::audit::lines(&project) {
         assert_eq!([&line["tool"], &line["outcome"]], ["list_loans", "refused"]);
+        assert_eq!(line["trace_id"], trace);
     }
     let mut unknown = server.call("list_fines", json!({})).token(&token).send();
     assert_has(&unknown.text(), &["no tool named"]);

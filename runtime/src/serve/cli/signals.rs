@@ -4,6 +4,7 @@
 use std::io::{self, Write};
 use std::sync::Arc;
 
+use futures::future::OptionFuture;
 use tokio::runtime::Runtime;
 #[cfg(unix)]
 use tokio::signal::unix::{
@@ -30,12 +31,15 @@ pub(super) fn settle_before_exit(
     if !engine.observers.keep_records() && !engine.tools.apis().iter().any(may_use_stored_login) {
         return Ok(());
     }
-    // A listener drains its calls at the other signals, and under `nohup` it outlives this one.
-    if listens && !is_ended_by_hangup() {
+    // Under `nohup` a process outlives a hangup. Where that is unknown, only a listener does.
+    let heeds_hangup = is_hangup_ignored().map_or(!listens, |is_ignored| !is_ignored);
+    // A listener drains its calls at the other signals.
+    if listens && !heeds_hangup {
         return Ok(());
     }
     let _entered = runtime.enter();
-    let mut signals = Signals::new().map_err(|error| format!("cannot handle signals: {error}"))?;
+    let mut signals =
+        Signals::new(heeds_hangup).map_err(|error| format!("cannot handle signals: {error}"))?;
     let engine = Arc::clone(engine);
     runtime.spawn(async move {
         let mut number = signals.next().await;
@@ -58,12 +62,12 @@ async fn stop(engine: &Arc<Engine>) {
     let _ = tokio::task::spawn_blocking(|| Log.flush()).await;
 }
 
-/// False where that is unknown: only Linux tells safe code which signals are ignored.
-fn is_ended_by_hangup() -> bool {
+/// Only Linux tells safe code which signals are ignored.
+fn is_hangup_ignored() -> Option<bool> {
     let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
     let ignored = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
     let ignored = ignored.and_then(|mask| u128::from_str_radix(mask.trim(), 16).ok());
-    ignored.is_some_and(|mask| mask & (1 << (HANGUP - 1)) == 0)
+    ignored.map(|mask| mask & (1 << (HANGUP - 1)) != 0)
 }
 
 fn may_use_stored_login(api: &Upstream) -> bool {
@@ -79,25 +83,27 @@ fn may_use_stored_login(api: &Upstream) -> bool {
 }
 
 struct Signals {
-    hangup: Hangup,
+    hangup: Option<Hangup>,
     interrupt: Interrupt,
     terminate: Terminate,
 }
 
 impl Signals {
     #[cfg(unix)]
-    fn new() -> io::Result<Self> {
+    fn new(heeds_hangup: bool) -> io::Result<Self> {
         Ok(Self {
-            hangup: signal(SignalKind::hangup())?,
+            hangup: heeds_hangup
+                .then(|| signal(SignalKind::hangup()))
+                .transpose()?,
             interrupt: signal(SignalKind::interrupt())?,
             terminate: signal(SignalKind::terminate())?,
         })
     }
 
     #[cfg(windows)]
-    fn new() -> io::Result<Self> {
+    fn new(heeds_hangup: bool) -> io::Result<Self> {
         Ok(Self {
-            hangup: windows::ctrl_close()?,
+            hangup: heeds_hangup.then(windows::ctrl_close).transpose()?,
             interrupt: windows::ctrl_c()?,
             terminate: windows::ctrl_shutdown()?,
         })
@@ -105,8 +111,9 @@ impl Signals {
 
     /// The signal's number on Unix.
     async fn next(&mut self) -> i32 {
+        let hangup = OptionFuture::from(self.hangup.as_mut().map(Hangup::recv));
         tokio::select! {
-            _ = self.hangup.recv() => HANGUP,
+            Some(_) = hangup => HANGUP,
             _ = self.interrupt.recv() => 2,
             _ = self.terminate.recv() => 15,
         }

@@ -200,7 +200,8 @@ impl Endpoint {
         }
         // A client can ask the issuer for more scopes. With a key, the tool just does not exist.
         if caller.token.is_some()
-            && let Some(scopes) = mcp::refuse_for_scopes(&self.engine, &body, &caller)
+            && let Some(scopes) =
+                mcp::refuse_for_scopes(&self.engine, &parts.headers, &body, &caller)
         {
             return Err(self.gate.lacking(&scopes, resource));
         }

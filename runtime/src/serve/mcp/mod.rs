@@ -158,15 +158,7 @@ fn attached<T>(_: &Request) -> Option<&T> {
 
 /// The caller's span, from `_meta` or else from the HTTP headers.
 fn trace_parent(request: &Request) -> Option<Parent> {
-    if let Some(given) = request.meta.get("traceparent")
-        && let Some(parent) = Parent::read(
-            given.as_str().unwrap_or_default(),
-            request
-                .meta
-                .get("tracestate")
-                .and_then(|state| state.as_str()),
-        )
-    {
+    if let Some(parent) = parent_in(&request.meta) {
         return Some(parent);
     }
     #[cfg(feature = "http")]
@@ -174,6 +166,11 @@ fn trace_parent(request: &Request) -> Option<Parent> {
         return Parent::from_headers(&parts.headers);
     }
     None
+}
+
+fn parent_in(meta: &Arguments) -> Option<Parent> {
+    let state = meta.get("tracestate").and_then(|state| state.as_str());
+    Parent::read(meta.get("traceparent")?.as_str()?, state)
 }
 
 impl ServerHandler for Handler {

@@ -1,22 +1,26 @@
 //! A call that only its caller's scopes stand against. HTTP must refuse it before any reply begins.
 
-use rmcp::model::{ClientJsonRpcMessage, ClientRequest};
+use hyper::HeaderMap;
+use rmcp::model::{ClientJsonRpcMessage, ClientRequest, GetMeta};
 
+use super::parent_in;
 use super::resources::{self, Found};
 use crate::caller::Caller;
 use crate::context::Context;
 use crate::engine::Engine;
-use crate::observe::Outcome;
+use crate::observe::{Outcome, Parent, Trace};
 
 /// If `message` is such a call, records it as refused and gives all the scopes that it needs.
 pub(crate) fn refuse_for_scopes(
     engine: &Engine,
+    headers: &HeaderMap,
     message: &[u8],
     caller: &Caller,
 ) -> Option<String> {
     let Ok(ClientJsonRpcMessage::Request(message)) = serde_json::from_slice(message) else {
         return None;
     };
+    let parent = parent_in(message.request.get_meta());
     let everyone = Caller::default();
     let (method, name, arguments) = match message.request {
         ClientRequest::CallToolRequest(call) => (
@@ -37,7 +41,7 @@ pub(crate) fn refuse_for_scopes(
         }
         _ => return None,
     };
-    let context = Context {
+    let mut context = Context {
         caller: caller.clone(),
         ..Context::default()
     };
@@ -46,6 +50,7 @@ pub(crate) fn refuse_for_scopes(
     if caller.may_use(tool) || !engine.tools.admits(tool, &everyone) {
         return None;
     }
+    context.trace = Trace::under(parent.or_else(|| Parent::from_headers(headers)));
     let observation = engine.observe(method, &name, &arguments, &context, &message.id);
     observation.end(Outcome::Refused);
     Some(tool.scopes.join(" "))
