@@ -1,5 +1,7 @@
 //! Stands in for `spans.rs` without the feature `otlp`. No value of these types can exist.
 
+use std::convert::Infallible;
+
 use reqwest::{Method, StatusCode};
 use url::Url;
 
@@ -9,7 +11,8 @@ use crate::observe::record::{Outcome, Subject};
 
 pub(in crate::observe) enum Tracer {}
 
-pub(super) enum Span {}
+/// No empty enum, or the code that follows a new span would count as unreachable.
+pub(super) struct Span(Infallible);
 
 impl Tracer {
     pub(super) fn start(_: &Config) -> Result<Self, String> {
@@ -27,30 +30,30 @@ impl Tracer {
 
 impl Span {
     pub fn step(&self, _: &str) -> Span {
-        match *self {}
+        match self.0 {}
     }
 
     pub fn enter<T>(&self, _: impl FnOnce() -> T) -> T {
-        match *self {}
+        match self.0 {}
     }
 
     pub fn request(&self, _: &Method, _: &Url, _: &Outgoing<'_>) -> Span {
-        match *self {}
+        match self.0 {}
     }
 
     pub fn as_parent(&self) -> Parent {
-        match *self {}
+        match self.0 {}
     }
 
     pub fn end_call(&self, _: Outcome) {
-        match *self {}
+        match self.0 {}
     }
 
     pub fn end_request(&self, _: Option<StatusCode>, _: Option<&'static str>) {
-        match *self {}
+        match self.0 {}
     }
 
     pub fn end(&self, _: Option<&str>) {
-        match *self {}
+        match self.0 {}
     }
 }
