@@ -7,8 +7,9 @@ use std::borrow::Cow;
 
 use openapi2mcp_contract::sensitive::name::{phrase_of, read_phrase};
 use openapi2mcp_contract::sensitive::vocabulary::{FORMS, Verdict};
-use openapi2mcp_contract::words::glossary::to_english;
 use openapi2mcp_contract::words::packed::{Word, WordSet, words};
+
+use super::memo::to_english;
 
 /// Words that come before the subject: "Output only. Gets or sets the ...".
 static OPENERS: WordSet = WordSet::new(

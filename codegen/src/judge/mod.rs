@@ -8,6 +8,7 @@ mod description;
 pub(crate) mod effect;
 pub(crate) mod kind;
 pub(crate) mod login;
+mod memo;
 pub(crate) mod reply;
 pub(crate) mod request;
 pub(crate) mod schemes;

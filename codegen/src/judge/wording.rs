@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 
 use heck::ToSnakeCase;
-use openapi2mcp_contract::words::glossary::to_english;
 use openapi2mcp_contract::words::packed::{Word, WordSet};
 
+use super::memo::{Memo, to_english};
 use crate::spec::model::Operation;
 
 /// How many bytes of a summary or a description may hold its first clause.
@@ -142,6 +142,11 @@ fn opening(text: &str) -> &str {
 }
 
 pub(super) fn split(text: &str) -> Vec<String> {
+    thread_local!(static WORDS: Memo<Vec<String>> = Memo::default());
+    WORDS.with(|memo| memo.get(text, split_anew))
+}
+
+fn split_anew(text: &str) -> Vec<String> {
     let text = to_english(text);
     let mut snake = format!("_{}_", text.replace("OAuth", "Oauth").to_snake_case());
     for (idiom, meaning) in IDIOMS {

@@ -4,13 +4,13 @@
 use heck::{ToShoutySnakeCase, ToSnakeCase};
 use openapi2mcp_contract::sensitive::vocabulary::PAGING;
 use openapi2mcp_contract::sensitive::{Class, Kind, names_a_secret};
-use openapi2mcp_contract::words::glossary::to_english;
 use openapi2mcp_contract::words::packed::WordSet;
 use openapi2mcp_contract::{Input, Place, Schema, Type};
 
 use super::property::{add_notes, visit};
 use crate::judge::declared::{Field, judge_declared};
 use crate::judge::kind;
+use crate::judge::memo::to_english;
 use crate::judge::wording::{any_in, split};
 use crate::spec::model::{Api, Location, Operation};
 
