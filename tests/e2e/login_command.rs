@@ -233,7 +233,13 @@ fn a_signal_waits_for_a_renewal_and_lets_nothing_else_be_sent() {
             tokens(2).into()
         });
         project.api.script([Reply::empty(401)]);
-        let mut command = project.serve_command();
+        let serve = project.serve_command();
+        let mut command = project.program("/usr/bin/env");
+        // The tests themselves may run under `nohup`, which the server heeds on Linux.
+        if cfg!(target_os = "linux") {
+            command.arg("--default-signal=HUP");
+        }
+        command.arg(serve.get_program()).args(serve.get_args());
         command
             .args(words)
             .stdin(Stdio::piped())
