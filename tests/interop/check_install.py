@@ -85,6 +85,8 @@ def generate(root: Path) -> dict[Path, bytes]:
 
 
 def main() -> None:
+    # Cargo can take an earlier run's build of these for fresh, though their source has changed.
+    run(ROOT, "cargo", "clean", *(f"--package={name}" for name in PACKAGES))
     with tempfile.TemporaryDirectory() as folder:
         home = Path(folder)
         source, git, archives = home / f"source-{home.name}", home / "git", home / "archives"
