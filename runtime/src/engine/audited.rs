@@ -3,6 +3,7 @@
 use std::sync::Mutex;
 
 use openapi2mcp_contract::naming::{CURSOR, MARK, clip};
+use openapi2mcp_contract::size::json_size;
 use openapi2mcp_contract::{Contracts, FieldRule, Input, Tool, Treatment};
 use serde_json::{Value, json};
 
@@ -47,7 +48,7 @@ impl Engine {
         let all = by_wire.chain(given.iter().map(|(name, value)| (&**name, value)));
         let mut small = Arguments::new();
         for (name, value) in all.chain(named.iter().copied()) {
-            if size(value) <= FILTERED_BYTES {
+            if json_size(value, FILTERED_BYTES) <= FILTERED_BYTES {
                 small.insert(name.to_owned(), value.clone());
             } else {
                 small.shift_remove(name);
@@ -57,8 +58,10 @@ impl Engine {
         let recorded = named.into_iter().map(|(name, value)| {
             let shown = match filtered.get_mut(name) {
                 Some(shown) => bounded(shown.take()),
-                None if size(value) > FILTERED_BYTES => json!({"_bytes": size(value)}),
-                None => MARK.into(),
+                None => match json_size(value, usize::MAX) {
+                    bytes if bytes > FILTERED_BYTES => json!({"_bytes": bytes}),
+                    _ => MARK.into(),
+                },
             };
             (name.to_owned(), shown)
         });
@@ -91,10 +94,6 @@ impl Engine {
 fn value_of<'a>(input: &Input, arguments: &'a Arguments) -> Option<&'a Value> {
     let by_name = arguments.get(&*input.name);
     by_name.or_else(|| arguments.get(input.alias.as_deref()?))
-}
-
-fn size(value: &Value) -> usize {
-    value.to_string().len()
 }
 
 fn bounded(value: Value) -> Value {
